@@ -1,0 +1,1 @@
+from gscan_env.data.loading import load

@@ -1,0 +1,1 @@
+"""Examples and data sets: generating, reading, writing, caching and auditing them."""

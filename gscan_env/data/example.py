@@ -1,0 +1,217 @@
+"""One example, and the checks that every scene passes, whether it comes from Python or a file."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gscan_env.errors import GscanError, brief, unknown, whole_number
+from gscan_env.language.commands import split_command
+from gscan_env.language.vocabulary import END, ENGLISH
+from gscan_env.world.state import (
+    ACTION_NAMES,
+    CODES,
+    COLORS,
+    DONE,
+    MAX_GRID_SIZE,
+    SHAPES,
+    SIZES,
+    Action,
+    Cell,
+    Object,
+    Pose,
+    encode_grids,
+    objects_in,
+)
+
+MAX_WORDS = 100
+MAX_ACTIONS = 10_000
+
+_ACTION_VALUES: dict[Any, int] = {
+    key: value for value, name in enumerate(ACTION_NAMES[:DONE]) for key in (name, value)
+}
+_SMALL_NUMBERS = {str(number): number for number in range(MAX_GRID_SIZE + 1)}
+
+
+class Scene(NamedTuple):
+    """A checked example in compact form. None marks what the oracle has to fill in."""
+
+    command: tuple[str, ...]
+    grid_size: int
+    cells: bytearray
+    agent: tuple[int, int, int]
+    target: tuple[int, int] | None
+    actions: bytes | None
+
+
+def number(value: Any) -> Any:
+    """Files spell whole numbers as 3, "3" or 3.0. Anything else is left for a check to refuse."""
+    try:
+        return _SMALL_NUMBERS[value]
+    except (KeyError, TypeError):
+        pass
+    try:
+        if isinstance(value, str | float) and float(value).is_integer():
+            return int(float(value))
+    except ValueError:
+        pass
+    return int(value) if isinstance(value, np.integer) else value
+
+
+def _cell(what: str, row: Any, column: Any, grid_size: int) -> tuple[int, int]:
+    row, column = number(row), number(column)
+    if type(row) is not int or type(column) is not int:
+        raise GscanError(f"{what} is at {brief((row, column))}; a cell is two whole numbers")
+    if not (0 <= row < grid_size and 0 <= column < grid_size):
+        raise GscanError(
+            f"{what} is off the grid, at row {brief(row)}, column {brief(column)}; "
+            f"both run from 0 to {grid_size - 1}"
+        )
+    return row, column
+
+
+def _code(shape: Any, color: Any, size: Any) -> int:
+    size = number(size)
+    try:
+        return CODES[shape, color, size]
+    except (KeyError, TypeError):
+        if shape not in SHAPES:
+            raise GscanError(unknown("shape", shape, SHAPES)) from None
+        if color not in COLORS:
+            raise GscanError(unknown("colour", color, COLORS)) from None
+        raise GscanError(unknown("object size", size, map(str, SIZES))) from None
+
+
+def _checked_words(words: tuple[str, ...]) -> tuple[str, ...]:
+    if not 1 <= len(words) <= MAX_WORDS:
+        raise GscanError(f"a command has 1 to {MAX_WORDS} words, and this one has {len(words):,}")
+    for word in words:
+        plain = isinstance(word, str) and word.isprintable() and "," not in word
+        if not plain or word in ("", *ENGLISH[: END + 1]):
+            raise GscanError(f"{brief(word)} cannot be a word of a command")
+    return words
+
+
+@lru_cache(maxsize=1 << 14)
+def _words_of_text(text: str) -> tuple[str, ...]:
+    return _checked_words(split_command(text))
+
+
+def command_words(command: Any) -> tuple[str, ...]:
+    if isinstance(command, str):
+        return _words_of_text(command)
+    if not isinstance(command, Sequence):
+        raise GscanError(f"a command is a text or a list of words, not {brief(command)}")
+    return _checked_words(tuple(command))
+
+
+def _packed(actions: Sequence[Any]) -> bytes:
+    if len(actions) > MAX_ACTIONS:
+        raise GscanError(f"{len(actions):,} actions are past the limit of {MAX_ACTIONS:,}")
+    for action in actions:
+        if not isinstance(action, str | int | np.integer) or action not in _ACTION_VALUES:
+            raise GscanError(unknown("action", action, ACTION_NAMES[:DONE]))
+    return bytes(_ACTION_VALUES[action] for action in actions)
+
+
+@lru_cache(maxsize=1 << 14)
+def _actions_of_text(text: str) -> bytes:
+    return _packed([name.strip() for name in text.split(",")] if text.strip() else [])
+
+
+def action_values(actions: Any) -> bytes:
+    """Actions from names or values, or from a text of names separated by commas."""
+    if isinstance(actions, str):
+        return _actions_of_text(actions)
+    if not isinstance(actions, Sequence | np.ndarray):
+        raise GscanError(f"actions are a list or a text with commas, not {brief(actions)}")
+    return _packed(list(actions))
+
+
+def make_scene(
+    command: Any,
+    grid_size: Any,
+    agent: Sequence[Any],
+    objects: Iterable[Sequence[Any]],
+    target: Sequence[Any] | None,
+    actions: Any,
+) -> Scene:
+    size = whole_number("the grid size", number(grid_size), 2, MAX_GRID_SIZE)
+    cells = bytearray(size * size)
+    for shape, color, object_size, *place in objects:
+        row, column = _cell("an object", place[0], place[1], size)
+        if cells[row * size + column]:
+            raise GscanError(f"two objects share the cell at row {row}, column {column}")
+        cells[row * size + column] = _code(shape, color, object_size)
+    heading = whole_number("the agent's heading", number(agent[2]), 0, 3)
+    pose = (*_cell("the agent", agent[0], agent[1], size), heading)
+    cell = None if target is None else _cell("the target", target[0], target[1], size)
+    if cell is not None and not cells[cell[0] * size + cell[1]]:
+        raise GscanError(f"the target's cell, row {cell[0]}, column {cell[1]}, holds no object")
+    answer = None if actions is None else action_values(actions)
+    return Scene(command_words(command), size, cells, pose, cell, answer)
+
+
+@dataclass(frozen=True, init=False)
+class Example:
+    """A command in a scene, with its answer.
+
+    >>> Example("push a red circle", agent=(0, 0), objects=[("circle", "red", 2, 3, 1)])
+
+    Leave `target` or `actions` out, and the environment or data set asks the oracle for them.
+    """
+
+    command: tuple[str, ...]
+    agent: Pose
+    objects: tuple[Object, ...]
+    grid_size: int
+    target: Cell | None
+    actions: tuple[Action, ...] | None
+    """The demonstration, without DONE."""
+
+    def __init__(
+        self,
+        command: str | Sequence[str],
+        agent: Sequence[int],
+        objects: Iterable[Sequence[Any]],
+        grid_size: int = 6,
+        target: Sequence[int] | None = None,
+        actions: str | Sequence[int | str] | np.ndarray | None = None,
+    ) -> None:
+        try:
+            parts = Pose(*agent), [Object(*thing) for thing in objects]
+            cell = None if target is None else Cell(*target)
+        except TypeError:
+            raise GscanError(
+                "give the agent as (row, column) or (row, column, heading), each object as "
+                "(shape, color, size, row, column), and the target as (row, column)"
+            ) from None
+        scene = make_scene(command, grid_size, *parts, cell, actions)
+        self.__dict__.update(
+            command=scene.command,
+            agent=Pose(*scene.agent),
+            objects=objects_in(np.reshape(scene.cells, (scene.grid_size, -1))),
+            grid_size=scene.grid_size,
+            target=scene.target and Cell(*scene.target),
+            actions=None if scene.actions is None else tuple(map(Action, scene.actions)),
+        )
+
+    @property
+    def mission(self) -> str:
+        return " ".join(self.command)
+
+    @property
+    def grid(self) -> np.ndarray:
+        """The first observation's `[row, column, 16]` tensor."""
+        return encode_grids(cells_of(self)[None], np.array([self.agent]))[0]
+
+
+def scene_of(example: Example) -> Scene:
+    e = example
+    return make_scene(e.command, e.grid_size, e.agent, e.objects, e.target, e.actions)
+
+
+def cells_of(example: Example) -> np.ndarray:
+    return np.reshape(scene_of(example).cells, (example.grid_size, -1))

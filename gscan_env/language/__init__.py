@@ -1,0 +1,1 @@
+"""Words, commands, reference, captions and adverb programs."""
