@@ -1,6 +1,6 @@
 """A split: a sequence of examples that is also a set of arrays."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, overload
 
 import numpy as np
@@ -27,8 +27,12 @@ class Examples(Sequence[Example]):
 
     def __init__(self, table: Table, rows: np.ndarray, name: str = "") -> None:
         self.table, self.rows, self.name = table, frozen(rows.astype(np.int64, copy=False)), name
+        self.reopen: Callable[[], Examples] | None = None
+        """Set for a whole split of cached data, so that a pickle need not carry the rows."""
 
     def __reduce__(self) -> tuple[Any, ...]:
+        if self.reopen is not None:
+            return self.reopen, ()
         return Examples, (self.table, self.rows, self.name)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Examples":
@@ -132,10 +136,12 @@ class Examples(Sequence[Example]):
         A key is one of `ATTRIBUTES`, with a value or a list of values, or a bound: `min_length`,
         `max_length`, `min_distance` or `max_distance`.
         """
+        if not conditions:
+            return self
         kept = np.ones(len(self), bool)
         for key, wanted in conditions.items():
             kept &= self._matching(key, wanted)
-        if conditions and not kept.any():
+        if not kept.any():
             raise GscanError(
                 f"the filter {brief(conditions)} leaves none of the {len(self):,} examples of "
                 f"{self.name or 'this set'}. Loosen it, or choose another split"

@@ -7,6 +7,7 @@ from typing import Any
 
 from gscan_env.data.cache import cached, file_stamp
 from gscan_env.data.dataset import Dataset
+from gscan_env.data.examples import Examples
 from gscan_env.data.generator import GRID_SIZES, RESAMPLING, generate
 from gscan_env.data.reader import read_dataset
 from gscan_env.data.sources import find_dataset
@@ -40,6 +41,11 @@ def _reopen(recipe: dict[str, Any], fingerprint: str) -> Table:
     if dataset.fingerprint != fingerprint:
         raise GscanError(f"{recipe.get('file', recipe)} has changed since this object was pickled")
     return dataset.table
+
+
+def _reopen_split(_checked: Table, source: dict[str, Any], split: str) -> Examples:
+    """Unpickling the table first has proved that the source is as it was."""
+    return load(**source)[split]
 
 
 def load(
@@ -76,4 +82,8 @@ def load(
         stored = _open({"file": name})
     k = None if k is None else whole_number("k", k, 0)
     loaded = Dataset(stored.table, stored.rows, {"dataset": name, "k": k, "seed": seed, **given})
-    return loaded if k is None else loaded.with_k(k, seed)
+    loaded = loaded if k is None else loaded.with_k(k, seed)
+    if loaded.table.reopen is not None:
+        for split, examples in loaded.items():
+            examples.reopen = partial(_reopen_split, loaded.table, loaded.source, split)
+    return loaded

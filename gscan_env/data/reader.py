@@ -40,7 +40,14 @@ def _word_table(header: dict[str, Any], name: str) -> dict[str, str]:
     return table
 
 
-def _language(header: dict[str, Any], glosses: dict[str, str]) -> Language:
+def gloss(words: tuple[str, ...], meaning: Any) -> dict[str, str]:
+    """What an example's `meaning` says of its words."""
+    english = command_words(meaning) if meaning else words
+    aligned = english != words and len(english) == len(words)
+    return dict(zip(words, english, strict=True)) if aligned else {}
+
+
+def language_of(header: dict[str, Any], glosses: dict[str, str]) -> Language:
     meanings = dict(glosses)
     for name in WORD_TABLES:
         meanings |= _word_table(header, name)
@@ -69,7 +76,7 @@ class _Reader:
         self.header: dict[str, Any] = {}
         self.spans: dict[str, range] = {}
         self.glosses: dict[str, str] = {}
-        """What each example's `meaning` says of its words, for files without word tables."""
+        """These stand in for word tables that a file lacks."""
 
     def read(self) -> Dataset:
         self.stream.begin("{", "a dataset.txt")
@@ -83,7 +90,7 @@ class _Reader:
         if not self.spans:
             raise GscanError("this is not a dataset.txt: it has no splits under the key 'examples'")
         self.stream.finish()
-        table = self.builder.finish(_language(self.header, self.glosses), self._locate)
+        table = self.builder.finish(language_of(self.header, self.glosses), self._locate)
         rows = {split_name(key): np.arange(s.start, s.stop) for key, s in self.spans.items()}
         return Dataset(table, rows)
 
@@ -110,11 +117,7 @@ class _Reader:
 
     def _add(self, record: Any) -> None:
         scene = parse_record(record, self.header.get("grid_size"))
-        meaning = record.get("meaning")
-        if meaning and meaning != record["command"]:
-            english = command_words(meaning)
-            if len(english) == len(scene.command):
-                self.glosses.update(zip(scene.command, english, strict=True))
+        self.glosses.update(gloss(scene.command, record.get("meaning")))
         self.builder.add(scene)
 
 

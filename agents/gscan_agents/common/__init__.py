@@ -1,0 +1,1 @@
+"""What the agents share: their contract with the trainer, layers, batches and optimisers."""

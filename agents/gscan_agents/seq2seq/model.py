@@ -1,0 +1,112 @@
+"""The baseline network, and its policy."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from gscan_agents.common.agent import Model
+from gscan_agents.common.command import CommandEncoder
+from gscan_agents.common.grid import GridEncoder
+from gscan_agents.common.tokens import teacher_forcing, until_stop
+from gscan_agents.seq2seq import fused
+from gscan_agents.seq2seq.captions import CaptionEncoder
+from gscan_agents.seq2seq.config import Seq2SeqConfig
+from gscan_agents.seq2seq.decoder import Context, Decoder, Memory
+from gscan_agents.seq2seq.modular import ModularLayer
+from gscan_env.envs.task import Observation, Task
+from gscan_env.evaluation.policy import Insight, Planner
+from gscan_env.ragged import Ragged
+
+_CELLS_AT_ONCE = 256 * 36
+"""When decoding. The keys of more than this do not stay in a processor's cache."""
+
+
+class Seq2Seq(Model):
+    def __init__(self, config: Seq2SeqConfig, task: Task) -> None:
+        super().__init__()
+        self.config = c = config
+        layer = nn.GRU if c.experts else nn.LSTM
+        self.command = CommandEncoder(len(task.vocabulary), c.embedding, c.hidden, c.dropout, layer)
+        self.modular = (
+            ModularLayer(c.embedding, c.hidden, c.experts, c.temperature) if c.experts else None
+        )
+        self.world = (
+            CaptionEncoder(task.grid_size, c.captions)
+            if c.captions
+            else GridEncoder(task.grid_size, c.channels, c.grid_dropout)
+        )
+        self.to_first_state = nn.Linear(c.hidden, c.hidden)
+        self.decoder = Decoder(c.hidden, self.world.features, c.dropout)
+
+    def _world_memory(self, grids: np.ndarray, plain: bool) -> Memory:
+        each, project = torch.arange(len(grids), device=self.device), self.decoder.world_attention.key
+        if isinstance(self.world, CaptionEncoder):
+            return Memory(*self.world.keys(grids, project), each)
+        if self.config.blind:
+            # Keys have no bias, so a zeroed grid makes them all zero, and one stands for all.
+            keys = torch.zeros(len(grids), 1, self.config.hidden, device=self.device)
+        else:
+            keys = project(self.world(grids, plain))
+        return Memory(keys, torch.full_like(each, keys.shape[1]), each)
+
+    def encode(
+        self, commands: np.ndarray, grids: np.ndarray, plain: bool = False
+    ) -> tuple[Context, Tensor | float]:
+        """What the decoder needs, and the imbalance of the experts."""
+        encoded = self.command(commands)
+        encoded, imbalance = self.modular(encoded) if self.modular else (encoded, 0.0)
+        keys = self.decoder.command_attention.key(encoded.states)
+        first_state = torch.tanh(self.to_first_state(encoded.summary))[encoded.which]
+        words = Memory(keys, encoded.lengths, encoded.which)
+        return Context(first_state, words, self._world_memory(grids, plain)), imbalance
+
+    def loss(
+        self, commands: np.ndarray, grids: np.ndarray, answers: Ragged, plain: bool = False
+    ) -> Tensor:
+        """The mean cross-entropy of a symbol. `plain` takes the path that a GPU takes."""
+        context, imbalance = self.encode(commands, grids, plain)
+        inputs, targets = teacher_forcing(answers)
+        if not plain and fused.applies(context):
+            loss = fused.loss(self.decoder, context, inputs, targets)
+        else:
+            loss = self.decoder.loss(context, self.tensor(inputs), self.tensor(targets))
+        return loss + self.config.load_balancing * imbalance
+
+    @torch.no_grad()
+    def decode(
+        self, commands: np.ndarray, grids: np.ndarray, max_steps: int, plain: bool = False
+    ) -> Ragged:
+        context, _ = self.encode(commands, grids, plain)
+        if not plain and fused.applies(context):
+            return until_stop(fused.greedy(self.decoder, context, max_steps))
+        return until_stop(self.decoder.greedy(context, max_steps)[0].cpu().numpy())
+
+    def policy(self, task: Task) -> "Seq2SeqPolicy":
+        return Seq2SeqPolicy(self, task.max_steps)
+
+
+class Seq2SeqPolicy(Planner):
+    def __init__(self, model: Seq2Seq, max_steps: int) -> None:
+        self._model, self._max_steps = model, max_steps
+
+    def plan(self, observation: Observation) -> Ragged:
+        commands, grids = observation["command"], observation["grid"]
+        on_cpu = self._model.device.type == "cpu"
+        size = max(_CELLS_AT_ONCE // grids.shape[1] ** 2, 1) if on_cpu else len(grids)
+        parts = [slice(first, first + size) for first in range(0, len(grids), size)]
+        return Ragged.concatenate(
+            [self._model.decode(commands[part], grids[part], self._max_steps) for part in parts]
+        )
+
+    @torch.no_grad()
+    def inspect(self, observation: Observation) -> Insight:
+        model, grids = self._model, observation["grid"][:1]
+        context, _ = model.encode(observation["command"][:1], grids)
+        steps = model.decoder.greedy(context, self._max_steps)[1]
+        words = torch.cat([step.command_weights for step in steps])[:, 1:-1].cpu().numpy()
+        world = torch.cat([step.world_weights for step in steps]).cpu().numpy()
+        if isinstance(model.world, CaptionEncoder):
+            world = world @ np.eye(grids.shape[1] ** 2)[model.world.word_counts(grids)[2][0]]
+        elif model.config.blind:
+            return Insight(word_attention=words)
+        return Insight(world.reshape(-1, *grids.shape[1:3]), words)

@@ -1,0 +1,1 @@
+"""Pictures and text of episodes. pygame is imported only by the modules that draw."""

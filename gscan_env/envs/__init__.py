@@ -1,0 +1,1 @@
+"""The episode logic, and the Gymnasium adapters and wrappers over it."""

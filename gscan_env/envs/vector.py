@@ -1,0 +1,175 @@
+"""The native batched environment behind `gym.make_vec("gSCAN-v0", num_envs=...)`."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from gscan_env.display.screen import RENDER_FPS, RENDER_MODES, Screen
+from gscan_env.envs.episodes import EpisodeOverError, Episodes
+from gscan_env.envs.task import DatasetLike, Observation, Task, choose_examples
+from gscan_env.errors import GscanError, brief, unknown, whole_number
+from gscan_env.world.state import Action
+
+
+def _masked(infos: dict[str, Any], mask: np.ndarray) -> dict[str, Any]:
+    """Add Gymnasium's `_key` entries, which say for which environments each key holds."""
+    return infos | {f"_{key}": mask.copy() for key in infos}
+
+
+class GscanVectorEnv(VectorEnv[Observation, Any, np.ndarray]):
+    """`num_envs` episodes stepped by one compiled loop.
+
+    It takes the arguments of `GscanEnv`, and behaves as that many of them would in a
+    `SyncVectorEnv`, seeds included. `max_episode_steps` is another name for `max_steps`.
+    Reset options: `index`, one for all or one each, and Gymnasium's `reset_mask`.
+    In "human" mode the window shows the first environment.
+    """
+
+    metadata: dict[str, Any] = {  # noqa: RUF012
+        "render_modes": list(RENDER_MODES),
+        "render_fps": RENDER_FPS,
+        "autoreset_mode": AutoresetMode.NEXT_STEP,
+    }
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        split: str = "train",
+        dataset: DatasetLike = None,
+        k: int | None = None,
+        data_seed: int = 0,
+        reward: str = "exact",
+        max_steps: int | None = None,
+        filter: Mapping[str, Any] | None = None,
+        render_mode: str | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        max_episode_steps: int | None = None,
+        **data_options: Any,
+    ) -> None:
+        self.num_envs = whole_number("num_envs", num_envs, 1)
+        try:
+            self.autoreset_mode = AutoresetMode(autoreset_mode)
+        except ValueError:
+            modes = [mode.value for mode in AutoresetMode]
+            raise GscanError(unknown("autoreset_mode", autoreset_mode, modes)) from None
+        self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
+        self.render_mode, self._screen = render_mode, Screen(render_mode)
+        self.examples = choose_examples(split, dataset, k, data_seed, filter, **data_options)
+        limits = [limit for limit in (max_steps, max_episode_steps) if limit is not None]
+        self.task = Task.of(self.examples.table, min(limits, default=None))
+        self.single_observation_space = self.task.observation_space()
+        self.single_action_space = spaces.Discrete(len(Action))
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self.episodes = Episodes(self.examples, self.task, self.num_envs, reward)
+        self._all = np.ones(self.num_envs, bool)
+        self._started = False
+
+    def _seeds(self, seed: int | Sequence[int | None] | None) -> list[int | None]:
+        if seed is None:
+            return [None] * self.num_envs
+        if not isinstance(seed, Sequence | np.ndarray):
+            first = whole_number("seed", seed, 0)
+            return list(range(first, first + self.num_envs))
+        if len(seed) != self.num_envs:
+            raise GscanError(f"give one seed or {self.num_envs}, not {len(seed)}")
+        return [None if each is None else whole_number("seed", each, 0) for each in seed]
+
+    def _chosen(self, options: dict[str, Any]) -> tuple[np.ndarray, np.ndarray | None]:
+        """The mask of the environments to reset, and their examples."""
+        if options.get("example") is not None:
+            raise GscanError("a batch takes own scenes when it is made: dataset=[example, ...]")
+        mask = np.asarray(options.get("reset_mask", self._all))
+        if mask.shape != self._all.shape or mask.dtype != bool:
+            raise GscanError(f"reset_mask must be {self.num_envs} booleans, not {brief(mask)}")
+        if not mask.all():
+            self._check_started()
+        if options.get("index") is None:
+            return mask, None
+        index = np.asarray(options["index"])
+        if index.shape not in ((), mask.shape):
+            raise GscanError(f"give one index or {self.num_envs}, not shape {index.shape}")
+        for each in index.reshape(-1).tolist():
+            whole_number("index", each, 0, len(self.examples) - 1)
+        return mask, np.broadcast_to(index, mask.shape)[mask]
+
+    def reset(
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
+    ) -> tuple[Observation, dict[str, Any]]:
+        seeds, (mask, indices) = self._seeds(seed), self._chosen(options or {})
+        super().reset(seed=seeds[0])
+        which = np.flatnonzero(mask)
+        for i in which.tolist():
+            if (own := seeds[i]) is not None or not self._started:
+                self.episodes.seed(i, int(self.np_random.integers(2**63)) if own is None else own)
+        self.episodes.start(which, indices)
+        self._started = True
+        infos = {key: values * mask for key, values in self.episodes.infos().items()}
+        return self._observe(), _masked(infos, mask)
+
+    def step(
+        self, actions: Any
+    ) -> tuple[Observation, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+        self._check_started()
+        episodes, mode = self.episodes, self.autoreset_mode
+        if mode is AutoresetMode.DISABLED and episodes.over.any():
+            raise EpisodeOverError(
+                f"the episode in environment {episodes.over.argmax()} has ended; call "
+                "reset(options={'reset_mask': terminated | truncated}) before the next step()"
+            )
+        rewards = episodes.step(actions, restart=mode is AutoresetMode.NEXT_STEP)
+        records = episodes.records
+        terminated, truncated = records["terminated"].copy(), records["truncated"].copy()
+        final = self._restart(terminated | truncated) if mode is AutoresetMode.SAME_STEP else {}
+        infos = _masked(episodes.infos(), self._all) | final
+        return self._observe(), rewards, terminated, truncated, infos
+
+    def _restart(self, ended: np.ndarray) -> dict[str, Any]:
+        """Start the ended episodes anew, and return the info entries that tell how they ended."""
+        which = np.flatnonzero(ended)
+        if not len(which):
+            return {}
+        last, observations = self.episodes.observe(), np.full(self.num_envs, None, object)
+        for i in which.tolist():
+            observations[i] = {key: batch[i].copy() for key, batch in last.items()}
+        infos = {key: values * ended for key, values in self.episodes.infos().items()}
+        self.episodes.start(which)
+        return _masked({"final_obs": observations, "final_info": _masked(infos, ended)}, ended)
+
+    def _observe(self) -> Observation:
+        if self.render_mode == "human":
+            self.render()
+        return self.episodes.observe()
+
+    def _check_started(self) -> None:
+        if not self._started:
+            raise EpisodeOverError("no episode has started; call reset() for the whole batch first")
+
+    @property
+    def missions(self) -> list[str]:
+        self._check_started()
+        commands = self.examples.table.commands
+        return [" ".join(commands[i]) for i in self.episodes.records["command"]]
+
+    def expert_actions(self) -> np.ndarray:
+        """`GscanEnv.expert_action` for the whole batch; DONE where an episode has ended."""
+        self._check_started()
+        return self.episodes.expert_actions()
+
+    def render(self) -> Any:
+        if self.render_mode is None:
+            return None
+        self._check_started()
+        if self.render_mode == "human":
+            return self._screen.show(self.episodes.frame(0))
+        return tuple(self._screen.show(self.episodes.frame(i)) for i in range(self.num_envs))
+
+    def close_extras(self, **kwargs: Any) -> None:
+        self._screen.close()

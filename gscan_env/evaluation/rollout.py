@@ -1,0 +1,113 @@
+"""Rolls every example out exactly once, under the environment's own rules."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from gscan_env.data.examples import Examples
+from gscan_env.display.frame import Frame, Outcome
+from gscan_env.envs.episodes import Episodes
+from gscan_env.envs.task import Observation, Task
+from gscan_env.errors import GscanError, whole_number
+from gscan_env.evaluation.policy import Insight, Oracle, Planner, Policy
+from gscan_env.ragged import Ragged
+from gscan_env.world.state import DONE, NO_ACTION
+
+BATCH_SIZE = 1024
+
+
+@dataclass(frozen=True)
+class Rollouts:
+    """What a policy did on each of `examples`."""
+
+    examples: Examples
+    actions: Ragged
+    """Without DONE."""
+    stopped: np.ndarray
+    exact_match: np.ndarray
+    goal_reached: np.ndarray
+    end_poses: np.ndarray
+
+    @property
+    def token_accuracy(self) -> np.ndarray:
+        """Equal positions over the longer of the two lengths, from 0 to 1."""
+        answers = self.examples.actions
+        longer = np.maximum(self.actions.lengths, answers.lengths)
+        width = max(int(longer.max(initial=0)), 1)
+        equal = self.actions.padded(width) == answers.padded(width, NO_ACTION + 1)
+        return np.where(longer == 0, 1.0, equal.sum(1) / np.maximum(longer, 1))
+
+    def frames(self, i: int, title: str = "", insight: Insight | None = None) -> list[Frame]:
+        """Episode `i` from its first moment to its last."""
+        example, seen = self.examples[i], insight or Insight()
+        actions = (*self.actions[i].tolist(), *[DONE] * int(self.stopped[i]))
+        outcome = Outcome.of(self.exact_match[i], self.goal_reached[i], self.stopped[i])
+
+        def at(weights: np.ndarray | None, step: int) -> np.ndarray | None:
+            return None if weights is None else weights[min(step, len(weights) - 1)]
+
+        return [
+            Frame(
+                example,
+                actions[:step],
+                outcome if step == len(actions) else None,
+                title,
+                at(seen.grid_attention, step),
+                at(seen.word_attention, step),
+                seen.notes,
+            )
+            for step in range(len(actions) + 1)
+        ]
+
+
+def _started(examples: Examples, task: Task) -> Episodes:
+    episodes, each = Episodes(examples, task, len(examples)), np.arange(len(examples))
+    episodes.start(each, each)
+    return episodes
+
+
+def first_observation(examples: Examples) -> Observation:
+    return _started(examples, Task.of(examples.table)).observe()
+
+
+def _run_batch(policy: Policy, examples: Examples, task: Task) -> Episodes:
+    episodes = _started(examples, task)
+    if isinstance(policy, Oracle):
+        policy.show(examples)
+    observation = episodes.observe()
+    if hasattr(policy, "reset"):
+        policy.reset(observation)
+    open_loop = type(policy).act is Planner.act if isinstance(policy, Planner) else False
+    while not episodes.over.all():
+        actions = policy.act(observation)
+        try:
+            episodes.step(actions)
+        except GscanError as error:
+            raise GscanError(f"the agent's act() returned a bad answer: {error}") from None
+        observation = observation if open_loop else episodes.observe()
+    return episodes
+
+
+def roll_out(
+    policy: Policy,
+    examples: Examples,
+    *,
+    max_steps: int | None = None,
+    batch_size: int = BATCH_SIZE,
+    advance: Callable[[int], None] = lambda count: None,
+) -> Rollouts:
+    """`advance` is told how many examples each finished batch had."""
+    if not len(examples):
+        raise GscanError("there are no examples to roll out")
+    task, size = Task.of(examples.table, max_steps), whole_number("batch_size", batch_size, 1)
+    actions, records, poses = [], [], []
+    for first in range(0, len(examples), size):
+        episodes = _run_batch(policy, examples[first : first + size], task)
+        actions.append(episodes.actions_taken())
+        records.append(episodes.records)
+        poses.append(episodes.poses)
+        advance(episodes.count)
+    ends = np.concatenate(records)
+    flags = ends["terminated"], ends["exact_match"], ends["goal_reached"]
+    return Rollouts(examples, Ragged.concatenate(actions), *flags, np.concatenate(poses))
