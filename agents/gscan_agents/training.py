@@ -111,15 +111,29 @@ def train(
         data: arguments of `gscan_env.load`.
         settings: changes to the recipe, such as `seed`, `steps` or `minutes`.
     """
+    return train_with(kind, out, recipe, data or {}, settings, device, threads, progress).describe()
+
+
+def train_with(
+    kind: str,
+    out: PathLike,
+    recipe: str | None,
+    data: Mapping[str, Any],
+    settings: dict[str, Any],
+    device: str,
+    threads: int,
+    progress: bool = False,
+) -> Run:
+    """`train`, for settings whose names come from a user and might clash with its arguments."""
     agent_of(kind)
     from gscan_agents.trainer import Trainer, using_threads
 
     folder, device = Path(out).expanduser(), usable_device(device)
     resumed = (folder / RUN_FILE).exists()
     if resumed:
-        run, dataset = _resumed_run(folder, kind, recipe, data or {}, settings)
+        run, dataset = _resumed_run(folder, kind, recipe, data, settings)
     else:
-        run, dataset = _new_run(folder, kind, recipe or "cpu", data or {}, settings)
+        run, dataset = _new_run(folder, kind, recipe or "cpu", data, settings)
     run.command = _command(run)
     run.hardware = f"{hardware()}; device {device}, {threads} thread{'s' * (threads != 1)}"
     with using_threads(whole_number("threads", threads, 1)):
@@ -137,4 +151,4 @@ def train(
             for leftover in folder.glob(".*.partial"):
                 leftover.unlink()
             trainer.run(progress)
-    return run.describe()
+    return run

@@ -120,6 +120,11 @@ class Dataset(Mapping[str, Examples]):
             )
         return examples
 
+    def sample(self, count: int | None, seed: int = 0) -> "Dataset":
+        """A seeded random sample of each split."""
+        rows = {name: examples.sample(count, seed).rows for name, examples in self.items()}
+        return Dataset(self.table, rows, self.source)
+
     def with_k(self, k: int, seed: int) -> "Dataset":
         """Move examples between split G and train until train has `k` with `cautiously`.
 

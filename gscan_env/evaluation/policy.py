@@ -65,6 +65,17 @@ class Oracle(Planner):
         return self._answers
 
 
+class Replay(Planner):
+    """Takes given actions, one sequence for each example in order."""
+
+    def __init__(self, sequences: Ragged) -> None:
+        self._sequences, self._next = sequences, 0
+
+    def plan(self, observation: Observation) -> Ragged:
+        first, self._next = self._next, self._next + len(observation["grid"])
+        return self._sequences.take(np.arange(first, self._next))
+
+
 class RandomPolicy:
     def __init__(self, seed: int = 0) -> None:
         self._rng = np.random.default_rng(seed)

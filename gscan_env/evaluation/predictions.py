@@ -16,9 +16,8 @@ from gscan_env.data.records import derivation, parse_record, situation_json
 from gscan_env.data.sources import open_text
 from gscan_env.data.splits import split_name
 from gscan_env.data.table import TableBuilder
-from gscan_env.envs.task import Observation
 from gscan_env.errors import GscanError, brief
-from gscan_env.evaluation.policy import Planner
+from gscan_env.evaluation.policy import Replay
 from gscan_env.evaluation.rollout import Rollouts, roll_out
 from gscan_env.evaluation.scores import result_document, summarize
 from gscan_env.files import PathLike, atomic_write
@@ -66,15 +65,6 @@ def write_predictions(rollouts: Mapping[str, Rollouts], path: PathLike) -> None:
                 separator = ",\n"
         file.write(b"\n]\n")
     _names_json.cache_clear()
-
-
-class _Replay(Planner):
-    def __init__(self, predictions: Ragged) -> None:
-        self._predictions, self._next = predictions, 0
-
-    def plan(self, observation: Observation) -> Ragged:
-        first, self._next = self._next, self._next + len(observation["grid"])
-        return self._predictions.take(np.arange(first, self._next))
 
 
 def _prediction(actions: Any) -> bytes:
@@ -126,7 +116,7 @@ def score_predictions(path: PathLike) -> dict[str, Any]:
     max_steps = int(predictions.lengths.max()) + 1
     splits = {}
     for name, examples in dataset.items():
-        replayed = roll_out(_Replay(predictions.take(examples.rows)), examples, max_steps=max_steps)
+        replayed = roll_out(Replay(predictions.take(examples.rows)), examples, max_steps=max_steps)
         for flags in (replayed.stopped, replayed.exact_match, replayed.goal_reached):
             flags &= stops[examples.rows]
         splits[name] = summarize(replayed)

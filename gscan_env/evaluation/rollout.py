@@ -10,7 +10,7 @@ from gscan_env.display.frame import Frame, Outcome
 from gscan_env.envs.episodes import Episodes
 from gscan_env.envs.task import Observation, Task
 from gscan_env.errors import GscanError, whole_number
-from gscan_env.evaluation.policy import Insight, Oracle, Planner, Policy
+from gscan_env.evaluation.policy import Insight, Oracle, Planner, Policy, Replay
 from gscan_env.ragged import Ragged
 from gscan_env.world.state import DONE, NO_ACTION
 
@@ -111,3 +111,7 @@ def roll_out(
     ends = np.concatenate(records)
     flags = ends["terminated"], ends["exact_match"], ends["goal_reached"]
     return Rollouts(examples, Ragged.concatenate(actions), *flags, np.concatenate(poses))
+
+
+def demonstrations(examples: Examples) -> Rollouts:
+    return roll_out(Replay(examples.actions), examples)

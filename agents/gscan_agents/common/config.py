@@ -57,6 +57,11 @@ class Config:
         if self.steps is None and self.minutes is None:
             raise GscanError("training needs a budget: set steps or minutes")
 
+    @property
+    def any_grid_size(self) -> bool:
+        """Whether the model can act on a grid of another size than it was trained on."""
+        return True
+
     @classmethod
     def of(cls, settings: Mapping[str, Any]) -> Self:
         names = [item.name for item in fields(cls)]

@@ -76,11 +76,6 @@ class CaptionEncoder(nn.Module):
 
     def word_counts(self, grids: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """`[example, phrase, word]` for `captions.phrases`; how many there are; and their cells."""
-        if grids.shape[1] != self._grid_size:
-            raise GscanError(
-                f"this model knows the words for places on a grid of size {self._grid_size}, not "
-                f"{grids.shape[1]}. Use data of that size, or train another"
-            )
         cells, poses = decode_grids(grids)
         cells = cells.reshape(len(cells), -1)
         objects = (cells != 0).sum(1)

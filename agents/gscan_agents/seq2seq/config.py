@@ -33,6 +33,10 @@ class Seq2SeqConfig(GradientConfig):
     vectors: str | None = None
     """A fastText .vec file with fixed vectors for the captions' words; else they are learned."""
 
+    @property
+    def any_grid_size(self) -> bool:
+        return self.captions is None
+
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.vectors and not self.captions:

@@ -1,0 +1,3 @@
+from gscan_agents.cli import main
+
+main()

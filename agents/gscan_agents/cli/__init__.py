@@ -1,0 +1,54 @@
+"""The `gscan` command."""
+
+import sys
+import warnings
+from typing import Annotated, Any
+
+import typer
+
+import gscan_env
+from gscan_agents.cli import data, scores, training, viewing
+from gscan_env.errors import GscanError
+
+app = typer.Typer(
+    help="gSCAN: generate the benchmark, train agents on it, score them and watch them.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    viewing.demo,
+    scores.evaluate,
+    scores.score,
+    viewing.watch,
+    viewing.play,
+    training.train,
+    training.sweep,
+    data.generate,
+    data.stats,
+    data.download,
+):
+    # `evaluate --split A B C` leaves B and C over.
+    app.command(context_settings={"allow_extra_args": command is scores.evaluate})(command)
+
+
+@app.callback(invoke_without_command=True)
+def _version(version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False) -> None:
+    if version:
+        print(gscan_env.__version__)
+        raise typer.Exit
+
+
+def _show_warning(message: Any, *_: Any, **__: Any) -> None:
+    print(f"warning: {message}", file=sys.stderr)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    with warnings.catch_warnings():
+        warnings.showwarning = _show_warning
+        try:
+            app(arguments, prog_name="gscan")
+        except (GscanError, OSError) as error:
+            print(f"error: {error}", file=sys.stderr)
+            sys.exit(1)

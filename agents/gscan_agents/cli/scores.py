@@ -1,0 +1,77 @@
+"""`gscan evaluate` and `gscan score`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Context, Option
+
+from gscan_agents.cli import options
+from gscan_agents.cli.output import print_scores
+from gscan_agents.scoring import evaluate_agent
+from gscan_env.errors import GscanError, unknown
+from gscan_env.evaluation.predictions import score_predictions, write_predictions
+from gscan_env.evaluation.scores import BREAKDOWNS
+from gscan_env.files import write_json
+
+By = Annotated[list[str] | None, Option(help=f"Also print scores by {', '.join(BREAKDOWNS)}.")]
+
+
+def _check_breakdowns(by: list[str] | None) -> None:
+    for name in by or ():
+        if name not in BREAKDOWNS:
+            raise GscanError(unknown("breakdown", name, BREAKDOWNS))
+
+
+def _present(result: dict[str, Any], by: list[str] | None, json: Path | None) -> None:
+    if json:
+        write_json(json, result)
+    print(f"{result['agent']} on {result['data']['dataset']} (fingerprint {result['fingerprint']})\n")
+    print_scores(result["splits"])
+    for name in by or ():
+        for split, scores in result["splits"].items():
+            print_scores(scores["breakdowns"][name], f"{split} by {name}")
+
+
+@options.with_data_options
+def evaluate(
+    context: Context,
+    agent: options.Agent,
+    split: Annotated[
+        list[str] | None, Option(help="One or more splits; by default every test split.")
+    ] = None,
+    limit: Annotated[int | None, Option(min=1, help="A seeded sample of each split.")] = None,
+    seed: Annotated[int, Option(min=0, help="For the sample, and the random agent.")] = 0,
+    by: By = None,
+    json: options.Json = None,
+    predictions: Annotated[Path | None, Option(help="Write a predict.json here.")] = None,
+    device: options.Device = "cpu",
+    threads: options.Threads = 1,
+    *,
+    data: dict[str, Any],
+) -> None:
+    """Roll an agent out once on each example, and score it in percent.
+
+    A trained agent meets the data set that it was trained on, unless options say otherwise.
+    """
+    if context.args and not split:
+        raise GscanError(f"unexpected argument {context.args[0]!r}; splits follow --split")
+    _check_breakdowns(by)
+    options.check_outputs(json, predictions, reading=data.get("dataset"))
+    splits = [*(split or ()), *context.args]
+    result, rollouts = evaluate_agent(
+        agent, data, splits, limit=limit, seed=seed, device=device, threads=threads, progress=True
+    )
+    _present(result, by, json)
+    if predictions:
+        write_predictions(rollouts, predictions)
+
+
+def score(
+    predictions: Annotated[Path, Argument(help="A predict.json, plain or packed.")],
+    by: By = None,
+    json: options.Json = None,
+) -> None:
+    """Replay anyone's predictions, and score them afresh."""
+    _check_breakdowns(by)
+    options.check_outputs(json, reading=predictions)
+    _present(score_predictions(predictions), by, json)
