@@ -12,6 +12,7 @@ from gscan_env.data.example import Example
 from gscan_env.data.examples import Examples
 from gscan_env.data.loading import load
 from gscan_env.data.writer import write_dataset
+from gscan_env.envs.export import demonstration_arrays, export_arrays, export_minari
 from gscan_env.envs.single import GscanEnv
 from gscan_env.envs.task import Task
 from gscan_env.envs.vector import GscanVectorEnv
@@ -39,7 +40,10 @@ __all__ = [
     "Program",
     "RandomPolicy",
     "Task",
+    "demonstration_arrays",
     "evaluate",
+    "export_arrays",
+    "export_minari",
     "load",
     "score_predictions",
     "write_dataset",

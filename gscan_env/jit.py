@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.extending import is_jitted
+from llvmlite import ir
+from numba.extending import intrinsic, is_jitted
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -47,3 +48,20 @@ compiled = compiler()
 # several times the work that they do.
 kernel = compiler(_nrt=False)
 inlined = compiler(_nrt=False, forceinline=True)
+
+
+def _prefetch(_: Any, array: Any, index: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        view = context.make_array(array)(context, builder, arguments[0])
+        offset = builder.mul(builder.extract_value(view.strides, 0), arguments[1])
+        pointer, flag = ir.IntType(8).as_pointer(), ir.IntType(32)
+        address = builder.gep(builder.bitcast(view.data, pointer), [offset])
+        kind = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
+        builder.call(function, [address, flag(0), flag(3), flag(1)])  # read, keep close, data
+
+    return numba.void(array, numba.intp), build
+
+
+prefetch = intrinsic(_prefetch)
+"""In compiled code, `prefetch(array, i)` asks the processor to start loading `array[i]`."""

@@ -1,11 +1,11 @@
 """The kinds of agent that can be trained. Each is a package with some settings preset."""
 
 from importlib import import_module
-from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from gscan_agents.common.config import Config
 from gscan_env.errors import GscanError, unknown
+from gscan_env.extras import require_extra
 
 if TYPE_CHECKING:
     from gscan_agents.common.agent import Agent
@@ -16,27 +16,9 @@ KINDS: dict[str, tuple[str, dict[str, Any]]] = {
     "modular-gru": ("seq2seq", {"experts": 10}),
     "modular-gru-5": ("seq2seq", {"experts": 5}),
     "modular-gru-10": ("seq2seq", {"experts": 10}),
+    "imitation": ("imitation", {}),
+    "ppo": ("ppo", {}),
 }
-_EXTRAS = {
-    "agents": ("torch", "safetensors", "stable_baselines3", "tensorboard", "threadpoolctl"),
-    "minari": ("minari", "h5py"),
-    "slurm": ("submitit",),
-}
-
-
-def has_extra(extra: str) -> bool:
-    try:
-        return all(find_spec(module) for module in _EXTRAS[extra])
-    except (ImportError, ValueError):
-        return False
-
-
-def require_extra(extra: str, purpose: str) -> None:
-    if not has_extra(extra):
-        raise GscanError(
-            f"{purpose} needs the {extra!r} extra. In a clone of gscan-env, run: "
-            f"pip install '.[{extra}]'   (the distribution is gscan-env[{extra}])"
-        )
 
 
 def agent_of(kind: str) -> "Agent":

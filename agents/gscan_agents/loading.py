@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from gscan_agents.kinds import require_extra
-from gscan_agents.runs import RUN_FILE, Run
+from gscan_env.extras import require_extra
+from gscan_agents.runs import Run, shipped_models
 from gscan_env.data.dataset import Dataset
 from gscan_env.data.examples import Examples
 from gscan_env.envs.task import Observation, Task
@@ -17,22 +17,14 @@ from gscan_env.errors import GscanError, brief, unknown
 from gscan_env.evaluation.policy import Oracle, Policy, RandomPolicy
 from gscan_env.files import PathLike
 
-SHIPPED = Path(__file__).parent / "models"
-
-
-def shipped_models() -> list[str]:
-    return sorted(path.parent.name for path in SHIPPED.glob(f"*/{RUN_FILE}"))
-
 
 def find_run(agent: PathLike) -> Run | None:
     """The run behind a shipped model or a folder; None for an agent that has none."""
     name = str(agent)
     if isinstance(agent, str) and name in ("oracle", "random"):
         return None
-    if isinstance(agent, str) and name in shipped_models():
-        return Run.open(SHIPPED / name)
-    if Path(name).expanduser().exists():
-        return Run.open(name)
+    if name in shipped_models() or Path(name).expanduser().exists():
+        return Run.find(agent)
     if name.rpartition(":")[2].isidentifier() and ":" in name:
         return None
     choices = ["oracle", "random", *shipped_models()]

@@ -24,6 +24,11 @@ if TYPE_CHECKING:
 
 RUN_FORMAT, RUN_VERSION = "gscan-env run", 1
 RUN_FILE, MODEL_FILE, CHECKPOINT_FILE = "run.json", "model.safetensors", "checkpoint.safetensors"
+SHIPPED = Path(__file__).parent / "models"
+
+
+def shipped_models() -> list[str]:
+    return sorted(path.parent.name for path in SHIPPED.glob(f"*/{RUN_FILE}"))
 
 
 @dataclass
@@ -89,6 +94,11 @@ class Run:
             return cls(folder, **saved | {"task": task, "progress": Progress(**saved["progress"])})
         except (KeyError, TypeError) as error:
             raise GscanError(f"{path} is damaged ({error!r}). Restore it, or train again") from None
+
+    @classmethod
+    def find(cls, name: PathLike) -> "Run":
+        """A shipped model, or else a folder. A folder with a shipped model's name is ./name."""
+        return cls.open(SHIPPED / name if name in shipped_models() else name)
 
     def describe(self) -> dict[str, Any]:
         """How the model was trained, for result files."""

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
-from gscan_agents.kinds import require_extra
+from gscan_env.extras import require_extra
 from gscan_agents.loading import find_run, load_agent
 from gscan_agents.training import data_flags
 from gscan_env.data.dataset import Dataset

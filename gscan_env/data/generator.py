@@ -10,7 +10,7 @@ from gscan_env.data.table import Table
 from gscan_env.errors import GscanError, whole_number
 from gscan_env.jit import compiled, inlined
 from gscan_env.language.commands import Command, Language, all_commands
-from gscan_env.language.reference import preference
+from gscan_env.language.reference import preferences
 from gscan_env.language.vocabulary import ADVERBS
 from gscan_env.rng import Stream, below
 from gscan_env.world.state import (
@@ -64,8 +64,8 @@ def _draw_layout(
 def _denotations(commands: list[Command]) -> np.ndarray:
     """Every (command, object code) where the command can mean that object."""
     pairs = []
-    for i, command in enumerate(commands):
-        codes = np.flatnonzero(preference(command))
+    for i, (command, scores) in enumerate(zip(commands, preferences(commands), strict=True)):
+        codes = np.flatnonzero(scores)
         rival_sizes = SIZE_OF[codes] + _SIZE_SIGNS[command.size]
         pairs += [(i, code) for code in codes[np.isin(rival_sizes, SIZES)]]
     return np.array(pairs)

@@ -52,11 +52,11 @@ def _blend(color: str, other: str, share: float) -> pygame.Color:
 class _Canvas:
     """Takes coordinates of the finished picture."""
 
-    def __init__(self, height: int) -> None:
+    def __init__(self, width: int, height: int) -> None:
         # Fonts do not survive a pygame.quit, which any other code in the process may call.
         pygame.font.init()
         _font.cache_clear()
-        self.surface = pygame.Surface((WIDTH * _SCALE, height * _SCALE), depth=32)
+        self.surface = pygame.Surface((width * _SCALE, height * _SCALE), depth=32)
         self.surface.fill(_PAPER)
 
     @staticmethod
@@ -92,18 +92,19 @@ class _Canvas:
 
 
 class _Board:
-    def __init__(self, canvas: _Canvas, size: int) -> None:
-        self.canvas, self.size, self.cell = canvas, size, _BOARD / size
+    def __init__(self, canvas: _Canvas, size: int, corner: tuple[int, int], side: int) -> None:
+        self.canvas, self.size, self.side, self.cell = canvas, size, side, side / size
+        self.left, self.top = corner
 
     def center(self, row: int, column: int) -> tuple[float, float]:
-        return _MARGIN + (column + 0.5) * self.cell, _BOARD_TOP + (row + 0.5) * self.cell
+        return self.left + (column + 0.5) * self.cell, self.top + (row + 0.5) * self.cell
 
     def square(self, row: int, column: int, share: float) -> tuple[float, float, float, float]:
         (x, y), side = self.center(row, column), self.cell * share
         return x - side / 2, y - side / 2, side, side
 
     def floor(self, attention: np.ndarray | None) -> None:
-        self.canvas.box(_RULE, (_MARGIN - 1, _BOARD_TOP - 1, _BOARD + 2, _BOARD + 2))
+        self.canvas.box(_RULE, (self.left - 1, self.top - 1, self.side + 2, self.side + 2))
         for row, column in np.ndindex(self.size, self.size):
             weight = 0 if attention is None else attention[row, column] ** 0.5
             color = _blend(_FLOOR, _ATTENTION, 0.8 * weight)
@@ -203,10 +204,11 @@ def _wrapped(notes: Sequence[str]) -> list[str]:
 def draw(frame: Frame) -> np.ndarray:
     """`[height, width, 3]` bytes. The size is the same for every frame with the same notes."""
     notes = _wrapped([f"{label}: {text}" for label, text in frame.notes.items()])
-    canvas = _Canvas(_HEIGHT + _LINE * len(notes) + 8 * bool(notes))
+    canvas = _Canvas(WIDTH, _HEIGHT + _LINE * len(notes) + 8 * bool(notes))
     canvas.text(frame.title, _MARGIN, 14, 20, _FAINT)
     _command(canvas, frame)
-    board, agent = _Board(canvas, frame.example.grid_size), frame.trail[-1]
+    board = _Board(canvas, frame.example.grid_size, (_MARGIN, _BOARD_TOP), _BOARD)
+    agent = frame.trail[-1]
     board.floor(frame.grid_attention)
     board.trail(frame.trail)
     for thing in objects_in(frame.cells):
@@ -219,15 +221,16 @@ def draw(frame: Frame) -> np.ndarray:
     return canvas.pixels()
 
 
-def draw_world(frame: Frame) -> np.ndarray:
-    """The board alone, with nothing on it that the grid tensor lacks."""
-    canvas = _Canvas(_BOARD_TOP + _BOARD + 1)
-    board, agent = _Board(canvas, frame.example.grid_size), frame.trail[-1]
+def draw_world(cells: np.ndarray, pose: Sequence[int], size: int) -> np.ndarray:
+    """The board alone, `size` pixels square or more, with nothing that the grid tensor lacks."""
+    side = max(size, 32 * len(cells))
+    canvas, agent = _Canvas(side, side), Pose(*pose)
+    board = _Board(canvas, len(cells), (0, 0), side)
     board.floor(None)
-    for thing in objects_in(frame.cells):
+    for thing in objects_in(cells):
         board.thing(thing)
-    board.agent(agent, bool(frame.cells[agent.row, agent.column]))
-    return canvas.pixels()[_BOARD_TOP : _BOARD_TOP + _BOARD, _MARGIN : _MARGIN + _BOARD]
+    board.agent(agent, bool(cells[agent.row, agent.column]))
+    return canvas.pixels()
 
 
 def side_by_side(pictures: Sequence[np.ndarray]) -> np.ndarray:

@@ -52,7 +52,15 @@ class Episodes:
             np.zeros(count, np.uint64),
         )
         self._plans = np.zeros((count, task.max_steps), np.uint8)
+        self._scratch = np.zeros((2, count), np.int64)
         self.use(examples)
+
+    @classmethod
+    def on_each(cls, examples: Examples, task: Task, reward: str = "exact") -> "Episodes":
+        """One started episode for each example."""
+        episodes, each = cls(examples, task, len(examples), reward), np.arange(len(examples))
+        episodes.start(each, each)
+        return episodes
 
     def use(self, examples: Examples) -> None:
         """Draw from other examples; every episode must then be started again."""
@@ -119,7 +127,7 @@ class Episodes:
             raise bad_action(array[:1].tolist()[0])
         rewards = np.empty(self.count)
         mode = self.reward_mode
-        bad = kernels.step(self._state, self._data, array.astype(np.int64), mode, restart, rewards)
+        bad = kernels.step(self._state, self._data, array.astype(np.int64), mode, restart, rewards, self._scratch)
         if bad >= 0:
             raise bad_action(int(array[bad]), f" at position {bad}")
         return rewards

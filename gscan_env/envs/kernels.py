@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from gscan_env.jit import inlined, kernel
+from gscan_env.jit import inlined, kernel, prefetch
 from gscan_env.rng import below
 from gscan_env.world.rules import act
 from gscan_env.world.state import (
-    AGENT_CHANNEL,
+    AGENT_BITS,
     AGENT_FIELDS,
-    CHANNELS,
     DONE,
     NO_ACTION,
     OBJECT_BITS,
@@ -47,9 +46,7 @@ EPISODE = np.dtype(
 
 # A cell's 16 channels are written as two 64-bit words.
 _OBJECT_WORDS = OBJECT_BITS.view(np.uint64)
-_agent_bits = np.zeros((4, len(CHANNELS)), np.int8)
-_agent_bits[:, AGENT_CHANNEL], _agent_bits[:, AGENT_CHANNEL + 1 :] = 1, np.eye(4)
-_AGENT_WORDS = _agent_bits.view(np.uint64)
+_AGENT_WORDS = AGENT_BITS.view(np.uint64)
 
 # Arguments, in the order that `Episodes` keeps them:
 #   state = (episodes, cells, taken, streams); its last world is scratch space for `_goal_reached`
@@ -61,14 +58,15 @@ def _start(state: Any, data: Any, i: int, index: int) -> None:
     episodes, cells, _, _ = state
     rows, facts, first_cells, _, _ = data
     episode, row = episodes[i], rows[index]
-    fact, world, first = facts[row], cells[i].reshape(-1), first_cells[row].reshape(-1)
-    for j in range(len(world)):
+    fact, world, first = facts[row], cells[i].flat, first_cells[row].flat
+    for j in range(cells[i].size):
         world[j] = first[j]
     episode.row, episode.column, episode.heading = fact.agent[0], fact.agent[1], fact.agent[2]
     episode.target_row, episode.target_column = fact.target[0], fact.target[1]
     episode.end_row, episode.end_column = fact.end[0], fact.end[1]
     episode.index, episode.command = index, fact.command
     episode.first_action, episode.length = fact.first_action, fact.length
+    prefetch(data[3], fact.first_action)
     episode.effort, episode.steps, episode.planned_at, episode.faithful = 0, 0, -1, True
     episode.terminated = episode.truncated = episode.exact_match = episode.goal_reached = False
 
@@ -119,10 +117,10 @@ def _step(state: Any, data: Any, i: int, action: int, reward_mode: int) -> float
 
 
 @inlined
-def _observe(state: Any, data: Any, i: int, grid: Any, command: Any, history: Any) -> None:
+def _observe(state: Any, data: Any, i: int, words: Any, command: Any, history: Any) -> None:
     episodes, cells, taken, _ = state
-    episode, world, words = episodes[i], cells[i].reshape(-1), grid.reshape(-1).view(np.uint64)
-    for j in range(len(world)):
+    episode, world = episodes[i], cells[i].flat
+    for j in range(cells[i].size):
         code = world[j]
         words[2 * j], words[2 * j + 1] = _OBJECT_WORDS[code, 0], _OBJECT_WORDS[code, 1]
     place = episode.row * cells.shape[2] + episode.column
@@ -137,14 +135,22 @@ def _observe(state: Any, data: Any, i: int, grid: Any, command: Any, history: An
 @kernel
 def start(state: Any, data: Any, which: np.ndarray, indices: np.ndarray) -> None:
     """Start episodes `which` on the examples `indices`, drawing at random where one is -1."""
+    rows, facts, first_cells, _, _ = data
     for j in range(len(which)):
-        index = indices[j] if indices[j] >= 0 else below(state[3], which[j], len(data[0]))
-        _start(state, data, which[j], index)
+        if indices[j] < 0:
+            indices[j] = below(state[3], which[j], len(rows))
+        prefetch(rows, indices[j])
+    # A random example is never in the cache. Asking for all at once overlaps the waits.
+    for j in range(len(which)):
+        prefetch(facts, rows[indices[j]])
+        prefetch(first_cells, rows[indices[j]])
+    for j in range(len(which)):
+        _start(state, data, which[j], indices[j])
 
 
 @kernel
 def step(
-    state: Any, data: Any, actions: np.ndarray, reward_mode: int, restart: bool, rewards: np.ndarray
+    state: Any, data: Any, actions: np.ndarray, reward_mode: int, restart: bool, rewards: Any, scratch: Any
 ) -> int:
     """Step every running episode; those that are over rest, or restart on a random example.
 
@@ -153,20 +159,25 @@ def step(
     for i in range(len(actions)):
         if actions[i] < 0 or actions[i] > DONE:
             return i
+    episodes, over, running = state[0], scratch[0], scratch[1]
+    overs = runnings = 0
     for i in range(len(actions)):
-        if not (state[0][i].terminated | state[0][i].truncated):
-            rewards[i] = _step(state, data, i, actions[i], reward_mode)
-        else:
-            rewards[i] = 0.0
-            if restart:
-                _start(state, data, i, below(state[3], i, len(data[0])))
+        ended = episodes[i].terminated | episodes[i].truncated
+        over[overs] = running[runnings] = i
+        overs, runnings, rewards[i] = overs + ended, runnings + (not ended), 0.0
+    for i in running[:runnings]:
+        rewards[i] = _step(state, data, i, actions[i], reward_mode)
+    if restart:
+        running[:overs] = -1
+        start(state, data, over[:overs], running[:overs])
     return -1
 
 
 @kernel
 def observe(state: Any, data: Any, grids: Any, commands: Any, histories: Any) -> None:
+    words = grids.reshape(len(grids), -1).view(np.uint64)
     for i in range(len(grids)):
-        _observe(state, data, i, grids[i], commands[i], histories[i])
+        _observe(state, data, i, words[i], commands[i], histories[i])
 
 
 @kernel
@@ -178,7 +189,7 @@ def advance_one(
     NO_ACTION only observes.
     """
     reward = 0.0 if action == NO_ACTION else _step(state, data, 0, action, reward_mode)
-    _observe(state, data, 0, grid, command, history)
+    _observe(state, data, 0, grid.reshape(-1).view(np.uint64), command, history)
     e = state[0][0]
     return reward, e.terminated, e.truncated, e.index, e.exact_match, e.goal_reached
 

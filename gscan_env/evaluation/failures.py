@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from gscan_env.data.examples import Examples
 from gscan_env.evaluation.rollout import Rollouts
 from gscan_env.jit import compiled
 from gscan_env.ragged import Ragged
@@ -38,8 +39,8 @@ def _trace(
                 trace.bumps += before == (agent.row, agent.column)
 
 
-def trace(rollouts: Rollouts, actions: Ragged) -> np.ndarray:
-    examples, traces = rollouts.examples, np.zeros(len(actions), TRACE)
+def trace(examples: Examples, actions: Ragged) -> np.ndarray:
+    traces = np.zeros(len(actions), TRACE)
     _trace(traces, np.zeros(1, AGENT), examples.cells, examples.poses, actions.values, actions.starts)
     return traces
 
@@ -47,7 +48,7 @@ def trace(rollouts: Rollouts, actions: Ragged) -> np.ndarray:
 def failure_kinds(rollouts: Rollouts) -> np.ndarray:
     """For each episode, its position in `FAILURE_KINDS`, or -1 for an exact match."""
     examples = rollouts.examples
-    did, should = trace(rollouts, rollouts.actions), trace(rollouts, examples.actions)
+    did, should = trace(examples, rollouts.actions), trace(examples, examples.actions)
     elsewhere = (did["row"] != should["row"]) | (did["column"] != should["column"])
     on_object = examples.table.cells[examples.rows, did["row"], did["column"]] != 0
     tests = [

@@ -35,6 +35,10 @@ class Insight:
     """`[step, word]`"""
     notes: Mapping[str, str] = field(default_factory=dict)
 
+    @property
+    def has_attention(self) -> bool:
+        return self.grid_attention is not None or self.word_attention is not None
+
 
 class Planner(ABC):
     """A policy that decides everything from the first observation."""
@@ -51,20 +55,6 @@ class Planner(ABC):
         return next(self._steps, np.full(len(observation["grid"]), DONE))
 
 
-class Oracle(Planner):
-    """The only agent that is shown the examples.
-
-    It works out the answer from the scene and the command, so that scoring it checks the data.
-    Where it cannot, because a command is outside the grammar, it follows the demonstration.
-    """
-
-    def show(self, examples: Examples) -> None:
-        self._answers = examples.oracle_answers()[1]
-
-    def plan(self, observation: Observation) -> Ragged:
-        return self._answers
-
-
 class Replay(Planner):
     """Takes given actions, one sequence for each example in order."""
 
@@ -74,6 +64,20 @@ class Replay(Planner):
     def plan(self, observation: Observation) -> Ragged:
         first, self._next = self._next, self._next + len(observation["grid"])
         return self._sequences.take(np.arange(first, self._next))
+
+
+class Oracle(Replay):
+    """The only agent that is shown the examples.
+
+    It works out the answer from the scene and the command, so that scoring it checks the data.
+    Where it cannot, because a command is outside the grammar, it follows the demonstration.
+    """
+
+    def __init__(self) -> None:
+        super().__init__(Ragged.of([]))
+
+    def show(self, examples: Examples) -> None:
+        super().__init__(examples.oracle_answers()[1])
 
 
 class RandomPolicy:

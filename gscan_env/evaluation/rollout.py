@@ -61,20 +61,12 @@ class Rollouts:
         ]
 
 
-def _started(examples: Examples, task: Task) -> Episodes:
-    episodes, each = Episodes(examples, task, len(examples)), np.arange(len(examples))
-    episodes.start(each, each)
-    return episodes
-
-
 def first_observation(examples: Examples) -> Observation:
-    return _started(examples, Task.of(examples.table)).observe()
+    return Episodes.on_each(examples, Task.of(examples.table)).observe()
 
 
 def _run_batch(policy: Policy, examples: Examples, task: Task) -> Episodes:
-    episodes = _started(examples, task)
-    if isinstance(policy, Oracle):
-        policy.show(examples)
+    episodes = Episodes.on_each(examples, task)
     observation = episodes.observe()
     if hasattr(policy, "reset"):
         policy.reset(observation)
@@ -101,6 +93,8 @@ def roll_out(
     if not len(examples):
         raise GscanError("there are no examples to roll out")
     task, size = Task.of(examples.table, max_steps), whole_number("batch_size", batch_size, 1)
+    if isinstance(policy, Oracle):
+        policy.show(examples)
     actions, records, poses = [], [], []
     for first in range(0, len(examples), size):
         episodes = _run_batch(policy, examples[first : first + size], task)

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property, lru_cache, reduce
 from typing import NamedTuple
 
 from gscan_env.errors import GscanError, brief, unknown
 from gscan_env.world.rules import inside, turned
 from gscan_env.world.state import (
+    ACTION_NAMES,
     COLUMN_STEP,
     HEADINGS,
     ROW_STEP,
@@ -16,7 +17,6 @@ from gscan_env.world.state import (
     TURN_LEFT,
     TURN_RIGHT,
     WALK,
-    Action,
 )
 
 ADVERB_TYPES = ("spinning", "cautious", "zigzag", "detour")
@@ -39,7 +39,8 @@ class Rule(NamedTuple):
         return Rule(*(tuple(new if s == old else s for s in side) for side in self))
 
 
-def rotation(actions: Iterable[int]) -> int:
+@lru_cache(maxsize=4096)
+def rotation(actions: tuple[int, ...]) -> int:
     """The quarter turns to the right that the actions add up to."""
     return reduce(turned, actions, 0)
 
@@ -198,7 +199,7 @@ class Program:
         for direction, action in steps:
             on_compass = self.type == "spinning"
             by_direction = on_compass and action == WALK
-            symbol = COMPASS[direction] if by_direction else Action(action).text
+            symbol = COMPASS[direction] if by_direction else ACTION_NAMES[action]
             before, after = self._wraps.get(symbol, ((), ()))
             turn = turns[(direction - heading - rotation(before)) % 4]
             actions += (*before, *turn) if on_compass else (*turn, *before)

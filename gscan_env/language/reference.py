@@ -1,6 +1,7 @@
 """Which object a command refers to."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -9,13 +10,19 @@ from gscan_env.language.commands import Command
 from gscan_env.world.state import KINDS
 
 
-def preference(command: Command) -> list[int]:
-    """A score for each object code: 0 where the command excludes it, else higher is better."""
+@lru_cache(maxsize=256)
+def _scores(shape_word: str, color_word: str, size_word: str) -> bytes:
     scores = [0]
     for shape, color, size in KINDS:
-        fits = shape == command.shape and command.color in ("", color)
-        scores.append(fits * {"": 1, "big": size, "small": 5 - size}[command.size])
-    return scores
+        fits = shape == shape_word and color_word in ("", color)
+        scores.append(fits * {"": 1, "big": size, "small": 5 - size}[size_word])
+    return bytes(scores)
+
+
+def preferences(commands: Sequence[Command]) -> np.ndarray:
+    """A score for each command and object code: 0 where it is excluded, else higher is better."""
+    scores = bytearray().join(_scores(c.shape, c.color, c.size) for c in commands)
+    return np.frombuffer(scores, np.uint8).reshape(-1, len(KINDS) + 1)
 
 
 @compiled
@@ -41,5 +48,4 @@ def resolve(
     commands: Sequence[Command], which: np.ndarray, cells: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The cell that `commands[which[i]]` picks in `cells[i]`, and how many objects fit as well."""
-    scores = np.array([preference(command) for command in commands], np.int8, ndmin=2)
-    return _best_cells(scores, which.astype(np.int64), np.array(cells))
+    return _best_cells(preferences(commands), which.astype(np.int64), np.array(cells))

@@ -75,6 +75,7 @@ OBJECT_BITS = np.array(
     + [[name in (f"size {size}", shape, color) for name in CHANNELS] for shape, color, size in KINDS],
     np.int8,
 )
+AGENT_BITS = np.array([[name in ("agent", to) for name in CHANNELS] for to in HEADINGS], np.int8)
 
 MAX_GRID_SIZE = 64
 
@@ -90,10 +91,8 @@ def objects_in(cells: np.ndarray) -> tuple[Object, ...]:
 def encode_grids(cells: np.ndarray, poses: np.ndarray) -> np.ndarray:
     """Grid tensors `[n, g, g, 16]` for cells `[n, g, g]` and poses `[n, 3]`."""
     grids = OBJECT_BITS.take(cells, axis=0)
-    each = np.arange(len(cells))
     rows, columns, headings = poses.T
-    grids[each, rows, columns, AGENT_CHANNEL] = 1
-    grids[each, rows, columns, AGENT_CHANNEL + 1 + headings] = 1
+    grids[np.arange(len(cells)), rows, columns] |= AGENT_BITS[headings]
     return grids
 
 

@@ -27,6 +27,7 @@ for command in (
     training.sweep,
     data.generate,
     data.stats,
+    data.export,
     data.download,
 ):
     # `evaluate --split A B C` leaves B and C over.

@@ -1,4 +1,4 @@
-"""`gscan generate`, `gscan stats` and `gscan download`."""
+"""`gscan generate`, `gscan stats`, `gscan export` and `gscan download`."""
 
 import shlex
 from pathlib import Path
@@ -11,13 +11,16 @@ from gscan_agents.cli import options
 from gscan_agents.cli.output import print_table, split_label
 from gscan_env.data import download as official
 from gscan_env.data.audit import statistics
-from gscan_env.data.loading import load
+from gscan_env.data.loading import default_dataset, load
 from gscan_env.data.splits import split_name
 from gscan_env.data.writer import write_dataset
+from gscan_env.envs.export import export_arrays, export_minari
 from gscan_env.errors import GscanError
 from gscan_env.files import write_json
 from gscan_env.language.captions import CAPTION_LEVELS
 
+Captions = Annotated[str | None, Option(help=f"Add captions: {', '.join(CAPTION_LEVELS)}.")]
+Force = Annotated[bool, Option("--force", help="Replace the file if it exists.")]
 _FINDINGS = {
     "leaks": "held-out conditions that leak into train",
     "repeats": "test examples repeated in train",
@@ -27,22 +30,54 @@ _FINDINGS = {
 }
 
 
+def _check_new(out: Path, force: bool, data: dict[str, Any]) -> None:
+    options.check_outputs(out, reading=data.get("dataset"))
+    if out.is_file() and out.stat().st_size and not force:
+        raise GscanError(f"{out} exists; choose another name, or add --force to replace it")
+
+
 @options.with_data_options
 def generate(
     out: Annotated[Path, Option(help="The file to write; .gz and .zip are compressed.")],
-    limit: Annotated[int | None, Option(min=1, help="A seeded sample of each split.")] = None,
-    captions: Annotated[str | None, Option(help=f"Add captions: {', '.join(CAPTION_LEVELS)}.")] = None,
-    force: Annotated[bool, Option("--force", help="Replace the file if it exists.")] = False,
+    limit: options.Limit = None,
+    captions: Captions = None,
+    force: Force = False,
     *,
     data: dict[str, Any],
 ) -> None:
     """Write a dataset.txt in the format of the benchmark's authors."""
-    options.check_outputs(out, reading=data.get("dataset"))
-    if out.is_file() and out.stat().st_size and not force:
-        raise GscanError(f"{out} exists; choose another name, or add --force to replace it")
+    _check_new(out, force, data)
     dataset = load(**data).sample(limit)
     write_dataset(dataset, out, captions=captions, progress=True)
     print(f"Wrote {sum(map(len, dataset.values())):,} examples to {out} (fingerprint {dataset.fingerprint})")
+
+
+@options.with_data_options
+def export(
+    out: Annotated[Path | None, Option(help="Write plain arrays to this .npz file.")] = None,
+    minari: Annotated[str | None, Option(help="Make a Minari data set, as in gscan/train-v0.")] = None,
+    split: options.Split = None,
+    limit: options.Limit = None,
+    reward: Annotated[str, Option(help="exact, goal or dense.")] = "exact",
+    captions: Captions = None,
+    force: Force = False,
+    *,
+    data: dict[str, Any],
+) -> None:
+    """Export the demonstrations of a split, by default train, with every observation."""
+    if (out is None) == (minari is None) or (minari and captions):
+        raise GscanError("give either --out FILE.npz, with --captions if you like, or --minari ID")
+    split = split or "train"
+    if out:
+        _check_new(out, force, data)
+    dataset = load(**{"dataset": default_dataset(split), **data})
+    examples = dataset.nonempty(split).sample(limit)
+    if out:
+        export_arrays(examples, out, reward, captions)
+    elif minari:
+        arguments = {"data_seed" if k == "seed" else k: v for k, v in dataset.source.items()}
+        export_minari(minari, limit=limit, split=split, reward=reward, **arguments)
+    print(f"Exported {len(examples):,} demonstrations to {out or minari}")
 
 
 def _print_audit(audit: dict[str, Any]) -> None:

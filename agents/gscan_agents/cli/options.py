@@ -16,6 +16,7 @@ Agent = Annotated[
     str, Argument(help="oracle, random, a shipped model, a run folder, or module:factory.")
 ]
 Split = Annotated[str | None, Option(help="A split's name, letter or official key.")]
+Limit = Annotated[int | None, Option(min=1, help="Take a seeded sample of each split.")]
 Json = Annotated[Path | None, Option("--json", help="Write everything to this JSON file.")]
 Device = Annotated[str, Option(help="cpu, auto, or a torch device such as cuda.")]
 Threads = Annotated[int, Option(min=1, help="Threads for a model's arithmetic.")]

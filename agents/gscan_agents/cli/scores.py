@@ -39,7 +39,7 @@ def evaluate(
     split: Annotated[
         list[str] | None, Option(help="One or more splits; by default every test split.")
     ] = None,
-    limit: Annotated[int | None, Option(min=1, help="A seeded sample of each split.")] = None,
+    limit: options.Limit = None,
     seed: Annotated[int, Option(min=0, help="For the sample, and the random agent.")] = 0,
     by: By = None,
     json: options.Json = None,

@@ -9,8 +9,9 @@ from typer import Argument, Option
 
 from gscan_agents.cli import options
 from gscan_agents.cli.output import print_scores
-from gscan_agents.kinds import has_extra
-from gscan_agents.loading import find_run, load_agent, shipped_models
+from gscan_env.extras import has_extra
+from gscan_agents.loading import find_run, load_agent
+from gscan_agents.runs import shipped_models
 from gscan_agents.scoring import dataset_for, evaluate_agent, threads_for
 from gscan_env.data.dataset import Dataset
 from gscan_env.data.examples import Examples
@@ -43,7 +44,7 @@ def _episodes(
         index = (first + offset) % len(examples)
         one = examples[index : index + 1]
         insight = policy.inspect(first_observation(one)) if hasattr(policy, "inspect") else None
-        if attention and (insight is None or insight.word_attention is None):
+        if attention and not (insight and insight.has_attention):
             raise GscanError(f"{name} has no attention to show; leave --attention out")
         if insight and not attention:
             insight.grid_attention = insight.word_attention = None

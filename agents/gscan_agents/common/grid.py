@@ -11,10 +11,9 @@ import torch
 from torch import Tensor, nn
 
 from gscan_env.jit import compiler
-from gscan_env.world.state import AGENT_CHANNEL, CHANNELS, OBJECT_BITS, decode_grids
+from gscan_env.world.state import AGENT_BITS, CHANNELS, OBJECT_BITS, decode_grids
 
-_AGENT_BITS = np.pad(np.c_[np.ones(4), np.eye(4)], ((0, 0), (AGENT_CHANNEL, 0)))
-_THING_BITS = torch.tensor(np.concatenate([OBJECT_BITS, _AGENT_BITS]), dtype=torch.float32)
+_THING_BITS = torch.tensor(np.concatenate([OBJECT_BITS, AGENT_BITS]), dtype=torch.float32)
 
 
 @compiler(_nrt=False)

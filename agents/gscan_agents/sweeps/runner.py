@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 from typing import Any
 
-from gscan_agents.kinds import require_extra
+from gscan_env.extras import require_extra
 from gscan_agents.sweeps.job import Job
 from gscan_agents.sweeps.plan import Sweep
 from gscan_env.errors import GscanError

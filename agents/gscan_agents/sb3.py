@@ -1,0 +1,134 @@
+"""Stable-Baselines3 support: a native `VecEnv`, and a features extractor that reads the command.
+
+    model = PPO("MultiInputPolicy", GscanVecEnv(256, reward="dense"), policy_kwargs=POLICY_KWARGS)
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from gscan_env.envs.task import Observation
+from gscan_env.envs.vector import GscanVectorEnv
+from gscan_env.errors import GscanError
+from gscan_env.extras import require_extra
+
+require_extra("agents", "gscan_agents.sb3")
+# ruff: noqa: E402
+from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+from stable_baselines3.common.vec_env import VecEnv
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
+from torch import Tensor
+
+from gscan_agents.common.reactive import GroundedFeatures
+
+__all__ = ["POLICY_KWARGS", "GscanExtractor", "GscanVecEnv", "SB3Policy"]
+
+
+class GscanExtractor(BaseFeaturesExtractor):
+    """Points at the object that the command names, and describes where it lies.
+
+    `blind` hides the command, as a control.
+    """
+
+    def __init__(self, observation_space: spaces.Dict, features_dim: int = 128, blind: bool = False) -> None:
+        super().__init__(observation_space, int(features_dim))
+        parts = getattr(observation_space, "spaces", {})
+        if not {"grid", "command", "history"} <= set(parts):
+            raise GscanError("GscanExtractor needs gSCAN-v0's own observation; remove the wrapper")
+        self.features = GroundedFeatures(int(parts["command"].nvec[0]), self.features_dim, blind)
+
+    def forward(self, observations: dict[str, Tensor]) -> Tensor:
+        return self.features(observations["grid"], observations["command"], observations["history"])
+
+
+POLICY_KWARGS: dict[str, Any] = {"features_extractor_class": GscanExtractor, "net_arch": []}
+
+
+def _each(columns: dict[str, np.ndarray]) -> list[dict[str, Any]]:
+    rows = zip(*(column.tolist() for column in columns.values()), strict=True)
+    return [dict(zip(columns, row, strict=True)) for row in rows]
+
+
+class GscanVecEnv(VecEnv):
+    """The batched environment under SB3's conventions. It takes the arguments of `gSCAN-v0`."""
+
+    def __init__(self, num_envs: int, **arguments: Any) -> None:
+        self.batch = batch = GscanVectorEnv(num_envs, **arguments, autoreset_mode="Disabled")
+        super().__init__(batch.num_envs, batch.single_observation_space, batch.single_action_space)
+        self.metadata = batch.metadata
+        self._actions: Any = None
+
+    def reset(self) -> Observation:
+        indices = [options.get("index") for options in self._options]
+        if None in indices and any(index is not None for index in indices):
+            raise GscanError("give the option 'index' to every environment, or to none")
+        options = {"index": None if None in indices else indices, "example": self._options[0].get("example")}
+        observation, _ = self.batch.reset(seed=self._seeds, options=options)
+        self.reset_infos = _each(self.batch.episodes.infos())
+        self._reset_seeds()
+        self._reset_options()
+        return observation
+
+    def step_async(self, actions: np.ndarray) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> tuple[Observation, np.ndarray, np.ndarray, list[dict[str, Any]]]:
+        observation, rewards, terminated, truncated, _ = self.batch.step(self._actions)
+        episodes, done = self.batch.episodes, terminated | truncated
+        infos = _each(episodes.infos() | {"TimeLimit.truncated": truncated})
+        if len(ended := np.flatnonzero(done)):
+            for i in ended.tolist():
+                infos[i]["terminal_observation"] = {key: rows[i] for key, rows in observation.items()}
+            episodes.start(ended)
+            observation = episodes.observe()
+        return observation, rewards.astype(np.float32), done, infos
+
+    def close(self) -> None:
+        self.batch.close()
+
+    def get_images(self) -> Sequence[np.ndarray | None]:
+        return self.batch.render() if self.render_mode == "rgb_array" else [None] * self.num_envs
+
+    def render(self, mode: str | None = None) -> Any:
+        return super().render(mode) if self.render_mode == "rgb_array" else self.batch.render()
+
+    def expert_actions(self) -> np.ndarray:
+        return self.batch.expert_actions()
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        each = self.batch.missions if attr_name == "mission" else [getattr(self.batch, attr_name)] * self.num_envs
+        return [each[i] for i in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        if len(set(self._get_indices(indices))) != self.num_envs:
+            raise GscanError("the environments of a GscanVecEnv are one object; set all or none")
+        setattr(self.batch, attr_name, value)
+
+    def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
+        if method_name != "expert_action":
+            raise GscanError(
+                f"a GscanVecEnv has no separate environments on which to call {method_name}; "
+                "use DummyVecEnv or SubprocVecEnv for that"
+            )
+        return self.expert_actions()[list(self._get_indices(indices))].tolist()
+
+    def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
+        return [False for _ in self._get_indices(indices)]
+
+
+class SB3Policy:
+    """Lets `gscan_env.evaluate` score an SB3 model, recurrent or not, acting deterministically."""
+
+    def __init__(self, model: BaseAlgorithm) -> None:
+        self._model = model
+        self._state: Any = None
+
+    def reset(self, observation: Observation) -> None:
+        self._state = None
+
+    def act(self, observation: Observation) -> np.ndarray:
+        actions, self._state = self._model.predict(observation, self._state, deterministic=True)
+        return actions
