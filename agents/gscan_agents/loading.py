@@ -52,7 +52,7 @@ class _Renumbered:
 
 def _trained_policy(run: Run, data: Dataset | Examples, device: str) -> Policy:
     require_extra("agents", f"the model in {run.folder}")
-    task, known = Task.of(data.table), run.task.vocabulary
+    task, known = Task.of(data), run.task.vocabulary
     if strange := sorted(data.table.words_in_use - set(run.words_in_use)):
         raise GscanError(
             f"the checkpoint in {run.folder} has another vocabulary: its data had none of the words "
@@ -108,4 +108,4 @@ def load_agent(
         return Oracle()
     if agent == "random":
         return RandomPolicy(seed)
-    return _own_policy(str(agent), Task.of(data.table))
+    return _own_policy(str(agent), Task.of(data))

@@ -17,6 +17,7 @@ from gscan_env.extras import require_extra
 require_extra("agents", "gscan_agents.sb3")
 # ruff: noqa: E402
 from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
@@ -120,9 +121,9 @@ class GscanVecEnv(VecEnv):
 
 
 class SB3Policy:
-    """Lets `gscan_env.evaluate` score an SB3 model, recurrent or not, acting deterministically."""
+    """Lets `gscan_env.evaluate` score an SB3 model or policy, recurrent or not, acting deterministically."""
 
-    def __init__(self, model: BaseAlgorithm) -> None:
+    def __init__(self, model: BaseAlgorithm | BasePolicy) -> None:
         self._model = model
         self._state: Any = None
 

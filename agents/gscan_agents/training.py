@@ -55,7 +55,7 @@ def _new_run(
     config = make_config(kind, recipe, settings)
     dataset = load(**data)
     table = dataset.table
-    about = dataset.source, dataset.fingerprint, Task.of(table), sorted(table.words_in_use)
+    about = dataset.source, dataset.fingerprint, Task.of(dataset), sorted(table.words_in_use)
     return Run(folder, kind, recipe, asdict(config), *about), dataset
 
 

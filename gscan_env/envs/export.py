@@ -33,7 +33,7 @@ def demonstration_arrays(
     """
     if not len(examples):
         raise GscanError("there are no examples to export")
-    episodes, lengths = Episodes.on_each(examples, Task.of(examples.table), reward), examples.lengths + 1
+    episodes, lengths = Episodes.on_each(examples, Task.of(examples), reward), examples.lengths + 1
     first_steps = np.cumsum(lengths) - lengths
     first_views, total = first_steps + np.arange(len(lengths)), int(lengths.sum())
     arrays = {

@@ -11,7 +11,6 @@ from gscan_env.data.dataset import Dataset
 from gscan_env.data.example import Example
 from gscan_env.data.examples import Examples
 from gscan_env.data.loading import default_dataset, load
-from gscan_env.data.table import Table
 from gscan_env.envs.kernels import HISTORY
 from gscan_env.errors import GscanError, brief, whole_number
 from gscan_env.files import PathLike
@@ -35,7 +34,8 @@ class Task:
     max_steps: int
 
     @classmethod
-    def of(cls, table: Table, max_steps: int | None = None) -> "Task":
+    def of(cls, data: Dataset | Examples, max_steps: int | None = None) -> "Task":
+        table = data.table
         if max_steps is None:
             max_steps = max(MAX_STEPS, table.longest_answer + 1)
         max_steps = whole_number("max_steps", max_steps, 1, MAX_STEPS_LIMIT)

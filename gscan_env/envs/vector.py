@@ -60,7 +60,7 @@ class GscanVectorEnv(VectorEnv[Observation, Any, np.ndarray]):
         self.render_mode, self._screen = render_mode, Screen(render_mode)
         self.examples = choose_examples(split, dataset, k, data_seed, filter, **data_options)
         limits = [limit for limit in (max_steps, max_episode_steps) if limit is not None]
-        self.task = Task.of(self.examples.table, min(limits, default=None))
+        self.task = Task.of(self.examples, min(limits, default=None))
         self.single_observation_space = self.task.observation_space()
         self.single_action_space = spaces.Discrete(len(Action))
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)

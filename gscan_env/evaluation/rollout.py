@@ -62,7 +62,7 @@ class Rollouts:
 
 
 def first_observation(examples: Examples) -> Observation:
-    return Episodes.on_each(examples, Task.of(examples.table)).observe()
+    return Episodes.on_each(examples, Task.of(examples)).observe()
 
 
 def _run_batch(policy: Policy, examples: Examples, task: Task) -> Episodes:
@@ -92,7 +92,7 @@ def roll_out(
     """`advance` is told how many examples each finished batch had."""
     if not len(examples):
         raise GscanError("there are no examples to roll out")
-    task, size = Task.of(examples.table, max_steps), whole_number("batch_size", batch_size, 1)
+    task, size = Task.of(examples, max_steps), whole_number("batch_size", batch_size, 1)
     if isinstance(policy, Oracle):
         policy.show(examples)
     actions, records, poses = [], [], []

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from gscan_env.data.dataset import Dataset
+from gscan_env.data.examples import Examples
 from gscan_env.display.frame import ACTION_LETTERS
 from gscan_env.errors import GscanError
 from gscan_env.evaluation.failures import FAILURE_KINDS, failure_kinds
@@ -126,7 +127,7 @@ def score_rollouts(
 
 def evaluate(
     policy: Policy,
-    dataset: Dataset,
+    dataset: Dataset | Examples,
     splits: Iterable[str] | str | None = None,
     *,
     limit: int | None = None,
@@ -137,9 +138,13 @@ def evaluate(
     """Roll each example out once, and return what `gscan evaluate --json` writes.
 
     Args:
+        dataset: a whole data set, or one split or part of it.
         splits: by default every test split that has examples.
         limit: score a random sample of this size from each split, drawn with `seed`.
     """
+    if isinstance(dataset, Examples):
+        splits = splits or dataset.name
+        dataset = Dataset(dataset.table, {dataset.name: dataset.rows})
     rollouts = roll_out_splits(
         policy, dataset, splits, limit=limit, seed=seed, batch_size=batch_size, progress=progress
     )

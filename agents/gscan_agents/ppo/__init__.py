@@ -91,7 +91,7 @@ class PpoLearner(Learner):
         self._config = config
         self._env = GscanVecEnv(config.envs, dataset=train, filter=config.filter, reward=config.reward)
         if config.start_from:
-            model.start_from(config.start_from, Task.of(train.table))
+            model.start_from(config.start_from, Task.of(train))
         self._ppo = PPO(
             "MultiInputPolicy",
             self._env,

@@ -1,0 +1,81 @@
+import gzip
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+import gscan_env
+from gscan_agents.cli import main
+
+os.environ["SDL_VIDEODRIVER"] = "dummy"
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    base = tmp_path_factory.getbasetemp()
+    shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    os.environ["GSCAN_CACHE_DIR"] = str(shared / "cache")
+
+
+@pytest.fixture(scope="session")
+def reference():
+    """The folder of files that the benchmark's authors and others made."""
+    if "GSCAN_REFERENCE_DATA" not in os.environ:
+        pytest.skip("GSCAN_REFERENCE_DATA does not name a folder of reference files")
+    return Path(os.environ["GSCAN_REFERENCE_DATA"])
+
+
+@pytest.fixture(scope="session")
+def reference_json(reference):
+    def read(name):
+        data = (reference / name).read_bytes()
+        return json.loads(gzip.decompress(data) if name.endswith(".gz") else data)
+
+    return read
+
+
+@pytest.fixture(scope="session")
+def data(_own_cache):
+    return gscan_env.load()
+
+
+@pytest.fixture(scope="session")
+def small_file(data, tmp_path_factory):
+    path = tmp_path_factory.mktemp("small") / "dataset.txt"
+    gscan_env.write_dataset(data.sample(40), path)
+    return path
+
+
+@pytest.fixture
+def document(small_file):
+    return json.loads(small_file.read_text())
+
+
+@pytest.fixture
+def saved(tmp_path):
+    """Writes a document, a text or bytes to a file, and returns its path."""
+
+    def save(content, name="dataset.txt"):
+        content = content if isinstance(content, str | bytes) else json.dumps(content)
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return save
+
+
+@pytest.fixture
+def gscan(capsys):
+    """Runs the command in this process. Returns its output, or with `fails`, its error."""
+
+    def run(*arguments, fails=False):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as ended:
+            main([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        assert bool(ended.value.code) == fails, err
+        return err if fails else out
+
+    return run

@@ -1,0 +1,87 @@
+import json
+import subprocess
+import sys
+
+import pytest
+import typer
+
+from gscan_agents.cli import app
+
+
+@pytest.mark.parametrize("command", typer.main.get_command(app).commands)
+def test_help(gscan, command):
+    assert f"Usage: gscan {command}" in gscan(command, "--help")
+
+
+def test_demo_scores_every_split_and_overwrites_nothing(gscan, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "gscan-demo.gif").write_text("mine")
+    out = gscan("demo", "--limit", 10)
+    assert [line[0] for line in out.splitlines() if line[1:2] == " "] == list("ABCDEFGHI")
+    assert (tmp_path / "gscan-demo.gif").read_text() == "mine"
+    assert (tmp_path / "gscan-demo-2.gif").read_bytes().startswith(b"GIF")
+
+
+def test_generate_then_stats(gscan, tmp_path):
+    command = "generate", "--out", tmp_path / "d.txt", "--limit", 9, "--grid-size", 4, "--captions", "shapes"
+    gscan(*command)
+    assert "--force" in gscan(*command, fails=True)
+    assert "agent facing east" in json.loads((tmp_path / "d.txt").read_text())["examples"]["dev"][0]["caption"]
+    out = gscan("stats", "--dataset", tmp_path / "d.txt", "--json", tmp_path / "s.json")
+    assert "4x4 grid" in out
+    assert "Audit: passed" in out
+    assert json.loads((tmp_path / "s.json").read_text())["splits"]["train"]["examples"] == 9
+
+
+def test_the_limit_is_a_seeded_sample(gscan):
+    runs = [gscan("evaluate", "oracle", "--split", "H", "--limit", 30, "--by", "length", "--seed", s) for s in "001"]
+    assert runs[0] == runs[1] != runs[2]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("evaluate oracel", "Did you mean 'oracle'"),
+        ("evaluate oracle --split Z", "unknown split 'Z'"),
+        ("evaluate oracle --dataset missing.txt", "does not exist"),
+        ("evaluate oracle --json .", "is a folder"),
+        ("evaluate nowhere:Agent", "cannot import"),
+        ("evaluate json:nothing", "no function or class"),
+        ("evaluate .", "not a run folder"),
+        ("score missing.json", "cannot read"),
+        ("score p.json --json p.json", "also read"),
+        ("watch oracle --index 99999999", "index in random"),
+        ("watch oracle", "--save"),
+        ("watch oracle --attention --save a.gif", "no attention"),
+        ("play", "no display"),
+        ("train seq2sek --out r", "Did you mean 'seq2seq'"),
+        ("train seq2seq --out r --set learning_rat=1", "Did you mean 'learning_rate'"),
+        ("train seq2seq --out r --set dropout=2", "from 0 to 0.99"),
+        ("train seq2seq --out r --minutes nan", "minutes must be"),
+        ("train seq2seq --out r --device nonsense", "not available"),
+        ("train ppo --out r --set adverb=cautiously", "leaves none"),
+    ],
+)
+def test_errors_are_one_line_and_leave_nothing(gscan, tmp_path, monkeypatch, arguments, message):
+    monkeypatch.chdir(tmp_path)
+    error = gscan(*arguments.split(), fails=True)
+    assert message in error
+    assert error.startswith("error: ")
+    assert error.count("\n") == 1
+    assert not list(tmp_path.iterdir())
+
+
+def test_without_the_agents_extra(tmp_path):
+    def run(*arguments):
+        hide = "import sys; sys.modules.update(torch=None, safetensors=None, matplotlib=None)"
+        code = f"{hide}; from gscan_agents.cli import main; main()"
+        return subprocess.run([sys.executable, "-c", code, *arguments], cwd=tmp_path, capture_output=True, text=True)
+
+    assert "100.00" in run("demo", "--limit", "5").stdout
+    for arguments in (("train", "seq2seq", "--out", "r"), ("evaluate", "imitation")):
+        assert run(*arguments).stderr.endswith("(the distribution is gscan-env[agents])\n")
+
+
+def test_importing_loads_neither_torch_nor_pygame():
+    code = "import sys, gscan_agents.cli, gscan_env.wrappers; print({'torch', 'pygame'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -1,0 +1,112 @@
+import numpy as np
+import pytest
+import torch
+
+import gscan_env
+from gscan_agents import train
+from gscan_agents.kinds import make_config
+from gscan_agents.runs import Run
+from gscan_agents.seq2seq.captions import CaptionEncoder, read_vectors
+from gscan_agents.seq2seq.model import Seq2Seq
+from gscan_env import GscanError, Task
+from gscan_env.language.captions import CAPTION_LEVELS, phrases
+
+
+def model_for(data, recipe="cpu", **settings):
+    torch.manual_seed(0)
+    return Seq2Seq(make_config("seq2seq", recipe, settings), Task.of(data))
+
+
+def test_parameter_counts(data):
+    counts = [sum(p.numel() for p in model_for(d, "paper").parameters()) for d in (data, gscan_env.load("length"))]
+    # The authors' length model has 300 fewer: their vocabulary there lacks the adverbs and "stay".
+    assert counts == [440_275, 535_975 + 300]
+
+
+@pytest.mark.parametrize(
+    ("settings", "gain"),
+    [({}, 1), ({}, 3), ({"experts": 3, "load_balancing": 1}, 1), ({"blind": True}, 1), ({"captions": "full"}, 2), ({"hidden": 17}, 1)],
+)
+def test_the_fused_step_equals_the_plain_one(data, settings, gain):
+    model, batch = model_for(data, **settings), data["dev"][:24]
+    with torch.no_grad():
+        for parameter in model.decoder.parameters():
+            parameter *= gain
+    results = []
+    for plain in (False, True):
+        torch.manual_seed(1)
+        model.zero_grad()
+        loss = model.loss(batch.tokens, batch.grids, batch.actions, plain)
+        assert ("Recurrence" in graph_of(loss)) != plain
+        loss.backward()
+        results.append([loss, *(p.grad for p in model.parameters() if p.grad is not None)])
+    for fused, plain in zip(*results, strict=True):
+        assert (fused - plain).abs().max() <= 1e-3 * plain.abs().max() + 1e-7
+    model.eval()
+    decoded = [model.decode(batch.tokens, batch.grids, 12, plain).padded(12) for plain in (False, True)]
+    assert np.array_equal(*decoded)
+
+
+def graph_of(tensor):
+    seen, waiting = set(), [tensor.grad_fn]
+    while waiting:
+        if (node := waiting.pop()) is not None and node not in seen:
+            seen.add(node)
+            waiting += [parent for parent, _ in node.next_functions]
+    return " ".join({node.name() for node in seen})
+
+
+def test_keys_too_large_for_the_fused_step_take_the_plain_one(data):
+    model, batch = model_for(data), data["dev"][:4]
+    model.decoder.world_attention.key.weight.data *= 1000
+    assert "Recurrence" not in graph_of(model.loss(batch.tokens, batch.grids, batch.actions))
+
+
+def test_the_plain_path_keeps_to_the_models_device(data):
+    """The meta device stands in for a GPU: mixing it with the CPU is an error there too."""
+    batch = data["dev"][:2]
+    for settings in ({}, {"experts": 2}, {"captions": "full"}, {"blind": True}):
+        loss = model_for(data, "paper", **settings).to("meta").loss(batch.tokens, batch.grids, batch.actions)
+        assert loss.device.type == "meta"
+
+
+def test_the_blind_model_ignores_the_grid(data):
+    model, batch = model_for(data, blind=True), data["dev"][:8]
+    losses = [model.loss(batch.tokens, grids, batch.actions) for grids in (batch.grids, data["A"][:8].grids)]
+    assert losses[0] == losses[1]
+
+
+def test_experts_are_sampled_in_training_and_fixed_at_test_time(data):
+    layer, logits = model_for(data, experts=5).modular, torch.zeros(200, 5, requires_grad=True)
+    sampled = layer.select(logits)
+    assert len(sampled.unique(dim=0)) > 20
+    assert sampled.sum(1).min() == 1
+    assert torch.autograd.grad(sampled.sum(), logits)[0].min() > 0
+    fixed = layer.eval().select(torch.tensor([[1.0, -1, 2, -3, -1], [-4, -1, -2, -3, -5]]))
+    assert fixed.tolist() == [[1, 0, 1, 0, 0], [0, 1, 0, 0, 0]]
+
+
+@pytest.mark.parametrize("level", CAPTION_LEVELS)
+def test_the_model_reads_exactly_the_caption(data, level):
+    encoder, batch = CaptionEncoder(6, level), data["dev"][:20]
+    counts, lengths, _ = encoder.word_counts(batch.grids)
+    for i, (cells, pose) in enumerate(zip(batch.cells, batch.poses, strict=True)):
+        expected = [[p.count(word) for word in encoder.vocabulary.words] for p in phrases(cells, pose, level)]
+        assert counts[i, : lengths[i]].tolist() == expected
+
+
+def test_fasttext_vectors_stay_fixed(saved, tmp_path, small_file):
+    encoder = CaptionEncoder(6, "shapes")
+    words = [encoder.vocabulary.words[i] for i in encoder.words_used()]
+    lines = [f"{word} {i} 1.5 -2 " for i, word in enumerate(words)]
+    path = saved("\r\n".join(["\ufeff3 3", "unused 0 0 0", *lines]), "words.vec")
+    train("seq2seq", tmp_path / "run", data={"dataset": small_file}, captions="shapes", vectors=str(path), steps=3, evaluations=1)
+    expected = read_vectors(str(path), words)
+    path.unlink()
+    stored = Run.open(tmp_path / "run").best_model().world.embedding.weight[encoder.words_used()]
+    assert np.array_equal(stored.detach(), expected)
+    assert expected[4, :4] / expected[4, 1] == pytest.approx([4 / 1.5, 1, -2 / 1.5, 0])
+
+    for text, message in [("a 1 2", "no vector for b"), ("a 1 2\nb 1", "line 2"), ("a 1 x", "numbers")]:
+        with pytest.raises(GscanError, match=message):
+            read_vectors(str(saved(text, "bad.vec")), ["a", "b"])
