@@ -22,11 +22,17 @@ arrays = gscan_env.demonstration_arrays(data["train"].sample(5 * updates))
 acted_on = np.delete(np.arange(len(arrays["grid"])), np.cumsum(arrays["lengths"] + 1) - 1)
 
 torch.manual_seed(0)
-policy = MultiInputActorCriticPolicy(env.observation_space, env.action_space, lambda _: 3e-3, **POLICY_KWARGS)
+policy = MultiInputActorCriticPolicy(
+    env.observation_space, env.action_space, lambda _: 3e-3, **POLICY_KWARGS
+)
 for _ in range(updates):
     batch = torch.randint(len(acted_on), (512,)).numpy()
     observation = {key: torch.tensor(arrays[key][acted_on[batch]]) for key in env.observation_space}
-    loss = -policy.get_distribution(observation).log_prob(torch.tensor(arrays["actions"][batch])).mean()
+    loss = (
+        -policy.get_distribution(observation)
+        .log_prob(torch.tensor(arrays["actions"][batch]))
+        .mean()
+    )
     policy.optimizer.zero_grad()
     loss.backward()
     policy.optimizer.step()

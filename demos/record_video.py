@@ -17,5 +17,7 @@ while not terminated:
 
 path = sys.argv[1] if len(sys.argv) > 1 else "expert.gif"
 first, *rest = (Image.fromarray(frame) for frame in env.render())
-first.save(path, save_all=True, append_images=rest, duration=1000 // env.metadata["render_fps"], loop=0)
+first.save(
+    path, save_all=True, append_images=rest, duration=1000 // env.metadata["render_fps"], loop=0
+)
 print(f"saved {len(rest) + 1} frames to {path}")

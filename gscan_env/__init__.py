@@ -22,6 +22,7 @@ from gscan_env.evaluation.predictions import score_predictions
 from gscan_env.evaluation.scores import evaluate
 from gscan_env.language.adverbs import Program
 from gscan_env.language.captions import CAPTION_LEVELS
+from gscan_env.language.sampler import sample_adverbs
 from gscan_env.world.state import Action, Object
 
 __version__ = version("gscan-env")
@@ -45,6 +46,7 @@ __all__ = [
     "export_arrays",
     "export_minari",
     "load",
+    "sample_adverbs",
     "score_predictions",
     "write_dataset",
 ]

@@ -24,5 +24,3 @@ def require_extra(extra: str, purpose: str) -> None:
             f"{purpose} needs the {extra!r} extra. In a clone of gscan-env, run: "
             f"pip install '.[{extra}]'   (the distribution is gscan-env[{extra}])"
         )
-
-

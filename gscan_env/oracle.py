@@ -4,22 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from gscan_env.language.adverbs import straight_route
 from gscan_env.language.commands import Command, Language
 from gscan_env.ragged import Ragged, distinct_rows
 from gscan_env.world.rules import room_to_move
-from gscan_env.world.state import EAST, HEAVY, NORTH, PULL, PUSH, SOUTH, WALK, WEST
+from gscan_env.world.state import HEAVY, PULL, PUSH, WALK
 
 _VERB_ACTIONS = {"push": PUSH, "pull": PULL}
 
 
-def straight_route(down: int, right: int, vertical_first: bool = False) -> list[int]:
-    """The compass moves to a cell `down` rows and `right` columns away."""
-    horizontal = [EAST if right > 0 else WEST] * abs(right)
-    vertical = [SOUTH if down > 0 else NORTH] * abs(down)
-    return vertical + horizontal if vertical_first else horizontal + vertical
-
-
-def routes(
+def _routes(
     language: Language,
     commands: Sequence[Command],
     which: np.ndarray,
@@ -60,7 +54,7 @@ def demonstrate(
     if len(which) == 0:
         return Ragged.of([])
     poses, targets = poses.astype(np.int64), targets.astype(np.int64)
-    paths, route_of = routes(language, commands, which, poses, targets, cells.shape[1])
+    paths, route_of = _routes(language, commands, which, poses, targets, cells.shape[1])
     last_moves = np.array([path[-1] if path else -1 for path in paths])[route_of]
     arrivals = np.where(last_moves < 0, poses[:, 2], last_moves)
 

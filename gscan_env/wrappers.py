@@ -23,7 +23,11 @@ class _Wrapper(gym.ObservationWrapper[Any, Any, Observation], RecordConstructorA
         RecordConstructorArgs.__init__(self, **arguments)
         gym.ObservationWrapper.__init__(self, env)
         inner, space = env.unwrapped, env.observation_space
-        if not (isinstance(inner, GscanEnv) and isinstance(space, spaces.Dict) and "grid" in space.keys()):  # noqa: SIM118
+        if not (
+            isinstance(inner, GscanEnv)
+            and isinstance(space, spaces.Dict)
+            and "grid" in space.keys()
+        ):  # noqa: SIM118
             raise GscanError(
                 f"{type(self).__name__} wraps a single gSCAN-v0 that still has its grid observation"
             )
@@ -35,7 +39,9 @@ class FlatObservation(_Wrapper):
 
     def __init__(self, env: gym.Env[Observation, Any]) -> None:
         super().__init__(env)
-        self.observation_space = spaces.Box(0, 1, (spaces.flatdim(env.observation_space),), np.float32)
+        self.observation_space = spaces.Box(
+            0, 1, (spaces.flatdim(env.observation_space),), np.float32
+        )
 
     def observation(self, observation: Observation) -> np.ndarray:
         return np.asarray(spaces.flatten(self.env.observation_space, observation), np.float32)
@@ -70,7 +76,9 @@ class CaptionObservation(_Wrapper):
     `vocabulary` names the ids. `blind` removes `grid`.
     """
 
-    def __init__(self, env: gym.Env[Observation, Any], level: str = "full", blind: bool = False) -> None:
+    def __init__(
+        self, env: gym.Env[Observation, Any], level: str = "full", blind: bool = False
+    ) -> None:
         super().__init__(env, level=level, blind=blind)
         size = self._inner.task.grid_size
         self._level, self.vocabulary = caption_level(level), caption_vocabulary(size)
@@ -113,7 +121,12 @@ class TextObservation(_Wrapper):
 
     def step(self, action: Any) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
         if isinstance(action, str):
-            name = " ".join(action.lower().replace("_", " ").strip(string.punctuation + string.whitespace).split())
+            name = " ".join(
+                action.lower()
+                .replace("_", " ")
+                .strip(string.punctuation + string.whitespace)
+                .split()
+            )
             if name not in ACTION_NAMES:
                 raise GscanError(unknown("action", action, ACTION_NAMES))
             action = Action(ACTION_NAMES.index(name))

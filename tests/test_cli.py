@@ -23,10 +23,23 @@ def test_demo_scores_every_split_and_overwrites_nothing(gscan, tmp_path, monkeyp
 
 
 def test_generate_then_stats(gscan, tmp_path):
-    command = "generate", "--out", tmp_path / "d.txt", "--limit", 9, "--grid-size", 4, "--captions", "shapes"
+    command = (
+        "generate",
+        "--out",
+        tmp_path / "d.txt",
+        "--limit",
+        9,
+        "--grid-size",
+        4,
+        "--captions",
+        "shapes",
+    )
     gscan(*command)
     assert "--force" in gscan(*command, fails=True)
-    assert "agent facing east" in json.loads((tmp_path / "d.txt").read_text())["examples"]["dev"][0]["caption"]
+    assert (
+        "agent facing east"
+        in json.loads((tmp_path / "d.txt").read_text())["examples"]["dev"][0]["caption"]
+    )
     out = gscan("stats", "--dataset", tmp_path / "d.txt", "--json", tmp_path / "s.json")
     assert "4x4 grid" in out
     assert "Audit: passed" in out
@@ -34,7 +47,10 @@ def test_generate_then_stats(gscan, tmp_path):
 
 
 def test_the_limit_is_a_seeded_sample(gscan):
-    runs = [gscan("evaluate", "oracle", "--split", "H", "--limit", 30, "--by", "length", "--seed", s) for s in "001"]
+    runs = [
+        gscan("evaluate", "oracle", "--split", "H", "--limit", 30, "--by", "length", "--seed", s)
+        for s in "001"
+    ]
     assert runs[0] == runs[1] != runs[2]
 
 
@@ -75,7 +91,9 @@ def test_without_the_agents_extra(tmp_path):
     def run(*arguments):
         hide = "import sys; sys.modules.update(torch=None, safetensors=None, matplotlib=None)"
         code = f"{hide}; from gscan_agents.cli import main; main()"
-        return subprocess.run([sys.executable, "-c", code, *arguments], cwd=tmp_path, capture_output=True, text=True)
+        return subprocess.run(
+            [sys.executable, "-c", code, *arguments], cwd=tmp_path, capture_output=True, text=True
+        )
 
     assert "100.00" in run("demo", "--limit", "5").stdout
     for arguments in (("train", "seq2seq", "--out", "r"), ("evaluate", "imitation")):

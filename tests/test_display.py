@@ -24,7 +24,10 @@ def test_ansi():
 
 def test_every_object_looks_different_even_under_the_agent():
     for pose in ((0, 0, 0), (1, 1, 0)):
-        pictures = {draw_world(np.diag([0, code]).astype(np.uint8), pose, 64).tobytes() for code in range(49)}
+        pictures = {
+            draw_world(np.diag([0, code]).astype(np.uint8), pose, 64).tobytes()
+            for code in range(49)
+        }
         assert len(pictures) == 49
 
 
@@ -54,7 +57,9 @@ def press(monkeypatch):
     def script(*keys):
         drawn, waiting = [], [*keys, "q"]
         monkeypatch.setattr(Window, "keys", lambda *_: [key] if (key := waiting.pop(0)) else [])
-        monkeypatch.setattr(viewer, "draw", lambda frame: drawn.append(frame) or np.zeros((2, 2, 3), "u1"))
+        monkeypatch.setattr(
+            viewer, "draw", lambda frame: drawn.append(frame) or np.zeros((2, 2, 3), "u1")
+        )
         return drawn
 
     return script
@@ -72,7 +77,10 @@ def test_play_takes_one_step_for_each_key(press):
     press("x", "up", "return", "up", "r", "left", "e", "e", "e")
     ended = []
     viewer.play(GscanEnv(dataset=[SCENE]), 0, ended.append)
-    assert [(f.actions, f.outcome) for f in ended] == [((2, 6), Outcome.EXACT), ((0, 1, 2, 6), Outcome.GOAL)]
+    assert [(f.actions, f.outcome) for f in ended] == [
+        ((2, 6), Outcome.EXACT),
+        ((0, 1, 2, 6), Outcome.GOAL),
+    ]
 
 
 def test_watch_saves_a_gif(gscan, tmp_path, data):

@@ -10,7 +10,12 @@ from stable_baselines3 import PPO
 from stable_baselines3.common import env_checker
 
 from gscan_env import Action, Example, GscanError
-from gscan_env.wrappers import CaptionObservation, FlatObservation, PixelObservation, TextObservation
+from gscan_env.wrappers import (
+    CaptionObservation,
+    FlatObservation,
+    PixelObservation,
+    TextObservation,
+)
 
 LEFT, RIGHT, WALK, PUSH, PULL, STAY, DONE = Action
 SCENE = Example("push a circle", (0, 0), [("circle", "red", 1, 0, 3), ("square", "blue", 1, 1, 0)])
@@ -84,7 +89,12 @@ def test_bad_use_changes_nothing():
             env.step(action)
     other_size = Example("push a circle", (0, 0), SCENE.objects, grid_size=5)
     unknown_word = Example("go", (0, 0), SCENE.objects, target=(0, 3), actions=[])
-    for options in ({"index": 10**7}, {"example": "x"}, {"example": other_size}, {"example": unknown_word}):
+    for options in (
+        {"index": 10**7},
+        {"example": "x"},
+        {"example": other_size},
+        {"example": unknown_word},
+    ):
         with pytest.raises(GscanError):
             env.reset(options=options)
     assert finish_as_expert(env)[0] == 1
@@ -93,8 +103,14 @@ def test_bad_use_changes_nothing():
 
 
 @pytest.mark.parametrize(
-    "arguments", [{"split": "Z"}, {"reward": "sparse"}, {"max_steps": 0}, {"filter": "walk"},
-                  {"split": "I", "dataset": "compositional"}]
+    "arguments",
+    [
+        {"split": "Z"},
+        {"reward": "sparse"},
+        {"max_steps": 0},
+        {"filter": "walk"},
+        {"split": "I", "dataset": "compositional"},
+    ],
 )
 def test_bad_arguments(arguments):
     with pytest.raises(GscanError):
@@ -122,7 +138,10 @@ def test_nothing_survives_a_seed():
 
 
 def test_the_expert_recovers_from_any_detour():
-    env, rng = gym.make("gSCAN-v0", filter={"verb": "walk"}, max_steps=300), np.random.default_rng(0)
+    env, rng = (
+        gym.make("gSCAN-v0", filter={"verb": "walk"}, max_steps=300),
+        np.random.default_rng(0),
+    )
     for seed in range(100):
         env.reset(seed=seed)
         for action in rng.choice([LEFT, RIGHT, WALK, STAY], 6):
@@ -147,13 +166,18 @@ def test_copies_go_on_from_mid_episode(duplicate, options):
     env.reset(seed=3, options=options)
     env.step(RIGHT)
     twin = duplicate(env)
-    runs = [[each.step(WALK), each.step(each.unwrapped.expert_action()), each.reset()] for each in (env, twin)]
+    runs = [
+        [each.step(WALK), each.step(each.unwrapped.expert_action()), each.reset()]
+        for each in (env, twin)
+    ]
     assert data_equivalence(*runs)
     assert len(pickle.dumps(env)) < 50_000
     env.close()
 
 
-@pytest.mark.parametrize("wrapper", [FlatObservation, PixelObservation, CaptionObservation, TextObservation])
+@pytest.mark.parametrize(
+    "wrapper", [FlatObservation, PixelObservation, CaptionObservation, TextObservation]
+)
 def test_wrappers_pass_the_checker(wrapper):
     env = wrapper(gym.make("gSCAN-v0"))
     with warnings.catch_warnings():
@@ -173,10 +197,15 @@ def test_text_and_captions():
     assert "Last actions: turn right." in text
     with pytest.raises(GscanError, match="unknown action"):
         env.step("jump")
-    levels = [env.unwrapped.caption(level).split(". ")[2] for level in ("shapes", "colors", "sizes")]
+    levels = [
+        env.unwrapped.caption(level).split(". ")[2] for level in ("shapes", "colors", "sizes")
+    ]
     assert levels == [f"{words}square, 2nd row, column 1" for words in ("", "blue ", "tiny ")]
 
     env = CaptionObservation(gym.make("gSCAN-v0"), "colors", blind=True)
     observation, _ = env.reset(options={"example": SCENE})
     assert "grid" not in observation
-    assert " ".join(env.vocabulary.decode(observation["caption"][7:14])) == "red circle 1st row column 4"
+    assert (
+        " ".join(env.vocabulary.decode(observation["caption"][7:14]))
+        == "red circle 1st row column 4"
+    )

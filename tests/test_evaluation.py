@@ -24,7 +24,9 @@ class Always:
 def test_the_oracle_scores_100_on_every_generated_split(name):
     data = gscan_env.load(name)
     splits = evaluate(Oracle(), data)["splits"]
-    assert {key: s["examples"] for key, s in splits.items()} == {n: len(data[n]) for n in data.test_splits}
+    assert {key: s["examples"] for key, s in splits.items()} == {
+        n: len(data[n]) for n in data.test_splits
+    }
     for scores in splits.values():
         assert scores["exact_match"] == scores["token_accuracy"] == scores["goal_reached"] == 100
         for parts in scores["breakdowns"].values():
@@ -51,11 +53,15 @@ def test_each_example_is_shown_once_as_observations_alone(data):
     ids=lambda value: str(value)[:12],
 )
 def test_scores_and_kinds_of_failure(letters, kind, accuracy, goal):
-    scene = Example("push a circle", (0, 0), [("circle", "red", 1, 0, 3), ("square", "red", 1, 1, 0)])
+    scene = Example(
+        "push a circle", (0, 0), [("circle", "red", 1, 0, 3), ("square", "red", 1, 1, 0)]
+    )
     policy = Replay(Ragged.of([["LRWPQS".index(letter) for letter in letters]]))
     scores = evaluate(policy, Dataset.from_examples({"test": [scene]}))["splits"]["random"]
     assert (scores["token_accuracy"], scores["goal_reached"]) == (accuracy, goal)
-    assert [name for name, found in scores["failures"].items() if found["examples"]] == [kind] * bool(kind)
+    assert [name for name, found in scores["failures"].items() if found["examples"]] == [
+        kind
+    ] * bool(kind)
     assert {name: list(parts) for name, parts in scores["breakdowns"].items()} == {
         "verb": ["push"], "adverb": ["none"], "phrase": ["circle"],
         "direction": ["e"], "distance": ["3"], "length": ["5"],
@@ -74,14 +80,34 @@ def test_score_recomputes_what_evaluate_wrote(gscan, tmp_path, monkeypatch):
         "    def act(self, o):\n"
         "        return 2 + 4 * ((o['history'][:, -1] == 2) & (o['command'][:, 0] == 3))\n"
     )
-    gscan("evaluate", "walker:Walker", "--split", "A", "c", "--limit", 400, "--json", "a.json", "--predictions", "p.json")
+    gscan(
+        "evaluate",
+        "walker:Walker",
+        "--split",
+        "A",
+        "c",
+        "--limit",
+        400,
+        "--json",
+        "a.json",
+        "--predictions",
+        "p.json",
+    )
     records = json.loads((tmp_path / "p.json").read_text())
-    (tmp_path / "p.json").write_text(json.dumps([r | {"exact_match": True, "accuracy": 1} for r in records]))
+    (tmp_path / "p.json").write_text(
+        json.dumps([r | {"exact_match": True, "accuracy": 1} for r in records])
+    )
     gscan("score", "p.json", "--json", "b.json")
-    first, second = (json.loads((tmp_path / name).read_text())["splits"] for name in ("a.json", "b.json"))
+    first, second = (
+        json.loads((tmp_path / name).read_text())["splits"] for name in ("a.json", "b.json")
+    )
     assert first == second
     assert list(first) == ["random", "red_squares"]
-    assert first["random"]["exact_match"] > 0 < first["random"]["failures"]["never stopped"]["examples"]
+    assert (
+        first["random"]["exact_match"]
+        > 0
+        < first["random"]["failures"]["never stopped"]["examples"]
+    )
 
 
 def test_the_authors_prediction(reference, reference_json, saved):

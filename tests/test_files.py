@@ -39,7 +39,9 @@ def test_the_oracle_agrees_with_reference_files(reference, reference_json, name)
 
 
 @pytest.mark.parametrize("name", REFERENCE_FILES[:2])
-def test_the_writer_gives_all_that_the_authors_files_have(reference, reference_json, tmp_path, name):
+def test_the_writer_gives_all_that_the_authors_files_have(
+    reference, reference_json, tmp_path, name
+):
     write_dataset(load(reference / name), tmp_path / "out.txt")
     ours, theirs = json.loads((tmp_path / "out.txt").read_text()), reference_json(name)
     for document in (ours, theirs):
@@ -74,7 +76,9 @@ def test_round_trip(data, tmp_path, name):
         lambda text: re.sub(r'(row|column|size)": "(\d)"', r'\1": \2', text),
         lambda text: re.sub(r'(grid_size|agent_direction)": (\d)', r'\1": "\2"', text),
         lambda text: text.replace("null", '"None"'),
-        lambda text: zipped(**{"__MACOSX/d/._dataset.txt": "x", "d/.DS_Store": "x", "d/dataset.txt": text}),
+        lambda text: zipped(
+            **{"__MACOSX/d/._dataset.txt": "x", "d/.DS_Store": "x", "d/dataset.txt": text}
+        ),
     ],
 )
 def test_other_spellings_read_like_the_clean_file(small_file, saved, respell):
@@ -93,7 +97,9 @@ def test_nonsense_words(document, small_file, saved, tmp_path, keep):
     def spell(word):
         return word if word in ("to", "a") else "z" + word[::-1].replace(" ", "")
 
-    for name in [key for key, value in document.items() if isinstance(value, dict) and key != "examples"]:
+    for name in [
+        key for key, value in document.items() if isinstance(value, dict) and key != "examples"
+    ]:
         table = document.pop(name)
         if keep == "tables":
             document[name] = {spell(word): word for word in table}

@@ -42,7 +42,8 @@ def test_the_audit_passes(data):
 
 
 @pytest.mark.parametrize(
-    ("phrase", "objects"), [("circle", 2), ("red circle", 6), ("small circle", 12), ("red big circle", 12)]
+    ("phrase", "objects"),
+    [("circle", 2), ("red circle", 6), ("small circle", 12), ("red big circle", 12)],
 )
 def test_distractors(data, phrase, objects):
     examples = data["train"].filter(phrase=phrase)

@@ -18,14 +18,24 @@ def model_for(data, recipe="cpu", **settings):
 
 
 def test_parameter_counts(data):
-    counts = [sum(p.numel() for p in model_for(d, "paper").parameters()) for d in (data, gscan_env.load("length"))]
+    counts = [
+        sum(p.numel() for p in model_for(d, "paper").parameters())
+        for d in (data, gscan_env.load("length"))
+    ]
     # The authors' length model has 300 fewer: their vocabulary there lacks the adverbs and "stay".
     assert counts == [440_275, 535_975 + 300]
 
 
 @pytest.mark.parametrize(
     ("settings", "gain"),
-    [({}, 1), ({}, 3), ({"experts": 3, "load_balancing": 1}, 1), ({"blind": True}, 1), ({"captions": "full"}, 2), ({"hidden": 17}, 1)],
+    [
+        ({}, 1),
+        ({}, 3),
+        ({"experts": 3, "load_balancing": 1}, 1),
+        ({"blind": True}, 1),
+        ({"captions": "full"}, 2),
+        ({"hidden": 17}, 1),
+    ],
 )
 def test_the_fused_step_equals_the_plain_one(data, settings, gain):
     model, batch = model_for(data, **settings), data["dev"][:24]
@@ -43,7 +53,9 @@ def test_the_fused_step_equals_the_plain_one(data, settings, gain):
     for fused, plain in zip(*results, strict=True):
         assert (fused - plain).abs().max() <= 1e-3 * plain.abs().max() + 1e-7
     model.eval()
-    decoded = [model.decode(batch.tokens, batch.grids, 12, plain).padded(12) for plain in (False, True)]
+    decoded = [
+        model.decode(batch.tokens, batch.grids, 12, plain).padded(12) for plain in (False, True)
+    ]
     assert np.array_equal(*decoded)
 
 
@@ -66,13 +78,20 @@ def test_the_plain_path_keeps_to_the_models_device(data):
     """The meta device stands in for a GPU: mixing it with the CPU is an error there too."""
     batch = data["dev"][:2]
     for settings in ({}, {"experts": 2}, {"captions": "full"}, {"blind": True}):
-        loss = model_for(data, "paper", **settings).to("meta").loss(batch.tokens, batch.grids, batch.actions)
+        loss = (
+            model_for(data, "paper", **settings)
+            .to("meta")
+            .loss(batch.tokens, batch.grids, batch.actions)
+        )
         assert loss.device.type == "meta"
 
 
 def test_the_blind_model_ignores_the_grid(data):
     model, batch = model_for(data, blind=True), data["dev"][:8]
-    losses = [model.loss(batch.tokens, grids, batch.actions) for grids in (batch.grids, data["A"][:8].grids)]
+    losses = [
+        model.loss(batch.tokens, grids, batch.actions)
+        for grids in (batch.grids, data["A"][:8].grids)
+    ]
     assert losses[0] == losses[1]
 
 
@@ -91,7 +110,10 @@ def test_the_model_reads_exactly_the_caption(data, level):
     encoder, batch = CaptionEncoder(6, level), data["dev"][:20]
     counts, lengths, _ = encoder.word_counts(batch.grids)
     for i, (cells, pose) in enumerate(zip(batch.cells, batch.poses, strict=True)):
-        expected = [[p.count(word) for word in encoder.vocabulary.words] for p in phrases(cells, pose, level)]
+        expected = [
+            [p.count(word) for word in encoder.vocabulary.words]
+            for p in phrases(cells, pose, level)
+        ]
         assert counts[i, : lengths[i]].tolist() == expected
 
 
@@ -100,13 +122,25 @@ def test_fasttext_vectors_stay_fixed(saved, tmp_path, small_file):
     words = [encoder.vocabulary.words[i] for i in encoder.words_used()]
     lines = [f"{word} {i} 1.5 -2 " for i, word in enumerate(words)]
     path = saved("\r\n".join(["\ufeff3 3", "unused 0 0 0", *lines]), "words.vec")
-    train("seq2seq", tmp_path / "run", data={"dataset": small_file}, captions="shapes", vectors=str(path), steps=3, evaluations=1)
+    train(
+        "seq2seq",
+        tmp_path / "run",
+        data={"dataset": small_file},
+        captions="shapes",
+        vectors=str(path),
+        steps=3,
+        evaluations=1,
+    )
     expected = read_vectors(str(path), words)
     path.unlink()
     stored = Run.open(tmp_path / "run").best_model().world.embedding.weight[encoder.words_used()]
     assert np.array_equal(stored.detach(), expected)
     assert expected[4, :4] / expected[4, 1] == pytest.approx([4 / 1.5, 1, -2 / 1.5, 0])
 
-    for text, message in [("a 1 2", "no vector for b"), ("a 1 2\nb 1", "line 2"), ("a 1 x", "numbers")]:
+    for text, message in [
+        ("a 1 2", "no vector for b"),
+        ("a 1 2\nb 1", "line 2"),
+        ("a 1 x", "numbers"),
+    ]:
         with pytest.raises(GscanError, match=message):
             read_vectors(str(saved(text, "bad.vec")), ["a", "b"])

@@ -121,7 +121,10 @@ def test_words_keep_their_meaning_when_token_ids_shift(tmp_path, document, saved
     narrow = gscan_env.load(saved(document, "narrow.txt"))
     wide = saved(document | {"nouns": document["nouns"] | {"aaa": "square"}}, "wide.txt")
     train("imitation", tmp_path / "run", data={"dataset": wide}, steps=60, evaluations=1)
-    results = [gscan_env.evaluate(load_agent(tmp_path / "run", d), d) for d in (narrow, gscan_env.load(wide))]
+    results = [
+        gscan_env.evaluate(load_agent(tmp_path / "run", d), d)
+        for d in (narrow, gscan_env.load(wide))
+    ]
     assert results[0]["splits"] == results[1]["splits"]
 
 

@@ -107,10 +107,15 @@ def test_the_sb3_batch_equals_sb3s_own():
     ],
 )
 def test_the_extractor_learns_under_sb3s_algorithms(make, data):
-    model = make(VecMonitor(GscanVecEnv(4, reward="dense")), policy_kwargs=POLICY_KWARGS, seed=0).learn(128)
+    model = make(
+        VecMonitor(GscanVecEnv(4, reward="dense")), policy_kwargs=POLICY_KWARGS, seed=0
+    ).learn(128)
     pointers = [p for name, p in model.policy.named_parameters() if "pointer" in name]
     assert pointers[0].abs().sum() > 0
-    assert gscan_env.evaluate(SB3Policy(model), data, "A", limit=8)["splits"]["random"]["examples"] == 8
+    assert (
+        gscan_env.evaluate(SB3Policy(model), data, "A", limit=8)["splits"]["random"]["examples"]
+        == 8
+    )
 
 
 def test_exported_arrays_replay(data, tmp_path):
@@ -123,7 +128,10 @@ def test_exported_arrays_replay(data, tmp_path):
         observations = [env.reset(options={"index": i})[0]]
         for t in range(step, step + arrays["lengths"][i]):
             observation, reward, terminated, _, _ = env.step(arrays["actions"][t])
-            assert (np.float32(reward), terminated) == (arrays["rewards"][t], arrays["terminations"][t])
+            assert (np.float32(reward), terminated) == (
+                arrays["rewards"][t],
+                arrays["terminations"][t],
+            )
             observations.append(observation)
         for key in observation:
             assert np.array_equal([o[key] for o in observations], arrays[key][step + i : t + i + 2])

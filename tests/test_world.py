@@ -114,6 +114,8 @@ def test_the_authors_demonstrations(reference):
         builder.add(parse_record(record)._replace(target=None, actions=None))
         example = builder.finish(Language(), str).example(0)
         assert ",".join(action.text for action in example.actions) == record["target_commands"]
-        poses = [list(pose) for _, pose in replay(cells_of(example), example.agent, example.actions)]
+        poses = [
+            list(pose) for _, pose in replay(cells_of(example), example.agent, example.actions)
+        ]
         assert poses[1:] == record["poses"]
         assert np.flatnonzero(example.grid).tolist() == record["grid_ones"]

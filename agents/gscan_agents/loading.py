@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from gscan_env.extras import require_extra
 from gscan_agents.runs import Run, shipped_models
 from gscan_env.data.dataset import Dataset
 from gscan_env.data.examples import Examples
 from gscan_env.envs.task import Observation, Task
 from gscan_env.errors import GscanError, brief, unknown
 from gscan_env.evaluation.policy import Oracle, Policy, RandomPolicy
+from gscan_env.extras import require_extra
 from gscan_env.files import PathLike
 
 
@@ -44,9 +44,11 @@ class _Renumbered:
         return self._policy.act(self._translate(observation))
 
     def __getattr__(self, name: str) -> Any:
-        if name not in ("reset", "inspect"):
+        if name.startswith("_"):
             raise AttributeError(name)
         method = getattr(self._policy, name)
+        if name not in ("reset", "inspect"):
+            return method
         return lambda observation: method(self._translate(observation))
 
 
@@ -86,7 +88,10 @@ def _own_policy(name: str, task: Task) -> Policy:
     if not callable(factory):
         raise GscanError(f"{module_name} has no function or class called {factory_name}")
     parameters = inspect.signature(factory).parameters.values()
-    wants_task = any(p.name == "task" or (p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD) for p in parameters)
+    wants_task = any(
+        p.name == "task" or (p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD)
+        for p in parameters
+    )
     policy: Policy = factory(task) if wants_task else factory()
     if not callable(getattr(policy, "act", None)):
         raise GscanError(f"{name} must return an object with a method act(observation)")

@@ -1,9 +1,9 @@
 """A run folder: what was asked for, how far it got, and the best model so far.
 
-    run.json                  kind, settings, data, vocabulary, and a copy of the progress
-    model.safetensors         the weights that scored best on dev
-    checkpoint.safetensors    all that resuming needs, in one file so that it changes atomically
-    tensorboard/
+run.json                  kind, settings, data, vocabulary, and a copy of the progress
+model.safetensors         the weights that scored best on dev
+checkpoint.safetensors    all that resuming needs, in one file so that it changes atomically
+tensorboard/
 """
 
 from dataclasses import asdict, dataclass, field
@@ -102,7 +102,9 @@ class Run:
 
     def describe(self) -> dict[str, Any]:
         """How the model was trained, for result files."""
-        return {k: v for k, v in asdict(self).items() if k not in ("folder", "task", "words_in_use")}
+        return {
+            k: v for k, v in asdict(self).items() if k not in ("folder", "task", "words_in_use")
+        }
 
     def save(self) -> None:
         task = asdict(self.task) | {"vocabulary": self.task.vocabulary.words}

@@ -1,6 +1,6 @@
 """Stable-Baselines3 support: a native `VecEnv`, and a features extractor that reads the command.
 
-    model = PPO("MultiInputPolicy", GscanVecEnv(256, reward="dense"), policy_kwargs=POLICY_KWARGS)
+model = PPO("MultiInputPolicy", GscanVecEnv(256, reward="dense"), policy_kwargs=POLICY_KWARGS)
 """
 
 from collections.abc import Sequence
@@ -34,7 +34,9 @@ class GscanExtractor(BaseFeaturesExtractor):
     `blind` hides the command, as a control.
     """
 
-    def __init__(self, observation_space: spaces.Dict, features_dim: int = 128, blind: bool = False) -> None:
+    def __init__(
+        self, observation_space: spaces.Dict, features_dim: int = 128, blind: bool = False
+    ) -> None:
         super().__init__(observation_space, int(features_dim))
         parts = getattr(observation_space, "spaces", {})
         if not {"grid", "command", "history"} <= set(parts):
@@ -66,7 +68,10 @@ class GscanVecEnv(VecEnv):
         indices = [options.get("index") for options in self._options]
         if None in indices and any(index is not None for index in indices):
             raise GscanError("give the option 'index' to every environment, or to none")
-        options = {"index": None if None in indices else indices, "example": self._options[0].get("example")}
+        options = {
+            "index": None if None in indices else indices,
+            "example": self._options[0].get("example"),
+        }
         observation, _ = self.batch.reset(seed=self._seeds, options=options)
         self.reset_infos = _each(self.batch.episodes.infos())
         self._reset_seeds()
@@ -82,7 +87,9 @@ class GscanVecEnv(VecEnv):
         infos = _each(episodes.infos() | {"TimeLimit.truncated": truncated})
         if len(ended := np.flatnonzero(done)):
             for i in ended.tolist():
-                infos[i]["terminal_observation"] = {key: rows[i] for key, rows in observation.items()}
+                infos[i]["terminal_observation"] = {
+                    key: rows[i] for key, rows in observation.items()
+                }
             episodes.start(ended)
             observation = episodes.observe()
         return observation, rewards.astype(np.float32), done, infos
@@ -100,7 +107,11 @@ class GscanVecEnv(VecEnv):
         return self.batch.expert_actions()
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        each = self.batch.missions if attr_name == "mission" else [getattr(self.batch, attr_name)] * self.num_envs
+        each = (
+            self.batch.missions
+            if attr_name == "mission"
+            else [getattr(self.batch, attr_name)] * self.num_envs
+        )
         return [each[i] for i in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
@@ -108,7 +119,9 @@ class GscanVecEnv(VecEnv):
             raise GscanError("the environments of a GscanVecEnv are one object; set all or none")
         setattr(self.batch, attr_name, value)
 
-    def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
+    def env_method(
+        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
+    ) -> list[Any]:
         if method_name != "expert_action":
             raise GscanError(
                 f"a GscanVecEnv has no separate environments on which to call {method_name}; "

@@ -6,7 +6,6 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
-from gscan_env.extras import require_extra
 from gscan_agents.loading import find_run, load_agent
 from gscan_agents.training import data_flags
 from gscan_env.data.dataset import Dataset
@@ -14,6 +13,7 @@ from gscan_env.data.loading import default_dataset, load
 from gscan_env.data.splits import split_name
 from gscan_env.evaluation.rollout import Rollouts
 from gscan_env.evaluation.scores import roll_out_splits, score_rollouts
+from gscan_env.extras import require_extra
 
 
 def dataset_for(agent: str, data: Mapping[str, Any], splits: Sequence[str] = ()) -> Dataset:
@@ -55,6 +55,8 @@ def evaluate_agent(
     about = {"agent": name, "command": shlex.join(words), "limit": limit, "seed": seed}
     with threads_for(agent, threads):
         policy = load_agent(agent, dataset, device=device, seed=seed)
-        rollouts = roll_out_splits(policy, dataset, splits, limit=limit, seed=seed, progress=progress)
+        rollouts = roll_out_splits(
+            policy, dataset, splits, limit=limit, seed=seed, progress=progress
+        )
         training = run and run.describe()
         return score_rollouts(policy, dataset, rollouts, **about, training=training), rollouts

@@ -14,7 +14,14 @@ from torch import Tensor
 from torch.utils.tensorboard import SummaryWriter
 
 from gscan_agents.kinds import agent_of
-from gscan_agents.runs import CHECKPOINT_FILE, MODEL_FILE, Progress, Run, read_tensors, write_tensors
+from gscan_agents.runs import (
+    CHECKPOINT_FILE,
+    MODEL_FILE,
+    Progress,
+    Run,
+    read_tensors,
+    write_tensors,
+)
 from gscan_env.data.dataset import Dataset
 from gscan_env.evaluation.rollout import roll_out
 from gscan_env.progress import progress_bar
@@ -73,9 +80,15 @@ class Trainer:
     def _save(self) -> None:
         run = self._run
         run.progress.finished = self._spent >= 1
-        parts = {"model": self._model.state_dict(), "learner": self._learner.state(), "best": self._best}
+        parts = {
+            "model": self._model.state_dict(),
+            "learner": self._learner.state(),
+            "best": self._best,
+        }
         tensors = {f"{part}/{k}": v for part, each in parts.items() for k, v in each.items()}
-        write_tensors(run.folder / CHECKPOINT_FILE, tensors, progress=json.dumps(asdict(run.progress)))
+        write_tensors(
+            run.folder / CHECKPOINT_FILE, tensors, progress=json.dumps(asdict(run.progress))
+        )
         if self._best:
             write_tensors(run.folder / MODEL_FILE, self._best)
         run.save()
@@ -96,7 +109,10 @@ class Trainer:
         config, progress = self._config, self._run.progress
         log = SummaryWriter(str(self._run.folder / "tensorboard"), purge_step=progress.step + 1)
         recent: dict[str, list[float]] = defaultdict(list)
-        began, cpu_began = time.monotonic() - progress.seconds, time.process_time() - progress.cpu_seconds
+        began, cpu_began = (
+            time.monotonic() - progress.seconds,
+            time.process_time() - progress.cpu_seconds,
+        )
         saved_at, note = progress.seconds, ""
         with log, progress_bar(f"training {self._run.kind}", 1, show_progress) as advance:
             advance(self._spent)

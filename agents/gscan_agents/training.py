@@ -81,7 +81,9 @@ def _resumed_run(
     run.settings = wanted
     dataset = load(**run.data | dict(data))
     if dataset.fingerprint != run.fingerprint:
-        raise conflict("data", f"{run.data} ({run.fingerprint})", f"{dataset.source} ({dataset.fingerprint})")
+        raise conflict(
+            "data", f"{run.data} ({run.fingerprint})", f"{dataset.source} ({dataset.fingerprint})"
+        )
     if (folder / MODEL_FILE).exists() and not (folder / CHECKPOINT_FILE).exists():
         raise GscanError(
             f"{folder} holds a model but no {CHECKPOINT_FILE} to go on from. "

@@ -102,7 +102,7 @@ def _furnish(
         world, agent, room, sign = cells[i], agents[i], cells.shape[1] - 2, signs[i]
         own, size = (codes[i] - 1) // _N_SIZES, SIZE_OF[codes[i]]
         if not sign and not names_color[i]:
-            pair = (own - own % _N_COLORS + _N_COLORS + below(rng, 0, _N_PAIRS - _N_COLORS))
+            pair = own - own % _N_COLORS + _N_COLORS + below(rng, 0, _N_PAIRS - _N_COLORS)
             _place(world, agent, room, pair % _N_PAIRS, 1 + below(rng, 0, _N_SIZES), rng)
             continue
         if sign:

@@ -199,7 +199,9 @@ class TableBuilder:
             targets[rows], matches = resolve(outlines, which[rows], cells[rows])
             for i in np.flatnonzero(matches != 1)[:1]:
                 text = " ".join(commands[which[rows[i]]])
-                problem = f"is ambiguous: {matches[i]} objects fit" if matches[i] else "fits no object"
+                problem = (
+                    f"is ambiguous: {matches[i]} objects fit" if matches[i] else "fits no object"
+                )
                 raise GscanError(
                     f"{locate(rows[i])}: {text!r} {problem}. "
                     "Change the scene or the command, or give the target"

@@ -138,7 +138,9 @@ class _Board:
         points = [self.center(pose.row, pose.column) for pose in poses]
         for (x1, y1), (x2, y2) in zip(points, points[1:] or points, strict=False):
             corner = min(x1, x2) - width / 2, min(y1, y2) - width / 2
-            self.canvas.box(_TRAIL, (*corner, abs(x2 - x1) + width, abs(y2 - y1) + width), width / 2)
+            self.canvas.box(
+                _TRAIL, (*corner, abs(x2 - x1) + width, abs(y2 - y1) + width), width / 2
+            )
         self.canvas.ellipse(_TRAIL, self.square(poses[0].row, poses[0].column, 0.2))
 
     def agent(self, pose: Pose, on_object: bool) -> None:
@@ -177,13 +179,17 @@ def _actions(canvas: _Canvas, frame: Frame) -> None:
     canvas.text(f"{count} action{'s' * (count != 1)}", _MARGIN, _CHIPS_TOP - 22, 20, _FAINT)
     if frame.outcome:
         x = WIDTH - _MARGIN - canvas.measure(frame.outcome.value, 24)
-        canvas.text(frame.outcome.value, x, _CHIPS_TOP - 24, 24, _VERDICTS.get(frame.outcome, _WRONG))
+        canvas.text(
+            frame.outcome.value, x, _CHIPS_TOP - 24, 24, _VERDICTS.get(frame.outcome, _WRONG)
+        )
     first = max(count - _CHIPS_A_ROW * _CHIP_ROWS, 0)
     for i in range(first, count):
         row, column = divmod(i - first, _CHIPS_A_ROW)
         fill = _WRONG if i == mistake else _INK if i == count - 1 else "#e7eaf1"
         ink = _PAPER if i in (mistake, count - 1) else _INK
-        _chip(canvas, frame.actions[i], _MARGIN + column * _CHIP, _CHIPS_TOP + row * _CHIP, fill, ink)
+        _chip(
+            canvas, frame.actions[i], _MARGIN + column * _CHIP, _CHIPS_TOP + row * _CHIP, fill, ink
+        )
     x, y = float(_MARGIN), _HEIGHT - 30
     for action, name in enumerate(ACTION_NAMES):
         _chip(canvas, action, x, y, _PAPER, _FAINT)
@@ -236,4 +242,6 @@ def draw_world(cells: np.ndarray, pose: Sequence[int], size: int) -> np.ndarray:
 def side_by_side(pictures: Sequence[np.ndarray]) -> np.ndarray:
     height = max(len(picture) for picture in pictures)
     pads = [((0, height - len(picture)), (0, 0), (0, 0)) for picture in pictures]
-    return np.hstack([np.pad(p, pad, constant_values=255) for p, pad in zip(pictures, pads, strict=True)])
+    return np.hstack(
+        [np.pad(p, pad, constant_values=255) for p, pad in zip(pictures, pads, strict=True)]
+    )

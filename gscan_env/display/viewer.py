@@ -58,7 +58,9 @@ def save_gif(episodes: Iterable[Panels], path: PathLike, fps: float = RENDER_FPS
             images.append(image.quantize(palette=palette, dither=Image.Dither.NONE))
         durations += [round(1000 / fps)] * (length - 1) + [_LAST_FRAME_MILLISECONDS]
     with atomic_write(path) as file:
-        images[0].save(file, "GIF", save_all=True, append_images=images[1:], duration=durations, loop=0)
+        images[0].save(
+            file, "GIF", save_all=True, append_images=images[1:], duration=durations, loop=0
+        )
 
 
 def watch(episode: Callable[[int], Panels], fps: float = RENDER_FPS) -> None:

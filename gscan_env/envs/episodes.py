@@ -127,7 +127,9 @@ class Episodes:
             raise bad_action(array[:1].tolist()[0])
         rewards = np.empty(self.count)
         mode = self.reward_mode
-        bad = kernels.step(self._state, self._data, array.astype(np.int64), mode, restart, rewards, self._scratch)
+        bad = kernels.step(
+            self._state, self._data, array.astype(np.int64), mode, restart, rewards, self._scratch
+        )
         if bad >= 0:
             raise bad_action(int(array[bad]), f" at position {bad}")
         return rewards
@@ -157,7 +159,13 @@ class Episodes:
             self._state, self._data, int(value), self.reward_mode, grid, command, history
         )
         observation = {"grid": grid, "command": command, "history": history}
-        return observation, reward, terminated, truncated, info_of(index, exact, goal, self.reward_mode)
+        return (
+            observation,
+            reward,
+            terminated,
+            truncated,
+            info_of(index, exact, goal, self.reward_mode),
+        )
 
     def infos(self) -> dict[str, np.ndarray]:
         records = self.records

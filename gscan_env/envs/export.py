@@ -53,7 +53,12 @@ def demonstration_arrays(
         arrays["caption"] = np.array([caption(cells, pose, level) for cells, pose in worlds], "S")
     terminations = np.zeros(total, bool)
     terminations[first_steps + lengths - 1] = True
-    return arrays | {"actions": actions, "rewards": rewards, "terminations": terminations, "lengths": lengths}
+    return arrays | {
+        "actions": actions,
+        "rewards": rewards,
+        "terminations": terminations,
+        "lengths": lengths,
+    }
 
 
 def _chunks(examples: Examples, *options: Any) -> Iterator[dict[str, np.ndarray]]:
@@ -71,7 +76,10 @@ def export_arrays(
         "vocabulary": np.array(examples.table.vocabulary.words),
         "version": np.array(ARRAYS_VERSION),
     }
-    with atomic_write(path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as npz:
+    with (
+        atomic_write(path) as file,
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as npz,
+    ):
         for key in sample | whole:
             with npz.open(f"{key}.npy", "w", force_zip64=True) as member:
                 if key in whole:
@@ -79,9 +87,16 @@ def export_arrays(
                     continue
                 dtype, options = sample[key].dtype, (reward, captions if key == "caption" else None)
                 if key == "caption":
-                    dtype = max((chunk[key].dtype for chunk in _chunks(examples, *options)), key=lambda d: d.itemsize)
+                    dtype = max(
+                        (chunk[key].dtype for chunk in _chunks(examples, *options)),
+                        key=lambda d: d.itemsize,
+                    )
                 rows = int(lengths.sum()) + len(lengths) * (key not in _STEP_KEYS)
-                header = {"descr": dtype.str, "fortran_order": False, "shape": (rows, *sample[key].shape[1:])}
+                header = {
+                    "descr": dtype.str,
+                    "fortran_order": False,
+                    "shape": (rows, *sample[key].shape[1:]),
+                }
                 np.lib.format.write_array_header_1_0(member, header)
                 for chunk in _chunks(examples, *options):
                     member.write(chunk[key].astype(dtype, copy=False).tobytes())
@@ -107,7 +122,9 @@ def export_minari(dataset_id: str, *, limit: int | None = None, **env_arguments:
             for i, (start, end) in enumerate(zip(ends - chunk["lengths"], ends, strict=True)):
                 yield EpisodeBuffer(
                     options={"index": next(indices)},
-                    observations={key: chunk[key][start + i : end + i + 1] for key in _OBSERVATION_KEYS},
+                    observations={
+                        key: chunk[key][start + i : end + i + 1] for key in _OBSERVATION_KEYS
+                    },
                     truncations=np.zeros(end - start, bool),
                     **{key: chunk[key][start:end] for key in _STEP_KEYS},
                 )
@@ -117,8 +134,12 @@ def export_minari(dataset_id: str, *, limit: int | None = None, **env_arguments:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "`.*` is set to None")  # author, e-mail and links
             return minari.create_dataset_from_buffers(
-                dataset_id, buffers(), env, algorithm_name="gSCAN demonstrations",
-                description=f"Demonstrations of the gSCAN split {pool.name}", requirements=["gscan-env"],
+                dataset_id,
+                buffers(),
+                env,
+                algorithm_name="gSCAN demonstrations",
+                description=f"Demonstrations of the gSCAN split {pool.name}",
+                requirements=["gscan-env"],
             )
     except (ValueError, TypeError) as error:
         raise GscanError(

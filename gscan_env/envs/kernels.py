@@ -150,7 +150,13 @@ def start(state: Any, data: Any, which: np.ndarray, indices: np.ndarray) -> None
 
 @kernel
 def step(
-    state: Any, data: Any, actions: np.ndarray, reward_mode: int, restart: bool, rewards: Any, scratch: Any
+    state: Any,
+    data: Any,
+    actions: np.ndarray,
+    reward_mode: int,
+    restart: bool,
+    rewards: Any,
+    scratch: Any,
 ) -> int:
     """Step every running episode; those that are over rest, or restart on a random example.
 

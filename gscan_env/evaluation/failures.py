@@ -14,7 +14,14 @@ from gscan_env.world.state import AGENT, PULL, PUSH, WALK
 FAILURE_KINDS = ("never stopped", "wrong object", "wrong route", "wrong push count", "wrong manner")
 
 TRACE = np.dtype(
-    [("route", "u8"), ("row", "i4"), ("column", "i4"), ("pushes", "i4"), ("pulls", "i4"), ("bumps", "i4")]
+    [
+        ("route", "u8"),
+        ("row", "i4"),
+        ("column", "i4"),
+        ("pushes", "i4"),
+        ("pulls", "i4"),
+        ("bumps", "i4"),
+    ]
 )
 """A hash of the walks, the cell to which the last one led, and counts. A bump walks into a wall."""
 
@@ -26,7 +33,12 @@ def _trace(
     agent = agents[0]
     for i in range(len(traces)):
         trace = traces[i]
-        agent.row, agent.column, agent.heading, agent.effort = poses[i, 0], poses[i, 1], poses[i, 2], 0
+        agent.row, agent.column, agent.heading, agent.effort = (
+            poses[i, 0],
+            poses[i, 1],
+            poses[i, 2],
+            0,
+        )
         trace.row, trace.column = agent.row, agent.column
         for action in actions[starts[i] : starts[i + 1]]:
             before = agent.row, agent.column
@@ -41,7 +53,9 @@ def _trace(
 
 def trace(examples: Examples, actions: Ragged) -> np.ndarray:
     traces = np.zeros(len(actions), TRACE)
-    _trace(traces, np.zeros(1, AGENT), examples.cells, examples.poses, actions.values, actions.starts)
+    _trace(
+        traces, np.zeros(1, AGENT), examples.cells, examples.poses, actions.values, actions.starts
+    )
     return traces
 
 

@@ -86,7 +86,9 @@ def _read(stream: JsonStream) -> tuple[Dataset, Ragged, np.ndarray]:
             situation = record["situation"]
             example = {
                 "command": record["input"],
-                "situation": situation[0] if isinstance(situation, list) and situation else situation,
+                "situation": situation[0]
+                if isinstance(situation, list) and situation
+                else situation,
                 "target_commands": record.get("target"),
             }
             builder.add(scene := parse_record(example))

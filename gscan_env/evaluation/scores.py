@@ -63,7 +63,10 @@ def _failures(rollouts: Rollouts) -> dict[str, Any]:
     for number, kind in enumerate(FAILURE_KINDS):
         failed = np.flatnonzero(kinds == number)
         picked = failed[Stream(kind).permutation(len(failed))[:_FAILURE_SAMPLES]].tolist()
-        failures[kind] = {"examples": len(failed), "samples": [_sample(rollouts, i) for i in picked]}
+        failures[kind] = {
+            "examples": len(failed),
+            "samples": [_sample(rollouts, i) for i in picked],
+        }
     return failures
 
 
@@ -107,7 +110,9 @@ def roll_out_splits(
     names = [splits] if isinstance(splits, str) else list(splits or dataset.test_splits)
     if not names:
         filled = " or ".join(name for name in dataset if len(dataset[name]))
-        raise GscanError(f"{dataset.source['dataset']} has no test examples; name a split: {filled}")
+        raise GscanError(
+            f"{dataset.source['dataset']} has no test examples; name a split: {filled}"
+        )
     chosen = {part.name: part.sample(limit, seed) for part in map(dataset.nonempty, names)}
     with progress_bar("rolling out", sum(map(len, chosen.values())), progress) as advance:
         return {
@@ -119,7 +124,12 @@ def roll_out_splits(
 def score_rollouts(
     policy: Policy, dataset: Dataset, rollouts: Mapping[str, Rollouts], **about: Any
 ) -> dict[str, Any]:
-    """The result document. A policy with a method `diagnose(rollouts)` adds its own entries."""
+    """The result document.
+
+    A policy can add entries: to each split with a method `diagnose(rollouts)`, and under "analysis"
+    with a method `analyze(dataset)`. Both are called only after all of its actions are fixed.
+    """
+    about["analysis"] = getattr(policy, "analyze", lambda _: {})(dataset)
     diagnose = getattr(policy, "diagnose", lambda _: {})
     splits = {name: summarize(each) | diagnose(each) for name, each in rollouts.items()}
     return result_document(dataset, splits, **about)

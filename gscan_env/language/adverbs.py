@@ -11,12 +11,16 @@ from gscan_env.world.rules import inside, turned
 from gscan_env.world.state import (
     ACTION_NAMES,
     COLUMN_STEP,
+    EAST,
     HEADINGS,
+    NORTH,
     ROW_STEP,
+    SOUTH,
     STAY,
     TURN_LEFT,
     TURN_RIGHT,
     WALK,
+    WEST,
 )
 
 ADVERB_TYPES = ("spinning", "cautious", "zigzag", "detour")
@@ -43,6 +47,13 @@ class Rule(NamedTuple):
 def rotation(actions: tuple[int, ...]) -> int:
     """The quarter turns to the right that the actions add up to."""
     return reduce(turned, actions, 0)
+
+
+def straight_route(down: int, right: int, vertical_first: bool = False) -> list[int]:
+    """The compass moves to a cell `down` rows and `right` columns away."""
+    horizontal = [EAST if right > 0 else WEST] * abs(right)
+    vertical = [SOUTH if down > 0 else NORTH] * abs(down)
+    return vertical + horizontal if vertical_first else horizontal + vertical
 
 
 def _perpendicular(first: str, second: str) -> bool:

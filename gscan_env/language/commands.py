@@ -42,7 +42,9 @@ def split_command(text: str) -> tuple[str, ...]:
     """The tokens of a command, separated by commas as in files, or by spaces as people write."""
     if "," in text:
         return tuple(word for part in text.split(",") if (word := part.strip()))
-    return tuple(w.replace("\0", " ") for w in " ".join(text.split()).replace("while ", "while\0").split())
+    return tuple(
+        w.replace("\0", " ") for w in " ".join(text.split()).replace("while ", "while\0").split()
+    )
 
 
 @dataclass(frozen=True)

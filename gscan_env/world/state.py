@@ -72,7 +72,10 @@ CHANNELS = (*(f"size {size}" for size in SIZES), *SHAPES, *COLORS, "agent", *HEA
 AGENT_CHANNEL = CHANNELS.index("agent")
 OBJECT_BITS = np.array(
     [[0] * len(CHANNELS)]
-    + [[name in (f"size {size}", shape, color) for name in CHANNELS] for shape, color, size in KINDS],
+    + [
+        [name in (f"size {size}", shape, color) for name in CHANNELS]
+        for shape, color, size in KINDS
+    ],
     np.int8,
 )
 AGENT_BITS = np.array([[name in ("agent", to) for name in CHANNELS] for to in HEADINGS], np.int8)

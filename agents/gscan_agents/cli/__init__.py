@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 import gscan_env
-from gscan_agents.cli import data, scores, training, viewing
+from gscan_agents.cli import analysis, data, scores, training, viewing
 from gscan_env.errors import GscanError
 
 app = typer.Typer(
@@ -25,6 +25,7 @@ for command in (
     viewing.play,
     training.train,
     training.sweep,
+    analysis.experts,
     data.generate,
     data.stats,
     data.export,
@@ -35,7 +36,9 @@ for command in (
 
 
 @app.callback(invoke_without_command=True)
-def _version(version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False) -> None:
+def _version(
+    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+) -> None:
     if version:
         print(gscan_env.__version__)
         raise typer.Exit

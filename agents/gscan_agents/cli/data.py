@@ -49,13 +49,17 @@ def generate(
     _check_new(out, force, data)
     dataset = load(**data).sample(limit)
     write_dataset(dataset, out, captions=captions, progress=True)
-    print(f"Wrote {sum(map(len, dataset.values())):,} examples to {out} (fingerprint {dataset.fingerprint})")
+    print(
+        f"Wrote {sum(map(len, dataset.values())):,} examples to {out} (fingerprint {dataset.fingerprint})"
+    )
 
 
 @options.with_data_options
 def export(
     out: Annotated[Path | None, Option(help="Write plain arrays to this .npz file.")] = None,
-    minari: Annotated[str | None, Option(help="Make a Minari data set, as in gscan/train-v0.")] = None,
+    minari: Annotated[
+        str | None, Option(help="Make a Minari data set, as in gscan/train-v0.")
+    ] = None,
     split: options.Split = None,
     limit: options.Limit = None,
     reward: Annotated[str, Option(help="exact, goal or dense.")] = "exact",
@@ -86,7 +90,9 @@ def _print_audit(audit: dict[str, Any]) -> None:
         if audit[kind] or not title.startswith("note"):
             print(f"  {title}: {sum(finding['examples'] for finding in audit[kind].values()):,}")
         for name, finding in audit[kind].items():
-            where = f"{'train' if kind == 'leaks' else name} {', '.join(map(str, finding['first']))}"
+            where = (
+                f"{'train' if kind == 'leaks' else name} {', '.join(map(str, finding['first']))}"
+            )
             print(f"    {name}: {finding['examples']:,}, first at {where}")
 
 
@@ -107,15 +113,22 @@ def stats(
     if json:
         write_json(json, report)
     size, splits = report["grid_size"], report["splits"]
-    print(f"{dataset.source['dataset']}: {size}x{size} grid, k = {report['k']}, fingerprint {dataset.fingerprint}\n")
+    print(
+        f"{dataset.source['dataset']}: {size}x{size} grid, k = {report['k']}, fingerprint {dataset.fingerprint}\n"
+    )
     columns = ("examples", "commands", "mean_length", "longest")
     header = ["split", *(column.replace("_", " ") for column in columns)]
     print_table(header, ([split_label(n), *(s[c] for c in columns)] for n, s in splits.items()))
     name = split_name(chosen or next(iter(splits)))
     print(f"In {name}:")
-    for title, counts in {"tokens": splits[name]["tokens"], **splits[name]["distributions"]}.items():
+    for title, counts in {
+        "tokens": splits[name]["tokens"],
+        **splits[name]["distributions"],
+    }.items():
         if title != "length":
-            print(f"  {title}: " + "; ".join(f"{value} {count:,}" for value, count in counts.items()))
+            print(
+                f"  {title}: " + "; ".join(f"{value} {count:,}" for value, count in counts.items())
+            )
     print()
     _print_audit(report["audit"])
 
@@ -124,13 +137,17 @@ def download(
     which: Annotated[
         list[str] | None, Argument(help="compositional or length; by default both.")
     ] = None,
-    out: Annotated[Path | None, Option(help="The folder; by default your user's data folder.")] = None,
+    out: Annotated[
+        Path | None, Option(help="The folder; by default your user's data folder.")
+    ] = None,
     url: Annotated[str, Option(help="The address of the files' folder.")] = official.OFFICIAL_URL,
 ) -> None:
     """Fetch the official zips (86 MB and 56 MB), and check their sha256."""
     for name in which or official.OFFICIAL_FILES:
         print(f"Fetching the official {name} set ...", flush=True)
         path = official.download(name, out or platformdirs.user_data_path("gscan-env"), url)
-        print(f"Its sha256 is right. There is no need to unpack it:\n"
-              f"  gscan evaluate oracle --dataset {shlex.quote(str(path))}\n"
-              f"  gym.make('gSCAN-v0', dataset={str(path)!r})")
+        print(
+            f"Its sha256 is right. There is no need to unpack it:\n"
+            f"  gscan evaluate oracle --dataset {shlex.quote(str(path))}\n"
+            f"  gym.make('gSCAN-v0', dataset={str(path)!r})"
+        )

@@ -27,6 +27,12 @@ _DATA_OPTIONS: dict[str, tuple[Any, str]] = {
     "data_seed": (int, "The seed of generated data; by default 0."),
     "grid_size": (int, "For generated data: by default 6, or 12 for the length set."),
     "resampling": (int, "For generated data: layouts for each direction and distance (5)."),
+    "rewired": (int, "For generated data: the seed of a world with other words and rules."),
+    "adverbs": (list[str], "Add an own adverb, as WORD=PROGRAM."),
+    "extra_adverbs": (int, "Add this many sampled adverbs, named manner1 and so on."),
+    "adverb_types": (list[str], "Sample only these: spinning, cautious, zigzag, detour."),
+    "per_adverb": (int, "Examples for each added adverb (2000)."),
+    "held_out": (list[str], "An added adverb that gets k examples in train and its own split."),
 }
 
 
@@ -36,6 +42,9 @@ def with_data_options(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def wrapper(**arguments: Any) -> None:
         given = {name.removeprefix("data_"): arguments.pop(name) for name in _DATA_OPTIONS}
+        given["adverbs"] = pairs(given["adverbs"], "--adverbs") or None
+        for name in ("adverb_types", "held_out"):
+            given[name] = ",".join(given[name] or ()) or None
         command(**arguments, data={key: value for key, value in given.items() if value is not None})
 
     parameters = [p for p in inspect.signature(command).parameters.values() if p.name != "data"]

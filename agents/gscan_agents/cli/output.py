@@ -20,7 +20,8 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]], left: int 
         table.add_column(Text(name), justify="left" if i < left else "right", overflow="fold")
     for row in rows:
         cells = (
-            f"{c:.2f}" if isinstance(c, float) else f"{c:,}" if isinstance(c, int) else c for c in row
+            f"{c:.2f}" if isinstance(c, float) else f"{c:,}" if isinstance(c, int) else c
+            for c in row
         )
         table.add_row(*map(Text, cells))
     console = Console()
@@ -35,4 +36,6 @@ def split_label(name: str) -> str:
 def print_scores(rows: Mapping[str, Mapping[str, Any]], title: str = "split") -> None:
     header = [title, "examples", *(metric.replace("_", " ") for metric in METRICS)]
     label = split_label if title == "split" else str
-    print_table(header, ([label(k), s["examples"], *(s[m] for m in METRICS)] for k, s in rows.items()))
+    print_table(
+        header, ([label(k), s["examples"], *(s[m] for m in METRICS)] for k, s in rows.items())
+    )

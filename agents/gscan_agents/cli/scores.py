@@ -25,7 +25,9 @@ def _check_breakdowns(by: list[str] | None) -> None:
 def _present(result: dict[str, Any], by: list[str] | None, json: Path | None) -> None:
     if json:
         write_json(json, result)
-    print(f"{result['agent']} on {result['data']['dataset']} (fingerprint {result['fingerprint']})\n")
+    print(
+        f"{result['agent']} on {result['data']['dataset']} (fingerprint {result['fingerprint']})\n"
+    )
     print_scores(result["splits"])
     for name in by or ():
         for split, scores in result["splits"].items():

@@ -21,7 +21,9 @@ def train(
     out: Annotated[Path, Option(help="The run folder. A run that is there is resumed.")],
     recipe: Annotated[str | None, Option(help="cpu (the default) or paper.")] = None,
     seed: Annotated[int | None, Option(help="The training seed; by default 0.")] = None,
-    minutes: Annotated[float | None, Option(help="Train this long, in place of the recipe's steps.")] = None,
+    minutes: Annotated[
+        float | None, Option(help="Train this long, in place of the recipe's steps.")
+    ] = None,
     steps: Annotated[int | None, Option(help="Train this many steps; exactly repeatable.")] = None,
     setting: Annotated[
         list[str] | None, Option("--set", help="NAME=VALUE changes one setting of the recipe.")
@@ -46,14 +48,20 @@ def train(
 def sweep(
     file: Annotated[Path, Argument(help="A TOML file; see demos/sweeps/.")],
     dry_run: Annotated[bool, Option("--dry-run", help="Check the file and list its runs.")] = False,
-    jobs: Annotated[int | None, Option(min=1, help="Runs at a time; by default one a core.")] = None,
+    jobs: Annotated[
+        int | None, Option(min=1, help="Runs at a time; by default one a core.")
+    ] = None,
     slurm: Annotated[bool, Option("--slurm", help="Submit to Slurm, and wait.")] = False,
-    only: Annotated[list[str] | None, Option(help="Run just the names that match, as in 'mod*'.")] = None,
+    only: Annotated[
+        list[str] | None, Option(help="Run just the names that match, as in 'mod*'.")
+    ] = None,
 ) -> None:
     """Train and evaluate a grid of runs. Finished ones are skipped, interrupted ones resumed."""
     plan = read_sweep(file).only(only or [])
     if dry_run:
-        print_table(["run", "kind", "state"], ([j.name, j.kind, j.state()] for j in plan.jobs), left=3)
+        print_table(
+            ["run", "kind", "state"], ([j.name, j.kind, j.state()] for j in plan.jobs), left=3
+        )
         return
     failures = run_sweep(plan, jobs, slurm, lambda line: print(line, flush=True))
     if failures:

@@ -9,7 +9,6 @@ from typer import Argument, Option
 
 from gscan_agents.cli import options
 from gscan_agents.cli.output import print_scores
-from gscan_env.extras import has_extra
 from gscan_agents.loading import find_run, load_agent
 from gscan_agents.runs import shipped_models
 from gscan_agents.scoring import dataset_for, evaluate_agent, threads_for
@@ -21,6 +20,7 @@ from gscan_env.envs.single import GscanEnv
 from gscan_env.errors import GscanError, whole_number
 from gscan_env.evaluation.policy import Policy
 from gscan_env.evaluation.rollout import demonstrations, first_observation, roll_out
+from gscan_env.extras import has_extra
 
 if TYPE_CHECKING:
     from gscan_env.display.viewer import Panels
@@ -49,7 +49,9 @@ def _episodes(
         if insight and not attention:
             insight.grid_attention = insight.word_attention = None
         title = f"{Path(name).name}   ({examples.name} {index})"
-        return roll_out(policy, one).frames(0, title, insight), demonstrations(one).frames(0, "expert")
+        return roll_out(policy, one).frames(0, title, insight), demonstrations(one).frames(
+            0, "expert"
+        )
 
     return episode
 
@@ -83,7 +85,9 @@ def watch(
     index: Index = 0,
     save: Save = None,
     episodes: Annotated[int, Option(min=1, max=100, help="How many the GIF holds.")] = 1,
-    attention: Annotated[bool, Option("--attention", help="Overlay the model's attention.")] = False,
+    attention: Annotated[
+        bool, Option("--attention", help="Overlay the model's attention.")
+    ] = False,
     fps: Annotated[float, Option(min=0.1, max=50, help="Actions a second.")] = RENDER_FPS,
     device: options.Device = "cpu",
     *,
@@ -125,8 +129,11 @@ def demo(
         agent = _DEMO_AGENT if has_extra("agents") and _DEMO_AGENT in shipped_models() else "oracle"
         if not has_extra("agents"):
             print("Trained agents need the 'agents' extra: pip install '.[agents]'")
-    print(f"Scoring {agent} on up to {limit:,} examples of each split. The first run compiles the "
-          "rules and generates the data.\n", flush=True)
+    print(
+        f"Scoring {agent} on up to {limit:,} examples of each split. The first run compiles the "
+        "rules and generates the data.\n",
+        flush=True,
+    )
     result, _ = evaluate_agent(agent, {}, limit=limit, progress=True)
     splits, run = result["splits"], find_run(agent)
     if result["data"]["dataset"] == "compositional" and (run is None or run.config.any_grid_size):

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from gscan_env.jit import compiler
-from gscan_env.world.state import AGENT_BITS, CHANNELS, OBJECT_BITS, decode_grids
+from gscan_env.world.state import AGENT_BITS, AGENT_CHANNEL, CHANNELS, OBJECT_BITS, decode_grids
 
 _THING_BITS = torch.tensor(np.concatenate([OBJECT_BITS, AGENT_BITS]), dtype=torch.float32)
 
@@ -67,6 +67,18 @@ class GridEncoder(nn.Module):
         )
         self.dropout = nn.Dropout(dropout)
         self.features = channels * len(kernels)
+
+    @torch.no_grad()
+    def emphasize(self) -> None:
+        """Start with strong weights for what a cell holds, and for where the agent is seen from it.
+
+        torch scales its initial weights for dense inputs. On these sparse ones both signals drown
+        in that of the other objects nearby, and training spends long on a plateau.
+        """
+        own, *wide = (layer.get_parameter("weight") for layer in self.convolutions)
+        own.normal_(0, 1.2)
+        for weight in wide:
+            weight[:, AGENT_CHANNEL:].normal_(0, 0.9)
 
     def forward(self, grids: np.ndarray, plain: bool = False) -> Tensor:
         """`[example, cell, feature]` for the `grid` observations."""

@@ -62,7 +62,9 @@ class Descent:
         rate, decay = config.learning_rate, config.weight_decay
         self.optimizers: list[torch.optim.Optimizer]
         if config.optimizer == "adam":
-            self.optimizers = [torch.optim.Adam(self._parameters, rate, weight_decay=decay, fused=True)]
+            self.optimizers = [
+                torch.optim.Adam(self._parameters, rate, weight_decay=decay, fused=True)
+            ]
             return
         tables = {id(m.weight) for m in network.modules() if isinstance(m, nn.Embedding)}
         matrices, rest = [], []

@@ -26,7 +26,9 @@ _SIGNS = 3
 
 
 def _shares_by_sign(attention: Tensor, offsets: Tensor) -> Tensor:
-    return torch.stack([(attention * side).sum(1) for side in (offsets < 0, offsets == 0, offsets > 0)], 1)
+    return torch.stack(
+        [(attention * side).sum(1) for side in (offsets < 0, offsets == 0, offsets > 0)], 1
+    )
 
 
 class GroundedFeatures(nn.Module):
@@ -44,17 +46,24 @@ class GroundedFeatures(nn.Module):
         self.pointer = nn.Embedding(words, AGENT_CHANNEL)
         nn.init.zeros_(self.pointer.weight)
         inputs = words + 4 * _SIGNS + len(HEADINGS) + 2 + HISTORY * (NO_ACTION + 1)
-        self.layers = nn.Sequential(nn.Linear(inputs, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU())
+        self.layers = nn.Sequential(
+            nn.Linear(inputs, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU()
+        )
         self.steps: Tensor
         self.register_buffer("steps", torch.tensor(np.c_[ROW_STEP, COLUMN_STEP]), persistent=False)
 
     def prepare(self, observation: Observation) -> tuple[Tensor, Tensor, Tensor]:
         """From arrays to what `forward` takes: floats, with words and actions one-hot."""
         grid, command, history = (
-            torch.tensor(observation[key], device=self.steps.device) for key in ("grid", "command", "history")
+            torch.tensor(observation[key], device=self.steps.device)
+            for key in ("grid", "command", "history")
         )
         one_hot = nn.functional.one_hot
-        return grid.float(), one_hot(command, self.words).float(), one_hot(history, NO_ACTION + 1).float()
+        return (
+            grid.float(),
+            one_hot(command, self.words).float(),
+            one_hot(history, NO_ACTION + 1).float(),
+        )
 
     def _bag(self, command: Tensor) -> Tensor:
         bag = command.reshape(len(command), -1, self.words).sum(1)
@@ -69,13 +78,20 @@ class GroundedFeatures(nn.Module):
         return scores.masked_fill(cells[..., : len(SIZES)].sum(2) == 0, -1e4)
 
     def forward(self, grid: Tensor, command: Tensor, history: Tensor) -> Tensor:
-        size, cells, each = grid.shape[1], grid.flatten(1, 2), torch.arange(len(grid), device=grid.device)
+        size, cells, each = (
+            grid.shape[1],
+            grid.flatten(1, 2),
+            torch.arange(len(grid), device=grid.device),
+        )
         place = cells[..., AGENT_CHANNEL].argmax(1)
         heading = cells[each, place, AGENT_CHANNEL + 1 :]
         step = self.steps[heading.argmax(1)]
         agent = torch.stack([place // size, place % size], 1)
 
-        attention, places = self.point(grid, command).softmax(1), torch.arange(size**2, device=grid.device)
+        attention, places = (
+            self.point(grid, command).softmax(1),
+            torch.arange(size**2, device=grid.device),
+        )
         down, right = places // size - agent[:, :1], places % size - agent[:, 1:]
         ahead = down * step[:, :1] + right * step[:, 1:]
         aside = down * step[:, 1:] - right * step[:, :1]
@@ -98,7 +114,9 @@ class ReactivePolicy:
         going = observation["history"][:, -1] != DONE
         actions = np.full(len(going), DONE)
         if going.any():
-            inputs = self._features.prepare({key: batch[going] for key, batch in observation.items()})
+            inputs = self._features.prepare(
+                {key: batch[going] for key, batch in observation.items()}
+            )
             actions[going] = self._head(self._features(*inputs)).argmax(1).cpu().numpy()
         return actions
 

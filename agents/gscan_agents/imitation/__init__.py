@@ -30,7 +30,13 @@ class ImitationConfig(GradientConfig):
 
 
 RECIPES = {
-    "cpu": {"steps": 3000, "evaluations": 10, "batch_size": 64, "learning_rate": 5e-3, "schedule": "linear"}
+    "cpu": {
+        "steps": 3000,
+        "evaluations": 10,
+        "batch_size": 64,
+        "learning_rate": 5e-3,
+        "schedule": "linear",
+    }
 }
 
 
@@ -47,11 +53,16 @@ class Imitator(Model):
 class ImitationLearner(Learner):
     def __init__(self, config: ImitationConfig, model: Imitator, train: Examples) -> None:
         self._config, self._model, self._train = config, model, train
-        self._task, self._batches = Task.of(train), Batches(len(train), config.batch_size, config.seed)
+        self._task, self._batches = (
+            Task.of(train),
+            Batches(len(train), config.batch_size, config.seed),
+        )
         self._descent = Descent(model, config)
         self.optimizers = self._descent.optimizers
 
-    def _experience(self, batch: Examples, own_share: float, number: int) -> tuple[Observation, np.ndarray]:
+    def _experience(
+        self, batch: Examples, own_share: float, number: int
+    ) -> tuple[Observation, np.ndarray]:
         """Every state of one rollout of each example, with the expert's action in it."""
         episodes, policy = Episodes.on_each(batch, self._task), self._model.policy(self._task)
         rng, seen, labels = np.random.default_rng([self._config.seed, number]), [], []
@@ -60,9 +71,13 @@ class ImitationLearner(Learner):
             seen.append({key: rows[going] for key, rows in observation.items()})
             labels.append(actions[going])
             if own_share:
-                actions = np.where(rng.random(len(going)) < own_share, policy.act(observation), actions)
+                actions = np.where(
+                    rng.random(len(going)) < own_share, policy.act(observation), actions
+                )
             episodes.step(actions)
-        return {key: np.concatenate([s[key] for s in seen]) for key in seen[0]}, np.concatenate(labels)
+        return {key: np.concatenate([s[key] for s in seen]) for key in seen[0]}, np.concatenate(
+            labels
+        )
 
     def _pointing_loss(self, batch: Examples) -> Tensor:
         """The label comes from replaying the demonstration, not from the example's target."""

@@ -48,7 +48,9 @@ class PpoConfig(Config):
 
     @property
     def filter(self) -> dict[str, str]:
-        return {key: value for key, value in (("verb", self.verb), ("adverb", self.adverb)) if value}
+        return {
+            key: value for key, value in (("verb", self.verb), ("adverb", self.adverb)) if value
+        }
 
 
 class ActorCritic(Model):
@@ -76,7 +78,9 @@ class ActorCritic(Model):
     def start_from(self, name: str, task: Task) -> None:
         run = Run.find(name)
         if run.kind != "imitation" or run.task.vocabulary != task.vocabulary:
-            raise GscanError(f"start_from needs an imitation run with this data's vocabulary, and {name} is none")
+            raise GscanError(
+                f"start_from needs an imitation run with this data's vocabulary, and {name} is none"
+            )
         if run.settings["width"] != self.network.features_dim:
             raise GscanError(f"{name} has width {run.settings['width']}; set the same width here")
         cloned = run.best_model()
@@ -89,7 +93,9 @@ class ActorCritic(Model):
 class PpoLearner(Learner):
     def __init__(self, config: PpoConfig, model: ActorCritic, train: Examples) -> None:
         self._config = config
-        self._env = GscanVecEnv(config.envs, dataset=train, filter=config.filter, reward=config.reward)
+        self._env = GscanVecEnv(
+            config.envs, dataset=train, filter=config.filter, reward=config.reward
+        )
         if config.start_from:
             model.start_from(config.start_from, Task.of(train))
         self._ppo = PPO(

@@ -41,7 +41,9 @@ def read_vectors(path: str, words: Sequence[str]) -> np.ndarray:
             if len(found) == len(wanted):
                 break
         if missing := [word for word in words if word not in found]:
-            raise GscanError(f"it has no vector for {', '.join(missing)}; add them, or omit vectors")
+            raise GscanError(
+                f"it has no vector for {', '.join(missing)}; add them, or omit vectors"
+            )
     vectors = np.stack([found[word] for word in words])
     vectors = np.pad(vectors, ((0, 0), (0, VECTOR_SIZE - vectors.shape[1])))
     return vectors / max(np.sqrt(np.mean(vectors**2)), 1e-12)
@@ -62,7 +64,9 @@ class CaptionEncoder(nn.Module):
 
         cells = np.ndindex(grid_size, grid_size)
         self._places = counts([captions.place_words(*cell) for cell in cells])
-        self._objects = counts([(), *(captions.object_words(i + 1, level) for i in range(len(KINDS)))])
+        self._objects = counts(
+            [(), *(captions.object_words(i + 1, level) for i in range(len(KINDS)))]
+        )
         self._agents = counts([captions.agent_words(heading) for heading in range(4)])
         self._grid_size = grid_size
 
@@ -72,7 +76,9 @@ class CaptionEncoder(nn.Module):
     def fix_vectors(self, path: str) -> None:
         used = self.words_used()
         vectors = read_vectors(path, [self.vocabulary.words[i] for i in used])
-        self.embedding.weight.requires_grad_(False)[used] = torch.tensor(vectors).to(self.embedding.weight)
+        self.embedding.weight.requires_grad_(False)[used] = torch.tensor(vectors).to(
+            self.embedding.weight
+        )
 
     def word_counts(self, grids: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """`[example, phrase, word]` for `captions.phrases`; how many there are; and their cells."""

@@ -14,6 +14,8 @@ class Seq2SeqConfig(GradientConfig):
     channels: int = bounded(50, 1)
     dropout: float = bounded(0.3, 0, 0.99)
     grid_dropout: float = bounded(0.1, 0, 0.99)
+    strong_start: bool = False
+    """Larger initial weights for the attentions' energies and for parts of the grid encoder."""
     brevity: float = 0.0
     """Draw examples in proportion to their length to the power of minus this."""
     group: int = bounded(1, 1)
@@ -51,9 +53,11 @@ RECIPES: dict[str, dict[str, Any]] = {
         "steps": 8000,
         "evaluations": 10,
         "batch_size": 128,
+        "strong_start": True,
+        "brevity": 1.0,
         "group": 4,
         "optimizer": "muon",
-        "learning_rate": 6e-3,
+        "learning_rate": 5e-3,
         "weight_decay": 0.03,
         "schedule": "linear",
         "clip_norm": 1.0,

@@ -1,5 +1,7 @@
 """The baseline network, and its policy."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -8,13 +10,16 @@ from gscan_agents.common.agent import Model
 from gscan_agents.common.command import CommandEncoder
 from gscan_agents.common.grid import GridEncoder
 from gscan_agents.common.tokens import teacher_forcing, until_stop
-from gscan_agents.seq2seq import fused
+from gscan_agents.seq2seq import fused, routing
 from gscan_agents.seq2seq.captions import CaptionEncoder
 from gscan_agents.seq2seq.config import Seq2SeqConfig
 from gscan_agents.seq2seq.decoder import Context, Decoder, Memory
 from gscan_agents.seq2seq.modular import ModularLayer
+from gscan_env.data.dataset import Dataset
 from gscan_env.envs.task import Observation, Task
+from gscan_env.evaluation.endings import endings
 from gscan_env.evaluation.policy import Insight, Planner
+from gscan_env.evaluation.rollout import Rollouts
 from gscan_env.ragged import Ragged
 
 _CELLS_AT_ONCE = 256 * 36
@@ -25,6 +30,7 @@ class Seq2Seq(Model):
     def __init__(self, config: Seq2SeqConfig, task: Task) -> None:
         super().__init__()
         self.config = c = config
+        self.vocabulary = task.vocabulary
         layer = nn.GRU if c.experts else nn.LSTM
         self.command = CommandEncoder(len(task.vocabulary), c.embedding, c.hidden, c.dropout, layer)
         self.modular = (
@@ -37,9 +43,17 @@ class Seq2Seq(Model):
         )
         self.to_first_state = nn.Linear(c.hidden, c.hidden)
         self.decoder = Decoder(c.hidden, self.world.features, c.dropout)
+        if c.strong_start:
+            for attention in (self.decoder.command_attention, self.decoder.world_attention):
+                nn.init.normal_(attention.energy.weight, 0, 0.3)
+            if isinstance(self.world, GridEncoder):
+                self.world.emphasize()
 
     def _world_memory(self, grids: np.ndarray, plain: bool) -> Memory:
-        each, project = torch.arange(len(grids), device=self.device), self.decoder.world_attention.key
+        each, project = (
+            torch.arange(len(grids), device=self.device),
+            self.decoder.world_attention.key,
+        )
         if isinstance(self.world, CaptionEncoder):
             return Memory(*self.world.keys(grids, project), each)
         if self.config.blind:
@@ -97,6 +111,26 @@ class Seq2SeqPolicy(Planner):
         return Ragged.concatenate(
             [self._model.decode(commands[part], grids[part], self._max_steps) for part in parts]
         )
+
+    def diagnose(self, rollouts: Rollouts) -> dict[str, Any]:
+        config = self._model.config
+        return {"endings": endings(rollouts)} if config.blind and not config.captions else {}
+
+    @torch.no_grad()
+    def analyze(self, data: Dataset) -> dict[str, Any]:
+        model, table = self._model, data.table
+        if model.modular is None:
+            return {}
+        encoded = model.command(
+            np.array([model.vocabulary.encode(w, table.tokens.shape[1]) for w in table.commands])
+        )
+        chosen = model.modular.select(model.modular.logits(encoded))[encoded.which].cpu().numpy()
+        choices = (frozenset(np.flatnonzero(row).tolist()) for row in chosen)
+        return {
+            "routing": routing.analyze(
+                dict(zip(table.outlines, choices, strict=True)), model.config.experts
+            )
+        }
 
     @torch.no_grad()
     def inspect(self, observation: Observation) -> Insight:

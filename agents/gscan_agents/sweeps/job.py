@@ -43,7 +43,9 @@ class Job:
         if not Path(self.result).exists():
             return False
         if read_json(self.result, RESULT_FORMAT, RESULT_VERSION).get("job") != self.identity:
-            raise GscanError(f"{self.result} is from other settings; rename the run, or move the file")
+            raise GscanError(
+                f"{self.result} is from other settings; rename the run, or move the file"
+            )
         return True
 
     def state(self) -> str:
@@ -56,7 +58,9 @@ class Job:
     def __call__(self) -> None:
         agent, data, seed = self.kind, self.data, self.settings.get("seed", 0)
         if self.kind not in UNTRAINED:
-            train_with(self.kind, self.folder, self.recipe, data, self.settings, self.device, self.threads)
+            train_with(
+                self.kind, self.folder, self.recipe, data, self.settings, self.device, self.threads
+            )
             agent, data, seed = str(Path(self.folder).resolve()), {}, 0
         result, _ = evaluate_agent(
             agent,
@@ -68,7 +72,9 @@ class Job:
             threads=self.threads,
         )
         splits = result.pop("splits")
-        write_json(self.result, result | {"label": self.label, "job": self.identity, "splits": splits})
+        write_json(
+            self.result, result | {"label": self.label, "job": self.identity, "splits": splits}
+        )
 
     def command(self) -> list[str]:
         """Runs this job in a process of its own."""

@@ -104,7 +104,9 @@ def _expand(run: dict[str, Any], out: Path, results: Path) -> Iterator[Job]:
         kind, seed = values["", "kind"], values.get(("settings", "seed"), 0)
         data, settings = (
             {
-                key: v.replace("{out}", str(out)).replace("{seed}", str(seed)) if isinstance(v, str) else v
+                key: v.replace("{out}", str(out)).replace("{seed}", str(seed))
+                if isinstance(v, str)
+                else v
                 for (where, key), v in values.items()
                 if where == part
             }
@@ -112,7 +114,9 @@ def _expand(run: dict[str, Any], out: Path, results: Path) -> Iterator[Job]:
         )
         stem = [run["name"]] if "name" in run else []
         stem += [kind] if ("", "kind") in varied or not stem else []
-        label = " ".join(map(str, stem + [f"{k}={values[p, k]}" for p, k in varied if p and k != "seed"]))
+        label = " ".join(
+            map(str, stem + [f"{k}={values[p, k]}" for p, k in varied if p and k != "seed"])
+        )
         seeds = [f"{'data-' * (p == 'data')}seed{values[p, k]}" for p, k in varied if k == "seed"]
         name = re.sub(r"[^\w.=]+", "-", " ".join([label, *seeds])).strip("-.")
         yield Job(

@@ -8,10 +8,10 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 from typing import Any
 
-from gscan_env.extras import require_extra
 from gscan_agents.sweeps.job import Job
 from gscan_agents.sweeps.plan import Sweep
 from gscan_env.errors import GscanError
+from gscan_env.extras import require_extra
 
 Endings = Iterator[tuple[Job, str | None]]
 """Each job as it ends, with the reason if it failed."""
@@ -28,11 +28,17 @@ def _locally(jobs: list[Job], logs: Path, at_once: int | None) -> Endings:
     def run(job: Job) -> tuple[Job, str | None]:
         log = logs / f"{job.name}.log"
         with log.open("a") as file:
-            code = subprocess.call(job.command(), stdin=subprocess.DEVNULL, stdout=file, stderr=file)
-        reason = f"ended by signal {-code}" if code < 0 else _last_line(log.read_text(errors="replace"))
+            code = subprocess.call(
+                job.command(), stdin=subprocess.DEVNULL, stdout=file, stderr=file
+            )
+        reason = (
+            f"ended by signal {-code}" if code < 0 else _last_line(log.read_text(errors="replace"))
+        )
         return job, f"{reason} (see {log})" if code else None
 
-    pool = ThreadPoolExecutor(at_once or max((os.cpu_count() or 1) // max(j.threads for j in jobs), 1))
+    pool = ThreadPoolExecutor(
+        at_once or max((os.cpu_count() or 1) // max(j.threads for j in jobs), 1)
+    )
     try:
         for future in as_completed([pool.submit(run, job) for job in jobs]):
             yield future.result()
@@ -59,7 +65,9 @@ def _on_slurm(jobs: list[Job], logs: Path, at_once: int | None, options: dict[st
     import submitit
 
     executor = submitit.SlurmExecutor(logs, max_num_timeout=_MAX_REQUEUES)
-    parameters = {k: options[k] for k in ("partition", "account", "qos", "constraint") if k in options}
+    parameters = {
+        k: options[k] for k in ("partition", "account", "qos", "constraint") if k in options
+    }
     parameters |= {"gpus_per_node": options["gpus"]} if options.get("gpus") else {}
     executor.update_parameters(
         job_name="gscan",
@@ -72,7 +80,9 @@ def _on_slurm(jobs: list[Job], logs: Path, at_once: int | None, options: dict[st
     try:
         submitted = executor.submit_array([_Requeued(job) for job in jobs])
     except submitit.core.utils.FailedJobError as error:
-        raise GscanError(f"Slurm refused the jobs: {_last_line(str(error))}. Check [slurm]") from None
+        raise GscanError(
+            f"Slurm refused the jobs: {_last_line(str(error))}. Check [slurm]"
+        ) from None
     for handle in submitit.helpers.as_completed(submitted, poll_frequency=2):
         job, failure = jobs[submitted.index(handle)], handle.exception()
         lines = [line for line in str(failure).splitlines() if "Error" in line or "state" in line]
@@ -101,7 +111,9 @@ def run_sweep(
         logs.mkdir(parents=True, exist_ok=True)
         jobs = [job for job in waiting if job.stage == stage]
         tell(f"Starting {len(jobs)} runs; logs are in {logs}")
-        endings = _on_slurm(jobs, logs, at_once, sweep.slurm) if slurm else _locally(jobs, logs, at_once)
+        endings = (
+            _on_slurm(jobs, logs, at_once, sweep.slurm) if slurm else _locally(jobs, logs, at_once)
+        )
         for job, reason in endings:
             tell(f"{job.name}: {'FAILED' if reason else 'finished'}")
             if reason:
