@@ -16,8 +16,11 @@ KINDS: dict[str, tuple[str, dict[str, Any]]] = {
     "modular-gru": ("seq2seq", {"experts": 10}),
     "modular-gru-5": ("seq2seq", {"experts": 5}),
     "modular-gru-10": ("seq2seq", {"experts": 10}),
+    "pipeline": ("pipeline", {}),
+    "pipeline-augmented": ("pipeline", {"adverbs": 150}),
     "imitation": ("imitation", {}),
     "ppo": ("ppo", {}),
+    "inducer": ("inducer", {}),
 }
 
 

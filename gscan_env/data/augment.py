@@ -12,14 +12,17 @@ from gscan_env.data.examples import Examples
 from gscan_env.data.splits import LONGEST_IN_LENGTH_TRAINING, OFFICIAL_KEYS, split_name
 from gscan_env.data.table import Table
 from gscan_env.errors import GscanError, unknown
-from gscan_env.language.adverbs import Program
+from gscan_env.language.adverbs import ADVERB_TYPES, Program
 from gscan_env.language.commands import Language
+from gscan_env.language.metagrammar import WRAPPING_TYPES
 from gscan_env.language.sampler import sample_adverbs
 from gscan_env.language.vocabulary import ADVERBS, END, ENGLISH, FILLERS
 from gscan_env.ragged import Ragged
 from gscan_env.rng import Stream
 
 EXAMPLES_PER_ADVERB = 2000
+_CANDIDATES = 56
+"""Enough draws to include every zigzag."""
 
 
 def sampled_name(number: int) -> str:
@@ -27,8 +30,17 @@ def sampled_name(number: int) -> str:
     return f"manner{number + 1}"
 
 
+def _learnable(program: Program) -> bool:
+    """Split D hides routes to the south-west, so a zigzag must treat them as the others suggest."""
+    quadrants = [{*rule.left} for rule in program.rules]
+    hidden = {"South", "West"}
+    return program.type != "zigzag" or (hidden in quadrants) == (
+        len(quadrants) - (hidden in quadrants) == 3
+    )
+
+
 def rewired_language(seed: int) -> Language:
-    """Nonsense words, new programs for the four adverbs, and habits of route drawn by `seed`.
+    """Nonsense words, one new adverb of each type, and habits of route, all drawn by `seed`.
 
     A seed that is 0 modulo 4 changes both habits, 1 and 2 change one each, and 3 keeps both.
     """
@@ -37,7 +49,10 @@ def rewired_language(seed: int) -> Language:
     spellings = stream.shuffled([a + b + end for a in syllables for b in syllables for end in "kx"])
     words = [word for word in ENGLISH[END + 1 :] if word not in FILLERS]
     vertical_first, half_turns_right = seed % 4 in (0, 1), seed % 4 in (0, 2)
-    programs = stream.shuffled(sample_adverbs(len(ADVERBS), seed, vertical_first=vertical_first))
+    drawn = sample_adverbs(_CANDIDATES, seed, vertical_first=vertical_first)
+    programs = [next(p for p in drawn if p.type == name and _learnable(p)) for name in ADVERB_TYPES]
+    # The first adverb has only k examples in train: too few to show a rule for each direction.
+    programs = [programs.pop(stream.below(len(WRAPPING_TYPES))), *stream.shuffled(programs)]
     meanings = dict(sorted(zip(spellings, words, strict=False)))
     return Language(
         meanings, dict(zip(ADVERBS, programs, strict=True)), vertical_first, half_turns_right
@@ -114,7 +129,10 @@ def add_adverbs(
         )
 
     rows = dataset.rows
-    longest = LONGEST_IN_LENGTH_TRAINING if "length" in dataset.test_splits else MAX_ACTIONS
+    holds_length_out = (
+        dataset["train"].lengths.max() <= LONGEST_IN_LENGTH_TRAINING < old.longest_answer
+    )
+    longest = LONGEST_IN_LENGTH_TRAINING if holds_length_out else MAX_ACTIONS
     for part, (split, number, _) in enumerate(parts):
         new = np.flatnonzero(part_of == part)
         if split == "train":

@@ -11,6 +11,7 @@ from gscan_env.data.splits import held_out_conditions
 from gscan_env.data.table import Table
 from gscan_env.errors import GscanError, brief, unknown, whole_number
 from gscan_env.language.reference import resolve
+from gscan_env.language.vocabulary import Vocabulary
 from gscan_env.ragged import Ragged, combine_hashes, frozen
 from gscan_env.rng import Stream
 from gscan_env.world.state import COLORS, SHAPES, encode_grids
@@ -87,6 +88,9 @@ class Examples(Sequence[Example]):
     def tokens(self) -> np.ndarray:
         """The `command` observation of every example."""
         return self.table.tokens[self.command_ids]
+
+    def tokens_in(self, vocabulary: Vocabulary) -> np.ndarray:
+        return self.table.tokens_in(vocabulary)[self.command_ids]
 
     @property
     def grids(self) -> np.ndarray:

@@ -14,8 +14,8 @@ from gscan_env.data.splits import split_name
 from gscan_env.data.table import TableBuilder
 from gscan_env.errors import GscanError, brief
 from gscan_env.files import check_format
-from gscan_env.language.adverbs import OFFICIAL_PROGRAMS, Program
-from gscan_env.language.commands import Language
+from gscan_env.language.adverbs import Program
+from gscan_env.language.commands import OFFICIAL_PROGRAMS, Language
 from gscan_env.language.vocabulary import SIZE_WORDS
 from gscan_env.world.state import COLORS, SHAPES
 

@@ -126,8 +126,11 @@ class Table:
     @cached_property
     def tokens(self) -> np.ndarray:
         """The padded token ids of each distinct command."""
-        length = max([LONGEST_COMMAND, *map(len, self.commands)])
-        rows = [self.vocabulary.encode(words, length) for words in self.commands]
+        return self.tokens_in(self.vocabulary)
+
+    def tokens_in(self, vocabulary: Vocabulary, length: int | None = None) -> np.ndarray:
+        length = length or max([LONGEST_COMMAND, *map(len, self.commands)])
+        rows = [vocabulary.encode(words, length) for words in self.commands]
         return frozen(np.array(rows, np.int64).reshape(-1, length))
 
     def example(self, row: int) -> Example:

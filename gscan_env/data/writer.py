@@ -14,9 +14,8 @@ from gscan_env.data.records import actions_text, derivation, situation_json
 from gscan_env.data.splits import OFFICIAL_KEYS
 from gscan_env.data.table import Table
 from gscan_env.files import PathLike, atomic_write
-from gscan_env.language.adverbs import OFFICIAL_PROGRAMS
 from gscan_env.language.captions import caption, caption_level
-from gscan_env.language.commands import Language
+from gscan_env.language.commands import OFFICIAL_PROGRAMS, Language
 from gscan_env.progress import progress_bar
 from gscan_env.world.state import SIZES
 

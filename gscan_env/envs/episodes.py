@@ -13,7 +13,7 @@ from gscan_env.envs import kernels
 from gscan_env.envs.kernels import EPISODE, HISTORY, REWARDS
 from gscan_env.envs.task import Observation, Task
 from gscan_env.errors import GscanError, brief, unknown
-from gscan_env.ragged import Ragged, frozen
+from gscan_env.ragged import Ragged
 from gscan_env.rng import hash64
 from gscan_env.world.state import DONE, NO_ACTION
 
@@ -67,8 +67,7 @@ class Episodes:
         table, task = examples.table, self.task
         tokens = table.tokens
         if (table.vocabulary, tokens.shape[1]) != (task.vocabulary, task.command_length):
-            encoded = [task.vocabulary.encode(w, task.command_length) for w in table.commands]
-            tokens = frozen(np.array(encoded))
+            tokens = table.tokens_in(task.vocabulary, task.command_length)
         self.examples = examples
         self._data = (examples.rows, table.facts, table.cells, table.action_values, tokens)
 

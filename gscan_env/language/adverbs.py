@@ -1,5 +1,6 @@
 """Adverbs as rewrite programs (Ruis and Lake 2022): their text form and what they do to a plan."""
 
+import itertools
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -26,7 +27,13 @@ from gscan_env.world.state import (
 ADVERB_TYPES = ("spinning", "cautious", "zigzag", "detour")
 COMPASS = tuple(name.title() for name in HEADINGS)
 GESTURES = {"turn_left": TURN_LEFT, "turn_right": TURN_RIGHT, "stay": STAY}
-WILDCARDS = {"Move": (*COMPASS, "push", "pull"), "move": ("walk", "push", "pull")}
+WILDCARDS = {
+    "Move": (*COMPASS, "push", "pull"),
+    "move": ("walk", "push", "pull"),
+    "Horizontal": COMPASS[::2],
+    "Vertical": COMPASS[1::2],
+}
+_GENERAL_LEFT_SIDES = (("Move",), ("move",), ("Horizontal", "Vertical"), ("Vertical", "Horizontal"))
 SYMBOLS = (*COMPASS, "walk", "push", "pull", *GESTURES, *WILDCARDS)
 MAX_RULE_LENGTH = 16
 MAX_PROGRAM_TEXT = 4000
@@ -39,8 +46,16 @@ class Rule(NamedTuple):
     def __str__(self) -> str:
         return f"{' '.join(self.left)} -> {' '.join(self.right)}"
 
-    def renamed(self, old: str, new: str) -> "Rule":
-        return Rule(*(tuple(new if s == old else s for s in side) for side in self))
+    def renamed(self, old: tuple[str, ...], new: tuple[str, ...]) -> "Rule":
+        names = dict(zip(old, new, strict=True))
+        return Rule(*(tuple(names.get(symbol, symbol) for symbol in side) for side in self))
+
+    def expanded(self) -> list["Rule"]:
+        """One rule for each thing that the wildcards on the left stand for."""
+        if len(self.left) > 2:  # malformed, and expanding it could take for ever
+            return [self]
+        lefts = itertools.product(*(WILDCARDS.get(symbol, (symbol,)) for symbol in self.left))
+        return [self.renamed(self.left, left) for left in lefts]
 
 
 @lru_cache(maxsize=4096)
@@ -109,11 +124,7 @@ class Program:
     rules: tuple[Rule, ...] = ()
 
     def __post_init__(self) -> None:
-        rules = [
-            rule.renamed(rule.left[0], symbol)
-            for rule in self.rules
-            for symbol in WILDCARDS.get(" ".join(rule.left), rule.left[:1])
-        ]
+        rules = [each for rule in self.rules for each in rule.expanded()]
         rules.sort(key=lambda rule: [SYMBOLS.index(symbol) for symbol in rule.left])
         object.__setattr__(self, "rules", tuple(rules))
         if rules and self.type is None:
@@ -147,10 +158,11 @@ class Program:
 
     def shortest_rules(self) -> list[Rule]:
         """The rules, with a wildcard in place of a full set that says the same for each symbol."""
-        for wildcard, symbols in WILDCARDS.items():
-            general = {rule.renamed(rule.left[0], wildcard) for rule in self.rules}
-            if len(general) == 1 and [rule.left for rule in self.rules] == [(s,) for s in symbols]:
-                return list(general)
+        for left in _GENERAL_LEFT_SIDES:
+            if self.rules and len(left) == len(self.rules[0].left):
+                general = self.rules[0].renamed(self.rules[0].left, left)
+                if set(general.expanded()) == set(self.rules):
+                    return [general]
         return list(self.rules)
 
     def __str__(self) -> str:
@@ -220,12 +232,3 @@ class Program:
 
 
 PLAIN = Program()
-OFFICIAL_PROGRAMS = {
-    "cautiously": Program.parse("move -> turn_left turn_right turn_right turn_left move"),
-    "hesitantly": Program.parse("move -> move stay"),
-    "while spinning": Program.parse("Move -> turn_left turn_left turn_left turn_left Move"),
-    "while zigzagging": Program.parse(
-        "East South -> South East; East North -> North East; "
-        "West South -> South West; West North -> North West"
-    ),
-}

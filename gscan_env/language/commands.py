@@ -6,9 +6,16 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from gscan_env.errors import GscanError, brief, unknown
-from gscan_env.language.adverbs import OFFICIAL_PROGRAMS, PLAIN, Program
+from gscan_env.language.adverbs import PLAIN, Program
 from gscan_env.language.vocabulary import END, ENGLISH, SIZE_WORDS, VERBS
 from gscan_env.world.state import COLORS, SHAPES, TURN_LEFT, TURN_RIGHT
+
+OFFICIAL_PROGRAMS = {
+    "cautiously": Program.parse("move -> turn_left turn_right turn_right turn_left move"),
+    "hesitantly": Program.parse("move -> move stay"),
+    "while spinning": Program.parse("Move -> turn_left turn_left turn_left turn_left Move"),
+    "while zigzagging": Program.parse("Horizontal Vertical -> Vertical Horizontal"),
+}
 
 
 class Command(NamedTuple):

@@ -26,6 +26,7 @@ for command in (
     training.train,
     training.sweep,
     analysis.experts,
+    analysis.explain,
     data.generate,
     data.stats,
     data.export,

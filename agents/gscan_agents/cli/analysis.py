@@ -4,7 +4,7 @@ from typing import Any
 
 from gscan_agents.cli import options
 from gscan_agents.cli.output import print_table
-from gscan_agents.loading import load_agent
+from gscan_agents.loading import find_run, load_agent
 from gscan_agents.scoring import dataset_for
 from gscan_env.errors import GscanError
 from gscan_env.files import write_json
@@ -46,3 +46,11 @@ def experts(agent: options.Agent, json: options.Json = None) -> None:
             for name, test in routing["union"].items()
         ),
     )
+
+
+def explain(agent: options.Agent) -> None:
+    """Print the lexicon and the adverb programs that an inducer has learned."""
+    run = find_run(agent)
+    if run is None or run.kind != "inducer":
+        raise GscanError(f"{agent} holds no rules to print; give a run of gscan train inducer")
+    print(run.best_model().rules)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Argument, Context, Option
 
 from gscan_agents.cli import options
-from gscan_agents.cli.output import print_scores
+from gscan_agents.cli.output import print_scores, print_table, split_label
 from gscan_agents.scoring import evaluate_agent
 from gscan_env.errors import GscanError, unknown
 from gscan_env.evaluation.predictions import score_predictions, write_predictions
@@ -29,6 +29,20 @@ def _present(result: dict[str, Any], by: list[str] | None, json: Path | None) ->
         f"{result['agent']} on {result['data']['dataset']} (fingerprint {result['fingerprint']})\n"
     )
     print_scores(result["splits"])
+    if modules := {name: s["modules"] for name, s in result["splits"].items() if "modules" in s}:
+        print(
+            "Each module's exact match on true inputs, and in brackets the failures that it caused:\n"
+        )
+        print_table(
+            ["split", *next(iter(modules.values()))],
+            (
+                [
+                    split_label(name),
+                    *(f"{m['exact_match']:.2f} ({m['failures_caused']:,})" for m in each.values()),
+                ]
+                for name, each in modules.items()
+            ),
+        )
     for name in by or ():
         for split, scores in result["splits"].items():
             print_scores(scores["breakdowns"][name], f"{split} by {name}")

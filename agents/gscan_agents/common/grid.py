@@ -78,7 +78,7 @@ class GridEncoder(nn.Module):
         own, *wide = (layer.get_parameter("weight") for layer in self.convolutions)
         own.normal_(0, 1.2)
         for weight in wide:
-            weight[:, AGENT_CHANNEL:].normal_(0, 0.9)
+            weight[:, AGENT_CHANNEL:].normal_(0, 0.6)
 
     def forward(self, grids: np.ndarray, plain: bool = False) -> Tensor:
         """`[example, cell, feature]` for the `grid` observations."""

@@ -45,7 +45,7 @@ class Seq2Seq(Model):
         self.decoder = Decoder(c.hidden, self.world.features, c.dropout)
         if c.strong_start:
             for attention in (self.decoder.command_attention, self.decoder.world_attention):
-                nn.init.normal_(attention.energy.weight, 0, 0.3)
+                nn.init.normal_(attention.energy.weight, 0, 0.25)
             if isinstance(self.world, GridEncoder):
                 self.world.emphasize()
 
@@ -121,9 +121,7 @@ class Seq2SeqPolicy(Planner):
         model, table = self._model, data.table
         if model.modular is None:
             return {}
-        encoded = model.command(
-            np.array([model.vocabulary.encode(w, table.tokens.shape[1]) for w in table.commands])
-        )
+        encoded = model.command(table.tokens_in(model.vocabulary))
         chosen = model.modular.select(model.modular.logits(encoded))[encoded.which].cpu().numpy()
         choices = (frozenset(np.flatnonzero(row).tolist()) for row in chosen)
         return {

@@ -1,0 +1,148 @@
+"""Finds the habits of route, and for each adverb the shortest program that explains it."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from functools import cache
+from itertools import product
+
+from gscan_agents.inducer.evidence import Case
+from gscan_agents.inducer.rules import Habits, steps_of
+from gscan_env.language.adverbs import ADVERB_TYPES, COMPASS, PLAIN, Program, Rule
+from gscan_env.language.metagrammar import WRAPPING_TYPES, behaviour, regular_programs, rule_choices
+from gscan_env.world.state import ACTION_NAMES, TURN_LEFT, TURN_RIGHT, WALK
+
+_CASES_A_WORD = 150
+_GOOD_ENOUGH = 0.8
+"""If a regular program explains this share, the wider search is skipped."""
+_RESTARTS, _BEAM = 4, 30
+
+
+def _steps(program: Program, habits: Habits, case: Case) -> list[tuple[int, int]]:
+    moves = habits.route(program, case.start, case.target, len(case.cells))
+    return steps_of(moves, case.start.heading, case.verb, case.repeats)
+
+
+def explains(program: Program, habits: Habits, case: Case) -> bool:
+    steps = _steps(program, habits, case)
+    return program.perform(steps, case.start.heading, habits.half_turn) == case.actions
+
+
+def learn_habits(cases: Sequence[Case]) -> Habits:
+    choices = [Habits(*choice) for choice in product((False, True), (TURN_LEFT, TURN_RIGHT))]
+    return max(choices, key=lambda habits: sum(explains(PLAIN, habits, case) for case in cases))
+
+
+@cache
+def _regular(vertical_first: bool) -> list[Program]:
+    """Shortest first. Between equals, the type with fewer programs, each of which is likelier."""
+    types = sorted((regular_programs(name, vertical_first) for name in ADVERB_TYPES), key=len)
+    programs = [program for members in types for program in members]
+    return sorted(
+        programs, key=lambda p: sum(len(left + right) for left, right in p.shortest_rules())
+    )
+
+
+def _completions(
+    adverb_type: str, partial: dict[str, Rule | None], habits: Habits, case: Case
+) -> Iterator[dict[str, Rule | None]]:
+    """Every way to give rules to the case's other symbols so that it is explained."""
+
+    def program(rules: dict[str, Rule | None]) -> Program:
+        return Program(tuple(filter(None, rules.values())))
+
+    steps = _steps(PLAIN, habits, case)
+    for i, (direction, action) in enumerate(steps):
+        symbol = (
+            COMPASS[direction]
+            if (action, adverb_type) == (WALK, "spinning")
+            else ACTION_NAMES[action]
+        )
+        if symbol not in partial:
+            rules = next(rules for rules in rule_choices(adverb_type) if rules[0].left == (symbol,))
+            for rule in (None, *rules):
+                trial = partial | {symbol: rule}
+                begun = program(trial).perform(steps[: i + 1], case.start.heading, habits.half_turn)
+                if begun == case.actions[: len(begun)]:
+                    yield from _completions(adverb_type, trial, habits, case)
+            return
+    if explains(program(partial), habits, case):
+        yield partial
+
+
+def _irregular(habits: Habits, cases: Sequence[Case]) -> Iterator[Program]:
+    """Programs with a rule for each symbol, built case by case; cases that do not fit are passed by.
+
+    A wrong first case would mislead all that follows, so the search starts from several.
+    """
+    for adverb_type, first in product(WRAPPING_TYPES, range(min(_RESTARTS, len(cases)))):
+        beam: list[dict[str, Rule | None]] = [{}]
+        for tried, case in enumerate(
+            cases[first::_RESTARTS] if len(cases) > 40 else [*cases[first:], *cases[:first]]
+        ):
+            grown = [
+                full
+                for partial in beam
+                for full in _completions(adverb_type, partial, habits, case)
+            ]
+            beam = (
+                sorted(grown, key=lambda rules: sum(len(r.right) for r in rules.values() if r))[
+                    :_BEAM
+                ]
+                or beam
+            )
+            if beam == [{}] and tried >= 2:
+                break
+        yield Program(tuple(filter(None, beam[0].values())))
+
+
+def _best(
+    programs: Sequence[Program], habits: Habits, cases: Sequence[Case]
+) -> tuple[int, list[Program]]:
+    """The most cases that any program explains, if that is half or more, and all that do."""
+    fewest, best = len(cases) // 2, []
+    for program in programs:
+        misses = 0
+        for case in cases:
+            misses += not explains(program, habits, case)
+            if misses > fewest:
+                break
+        else:
+            best, fewest = [*best, program] if misses == fewest else [program], misses
+    return (len(cases) - fewest if best else 0), best
+
+
+def learn_adverbs(
+    cases: Sequence[Case], habits: Habits, known: Collection[str]
+) -> dict[str, list[Program]]:
+    """For each adverb among the words that are not `known`, its best program and then its rivals.
+
+    An adverb's cases are set aside once it is found, so its neighbours in those commands get no
+    credit for them. The costly wide search is kept for words that remain mostly unexplained.
+    """
+    plain = [explains(PLAIN, habits, case) for case in cases]
+    uses: dict[str, list[int]] = defaultdict(list)
+    for i, case in enumerate(cases):
+        for word in set(case.words).difference(known):
+            uses[word].append(i)
+    adverbs: dict[str, list[Program]] = {}
+
+    def open_cases(word: str) -> list[int]:
+        return [i for i in uses[word] if adverbs.keys().isdisjoint(cases[i].words)][:_CASES_A_WORD]
+
+    for widely in (False, True):
+        # A word that is in every command says nothing of one in particular: try rare words first.
+        for word in sorted(uses, key=lambda word: (len(uses[word]), word)):
+            chosen = open_cases(word)
+            group, without = [cases[i] for i in chosen], sum(plain[i] for i in chosen)
+            if without == len(group) or (widely and without >= _GOOD_ENOUGH * len(group)):
+                continue
+            programs = _regular(habits.vertical_first)
+            if widely:
+                programs = [*programs, *dict.fromkeys(_irregular(habits, group))]
+            count, best = _best(programs, habits, group)
+            if count > without and (widely or count >= _GOOD_ENOUGH * len(group)):
+                distinct = {
+                    behaviour(program, habits.vertical_first): program for program in reversed(best)
+                }
+                adverbs[word] = sorted(distinct.values(), key=best.index)
+    return adverbs

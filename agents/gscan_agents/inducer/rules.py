@@ -1,0 +1,180 @@
+"""What the inducer learns, and how it acts on it."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+
+from gscan_env.envs.task import Observation, Task
+from gscan_env.evaluation.policy import Insight, Planner
+from gscan_env.language.adverbs import PLAIN, Program, straight_route
+from gscan_env.ragged import Ragged
+from gscan_env.world.rules import room_to_move
+from gscan_env.world.state import (
+    ACTION_NAMES,
+    AGENT_CHANNEL,
+    CHANNELS,
+    OBJECT_BITS,
+    SIZE_OF,
+    TURN_LEFT,
+    WALK,
+    decode_grids,
+)
+
+Words = tuple[str, ...]
+LEAST, MOST = AGENT_CHANNEL, AGENT_CHANNEL + 1
+"""A word's sense is one of the grid's object channels, or one of these two ends of the sizes."""
+SENSES = (*(f"has {name}" for name in CHANNELS[:AGENT_CHANNEL]), "least in size", "most in size")
+
+
+def candidates(senses: Sequence[int], cells: np.ndarray) -> np.ndarray:
+    """Which of the flat `cells` hold an object that fits all the senses."""
+    fits = OBJECT_BITS[:, [sense for sense in senses if sense < LEAST]].all(1) & (SIZE_OF > 0)
+    rank = fits * (
+        SIZE_OF if MOST in senses else SIZE_OF.max() + 1 - SIZE_OF if LEAST in senses else 1
+    )
+    ranks = rank[cells]
+    return (ranks > 0) & (ranks == ranks.max(1, keepdims=True))
+
+
+@dataclass(frozen=True)
+class Habits:
+    vertical_first: bool = False
+    half_turn: int = TURN_LEFT
+
+    def route(
+        self, program: Program, pose: Sequence[int], target: Sequence[int], size: int
+    ) -> list[int]:
+        moves = straight_route(target[0] - pose[0], target[1] - pose[1], self.vertical_first)
+        return program.reroute(moves, pose, size)
+
+
+def steps_of(moves: Sequence[int], heading: int, action: int, count: int) -> list[tuple[int, int]]:
+    return [(move, WALK) for move in moves] + [(moves[-1] if moves else heading, action)] * count
+
+
+@dataclass
+class Rules:
+    """A lexicon and programs. `str` gives them in readable form."""
+
+    senses: dict[str, int] = field(default_factory=dict)
+    verbs: dict[str, int] = field(default_factory=dict)
+    """The action that a word has repeated on the target until it is blocked."""
+    doubled: list[int] = field(default_factory=list)
+    """The channels of objects that take two such actions a cell."""
+    habits: Habits = field(default_factory=Habits)
+    adverbs: dict[str, Program] = field(default_factory=dict)
+    rivals: dict[str, list[Program]] = field(default_factory=dict)
+    """Programs that act differently from the chosen one, and explain its examples as well."""
+    words: list[str] = field(default_factory=list)
+    """Every word that it has met."""
+    explained: float = 0.0
+    """The percentage of the studied demonstrations that the rules reproduce."""
+    unexplained: list[str] = field(default_factory=list)
+    """Words with which most demonstrations are not reproduced."""
+
+    def senses_of(self, words: Words) -> list[int]:
+        return [self.senses[word] for word in words if word in self.senses]
+
+    def answer(self, commands: Sequence[Words], which: np.ndarray, grids: np.ndarray) -> Ragged:
+        cells, poses = decode_grids(grids)
+        size, flat = cells.shape[1], cells.reshape(len(cells), -1)
+        places = np.zeros(len(cells), np.int64)
+        for i, words in enumerate(commands):
+            places[which == i] = candidates(self.senses_of(words), flat[which == i]).argmax(1)
+        targets = np.stack(np.divmod(places, size), axis=1)
+        programs = [
+            next((self.adverbs[w] for w in words if w in self.adverbs), PLAIN) for words in commands
+        ]
+        verbs = np.array(
+            [next((self.verbs[w] for w in words if w in self.verbs), WALK) for words in commands]
+        )[which]
+
+        scenes = list(zip(which.tolist(), poses.tolist(), targets.tolist(), strict=True))
+        routes = [self.habits.route(programs[i], pose, target, size) for i, pose, target in scenes]
+        arrivals = np.array(
+            [(route or pose)[-1] for route, (_, pose, _) in zip(routes, scenes, strict=True)]
+        )
+        doubled = OBJECT_BITS[:, self.doubled].any(1)[flat[np.arange(len(flat)), places]]
+        counts = room_to_move(cells, targets, arrivals, verbs) * (verbs != WALK) * (1 + doubled)
+        return Ragged.of(
+            programs[i].perform(
+                steps_of(route, pose[2], verb, count), pose[2], self.habits.half_turn
+            )
+            for (i, pose, _), route, verb, count in zip(
+                scenes, routes, verbs.tolist(), counts.tolist(), strict=True
+            )
+        )
+
+    def policy(self, task: Task) -> "RulePolicy":
+        return RulePolicy(self, task)
+
+    def to_json(self) -> dict[str, Any]:
+        adverbs = {word: str(program) for word, program in self.adverbs.items()}
+        rivals = {word: list(map(str, programs)) for word, programs in self.rivals.items()}
+        return vars(self) | {"habits": asdict(self.habits), "adverbs": adverbs, "rivals": rivals}
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> "Rules":
+        adverbs = {word: Program.parse(text) for word, text in saved["adverbs"].items()}
+        rivals = {word: list(map(Program.parse, texts)) for word, texts in saved["rivals"].items()}
+        return cls(
+            **saved | {"habits": Habits(**saved["habits"]), "adverbs": adverbs, "rivals": rivals}
+        )
+
+    def __str__(self) -> str:
+        width = max(map(len, [*self.senses, *self.verbs, *self.adverbs]), default=0) + 2
+        lines = ["Words that pick the object"]
+        lines += [
+            f"  {w:{width}}{SENSES[s]}" for w, s in sorted(self.senses.items(), key=lambda e: e[1])
+        ]
+        lines += ["Words that say what to do with it (with none of them, nothing)"]
+        lines += [
+            f"  {w:{width}}{ACTION_NAMES[a]} until blocked" for w, a in sorted(self.verbs.items())
+        ]
+        lines += [
+            f"  two actions a cell if it {' or '.join(SENSES[c] for c in self.doubled)}"
+        ] * bool(self.doubled)
+        first = "vertical" if self.habits.vertical_first else "horizontal"
+        lines += [
+            "Routes",
+            f"  {first} moves first; a half turn is {ACTION_NAMES[self.habits.half_turn]} twice",
+        ]
+        lines += ["Adverbs"]
+        for word, program in sorted(self.adverbs.items()):
+            lines.append(f"  {word:{width}}{program}")
+            rivals = self.rivals.get(word, [])
+            lines += [f"  {'':{width}}  not ruled out: {rival}" for rival in rivals]
+        lines += [f"No consistent rule was found for: {', '.join(self.unexplained)}"] * bool(
+            self.unexplained
+        )
+        return "\n".join(
+            [*lines, f"These rules reproduce {self.explained:.1f}% of the demonstrations studied."]
+        )
+
+
+def read_commands(task: Task, tokens: np.ndarray) -> tuple[list[Words], np.ndarray]:
+    """The distinct commands among `command` observations, and which one each row has."""
+    distinct, which = np.unique(tokens, axis=0, return_inverse=True)
+    return [task.vocabulary.decode(row) for row in distinct.tolist()], which.reshape(-1)
+
+
+class RulePolicy(Planner):
+    def __init__(self, rules: Rules, task: Task) -> None:
+        self._rules, self._task = rules, task
+
+    def plan(self, observation: Observation) -> Ragged:
+        return self._rules.answer(
+            *read_commands(self._task, observation["command"]), observation["grid"]
+        )
+
+    def inspect(self, observation: Observation) -> Insight:
+        rules, words = self._rules, self._task.vocabulary.decode(observation["command"][0])
+        notes = {"object": ", ".join(SENSES[sense] for sense in rules.senses_of(words))}
+        return Insight(
+            notes=notes | {w: str(rules.adverbs[w]) for w in words if w in rules.adverbs}
+        )
+
+    def analyze(self, _: object) -> dict[str, Any]:
+        return {"rules": self._rules.to_json(), "explanation": str(self._rules)}

@@ -1,0 +1,101 @@
+"""The modules in a chain."""
+
+from typing import Any
+
+import numpy as np
+import torch
+
+from gscan_agents.common.agent import Model
+from gscan_agents.pipeline.config import MODULES, PipelineConfig
+from gscan_agents.pipeline.modules import (
+    Interaction,
+    Module,
+    Navigation,
+    Perception,
+    Transformation,
+)
+from gscan_agents.pipeline.stages import Stages, spell, true_stages
+from gscan_env.envs.task import Observation, Task
+from gscan_env.evaluation.policy import Insight, Planner
+from gscan_env.evaluation.rollout import Rollouts
+from gscan_env.language.vocabulary import Vocabulary
+from gscan_env.ragged import Ragged, combine_hashes
+from gscan_env.world.state import HEADINGS
+
+_DIAGNOSIS_BATCH = 4096
+
+
+class Pipeline(Model):
+    def __init__(self, config: PipelineConfig, task: Task) -> None:
+        super().__init__()
+        self.vocabulary: Vocabulary = task.vocabulary
+        self.perception, self.navigation = Perception(config, task), Navigation(config, task)
+        self.interaction, self.transformation = (
+            Interaction(config, task),
+            Transformation(config, task),
+        )
+
+    @property
+    def chain(self) -> dict[str, Module]:
+        return {name: getattr(self, name) for name in MODULES}
+
+    def policy(self, task: Task) -> "PipelinePolicy":
+        return PipelinePolicy(self, task.max_steps)
+
+
+def _digest(stages: Stages) -> np.ndarray:
+    sequences = (part.hashes() for part in (stages.plans, stages.interactions, stages.actions))
+    return combine_hashes(*stages.poses.T, *stages.targets.T, *sequences)
+
+
+class PipelinePolicy(Planner):
+    def __init__(self, model: Pipeline, max_steps: int) -> None:
+        self._model, self._max_steps = model, max_steps
+
+    @torch.no_grad()
+    def _stages(self, observation: Observation) -> Stages:
+        nothing = Ragged.of([])
+        stages = Stages(np.zeros(0), np.zeros(0), nothing, nothing, nothing)
+        for module in self._model.chain.values():
+            stages = module.fill(
+                observation["command"], observation["grid"], stages, self._max_steps
+            )
+        return stages
+
+    def plan(self, observation: Observation) -> Ragged:
+        return self._stages(observation).actions
+
+    def inspect(self, observation: Observation) -> Insight:
+        stages = self._stages(observation)
+        (row, column, heading), target = stages.poses[0].tolist(), tuple(stages.targets[0].tolist())
+        seen = f"agent at {row, column} facing {HEADINGS[heading]}, target at {target}"
+        written = (
+            spell(stages.plans[0]),
+            spell(stages.interactions[0]),
+            f"the {len(stages.actions[0])} actions above",
+        )
+        return Insight(notes=dict(zip(MODULES, (seen, *written), strict=True)))
+
+    @torch.no_grad()
+    def diagnose(self, rollouts: Rollouts) -> dict[str, Any]:
+        """Each module's exact match on true inputs, and the failures in which it was the first to err."""
+        examples, truth = rollouts.examples, true_stages(rollouts.examples)
+        wrong = np.zeros((len(MODULES), len(examples)), bool)
+        for rows in np.array_split(np.arange(len(examples)), len(examples) // _DIAGNOSIS_BATCH + 1):
+            batch, true = examples[rows], truth.take(rows)
+            commands, grids = batch.tokens_in(self._model.vocabulary), batch.grids
+            for i, module in enumerate(self._model.chain.values()):
+                wrong[i, rows] = _digest(
+                    module.fill(commands, grids, true, self._max_steps)
+                ) != _digest(true)
+        # Up to its first error, the chain had true inputs.
+        causes = np.where(wrong.any(0), wrong.argmax(0), len(MODULES) - 1)[~rollouts.exact_match]
+        return {
+            "modules": {
+                name: {
+                    "exact_match": round(100 * float(1 - wrong[i].mean()), 4),
+                    "failures_caused": int((causes == i).sum()),
+                }
+                for i, name in enumerate(MODULES)
+            }
+        }
