@@ -63,10 +63,14 @@ def check_format(document: Any, name: str, version: int, where: object) -> None:
         )
 
 
-def read_json(path: PathLike, name: str, version: int) -> dict[str, Any]:
+def parse_json(path: PathLike) -> Any:
     try:
-        document: dict[str, Any] = json.loads(Path(path).read_bytes())
+        return json.loads(Path(path).read_bytes())
     except (ValueError, RecursionError) as error:
         raise GscanError(f"{path} is damaged: it is not valid JSON ({error})") from None
+
+
+def read_json(path: PathLike, name: str, version: int) -> dict[str, Any]:
+    document: dict[str, Any] = parse_json(path)
     check_format(document, name, version, path)
     return document

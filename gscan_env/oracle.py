@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gscan_env.language.adverbs import straight_route
+from gscan_env.language.adverbs import steps_of, straight_route
 from gscan_env.language.commands import Command, Language
 from gscan_env.ragged import Ragged, distinct_rows
 from gscan_env.world.rules import room_to_move
@@ -67,8 +67,8 @@ def demonstrate(
     first, answer_of = distinct_rows(route_of, poses[:, 2], verbs, counts)
     answers = []
     for i in first:
-        steps = [(move, WALK) for move in paths[route_of[i]]]
-        steps += [(int(arrivals[i]), int(verbs[i]))] * counts[i]
+        heading = int(poses[i, 2])
+        steps = steps_of(paths[route_of[i]], heading, int(verbs[i]), counts[i])
         program = language.program(commands[which[i]].adverb)
-        answers.append(program.perform(steps, int(poses[i, 2]), language.half_turn))
+        answers.append(program.perform(steps, heading, language.half_turn))
     return Ragged.of(answers).take(answer_of)

@@ -89,7 +89,7 @@ def test_errors_are_one_line_and_leave_nothing(gscan, tmp_path, monkeypatch, arg
 
 def test_without_the_agents_extra(tmp_path):
     def run(*arguments):
-        hide = "import sys; sys.modules.update(torch=None, safetensors=None, matplotlib=None)"
+        hide = "import sys; sys.modules.update(torch=None, safetensors=None)"
         code = f"{hide}; from gscan_agents.cli import main; main()"
         return subprocess.run(
             [sys.executable, "-c", code, *arguments], cwd=tmp_path, capture_output=True, text=True

@@ -20,6 +20,7 @@ from gscan_env.progress import progress_bar
 from gscan_env.rng import Stream
 
 RESULT_FORMAT, RESULT_VERSION = "gscan-env result", 1
+METRICS = ("exact_match", "token_accuracy", "goal_reached")
 BREAKDOWNS = ("verb", "adverb", "phrase", "direction", "distance", "length")
 _FAILURE_SAMPLES = 2
 
@@ -72,11 +73,7 @@ def _failures(rollouts: Rollouts) -> dict[str, Any]:
 
 def summarize(rollouts: Rollouts) -> dict[str, Any]:
     """One split's scores in percent, overall and broken down, and its failures by kind."""
-    metrics = {
-        "exact_match": rollouts.exact_match,
-        "token_accuracy": rollouts.token_accuracy,
-        "goal_reached": rollouts.goal_reached,
-    }
+    metrics = {name: getattr(rollouts, name) for name in METRICS}
     examples = rollouts.examples
     return _averages(metrics, ["all"], np.zeros(len(examples), np.int64))["all"] | {
         "breakdowns": {name: _averages(metrics, *examples.attribute(name)) for name in BREAKDOWNS},

@@ -71,6 +71,11 @@ def straight_route(down: int, right: int, vertical_first: bool = False) -> list[
     return vertical + horizontal if vertical_first else horizontal + vertical
 
 
+def steps_of(moves: Sequence[int], heading: int, action: int, count: int) -> list[tuple[int, int]]:
+    """A route's walks, then `count` pushes or pulls facing the way that the agent arrived."""
+    return [(move, WALK) for move in moves] + [(moves[-1] if moves else heading, action)] * count
+
+
 def _perpendicular(first: str, second: str) -> bool:
     both = first in COMPASS and second in COMPASS
     return both and (COMPASS.index(first) - COMPASS.index(second)) % 2 == 1
@@ -167,6 +172,14 @@ class Program:
 
     def __str__(self) -> str:
         return "; ".join(map(str, self.shortest_rules()))
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        """Programs key caches that are asked once an example. It is the same in every process."""
+        return hash(tuple(SYMBOLS.index(symbol) for rule in self.rules for symbol in rule.right))
 
     def __repr__(self) -> str:
         return f"Program.parse({str(self)!r})"

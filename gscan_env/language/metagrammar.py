@@ -9,9 +9,10 @@ from gscan_env.language.adverbs import (
     Program,
     Rule,
     rotation,
+    steps_of,
     straight_route,
 )
-from gscan_env.world.state import EAST, PULL, PUSH, WALK
+from gscan_env.world.state import EAST, PULL, PUSH
 
 _LONGEST_RUN = 4
 WRAPPING_TYPES = {"spinning": "Move", "cautious": "move"}
@@ -59,7 +60,7 @@ def behaviour(program: Program, vertical_first: bool = False) -> bytes:
     record = bytearray()
     for down, right, verb in itertools.product((-2, 0, 2), (-2, 0, 2), (PUSH, PULL)):
         moves = program.reroute(straight_route(down, right, vertical_first), (3, 3), 7)
-        steps = [(move, WALK) for move in moves] + [((moves or [EAST])[-1], verb)] * 2
+        steps = steps_of(moves, EAST, verb, 2)
         record += bytes([*program.perform(steps, EAST), 255])
     return bytes(record)
 

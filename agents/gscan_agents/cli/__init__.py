@@ -25,6 +25,7 @@ for command in (
     viewing.play,
     training.train,
     training.sweep,
+    scores.report,
     analysis.experts,
     analysis.explain,
     data.generate,

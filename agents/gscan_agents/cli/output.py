@@ -9,8 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from gscan_env.data.splits import LETTERS
-
-METRICS = ("exact_match", "token_accuracy", "goal_reached")
+from gscan_env.evaluation.scores import METRICS
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]], left: int = 1) -> None:

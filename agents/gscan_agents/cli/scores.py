@@ -1,4 +1,4 @@
-"""`gscan evaluate` and `gscan score`."""
+"""`gscan evaluate`, `gscan score` and `gscan report`."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -91,3 +91,18 @@ def score(
     _check_breakdowns(by)
     options.check_outputs(json, reading=predictions)
     _present(score_predictions(predictions), by, json)
+
+
+def report(
+    folder: Annotated[Path, Argument(help="Result files are sought in and below this folder.")],
+    out: Annotated[
+        list[Path] | None,
+        Option(help="Files ending in .html, .md, .csv or .tex; by default report.html."),
+    ] = None,
+) -> None:
+    """Turn result files into one self-contained HTML page, or into tables."""
+    from gscan_agents.report import write_report  # Matplotlib takes a second to import
+
+    outs = out or [Path("report.html")]
+    options.check_outputs(*outs)
+    print(f"Wrote {write_report(folder, outs)} results to {', '.join(map(str, outs))}")

@@ -31,7 +31,7 @@ class ImitationConfig(GradientConfig):
 
 RECIPES = {
     "cpu": {
-        "steps": 3000,
+        "steps": 2000,
         "evaluations": 10,
         "batch_size": 64,
         "learning_rate": 5e-3,

@@ -70,7 +70,7 @@ def induce(
 
 @dataclass(frozen=True)
 class InducerConfig(Config):
-    examples: int = bounded(10_000, 1)
+    examples: int = bounded(5000, 1)
     """How many train examples are studied: a random sample, but see `each_word`."""
     each_word: int = 5
     """The sample starts with this many examples of each word, so that rare words are in it."""

@@ -15,7 +15,7 @@ class Case(NamedTuple):
     words: Words
     cells: np.ndarray
     start: Pose
-    actions: list[int]
+    actions: bytes
     target: tuple[int, int]
     """Where the last walk led."""
     verb: int
@@ -30,7 +30,7 @@ def study(
 ) -> list[Case]:
     cases = []
     for i, (cells, pose) in enumerate(zip(*decode_grids(grids), strict=True)):
-        start, actions = Pose(*pose.tolist()), answers[i].tolist()
+        start, actions = Pose(*pose.tolist()), answers[i].tobytes()
         poses = [each for _, each in replay(cells, start, actions)]
         arrival = poses[
             max((t + 1 for t, action in enumerate(actions) if action == WALK), default=0)

@@ -6,8 +6,8 @@ from functools import cache
 from itertools import product
 
 from gscan_agents.inducer.evidence import Case
-from gscan_agents.inducer.rules import Habits, steps_of
-from gscan_env.language.adverbs import ADVERB_TYPES, COMPASS, PLAIN, Program, Rule
+from gscan_agents.inducer.rules import Habits, perform, route
+from gscan_env.language.adverbs import ADVERB_TYPES, COMPASS, PLAIN, Program, Rule, steps_of
 from gscan_env.language.metagrammar import WRAPPING_TYPES, behaviour, regular_programs, rule_choices
 from gscan_env.world.state import ACTION_NAMES, TURN_LEFT, TURN_RIGHT, WALK
 
@@ -17,14 +17,15 @@ _GOOD_ENOUGH = 0.8
 _RESTARTS, _BEAM = 4, 30
 
 
-def _steps(program: Program, habits: Habits, case: Case) -> list[tuple[int, int]]:
-    moves = habits.route(program, case.start, case.target, len(case.cells))
-    return steps_of(moves, case.start.heading, case.verb, case.repeats)
+def _route(program: Program, habits: Habits, case: Case) -> tuple[int, ...]:
+    return route(habits, program, *case.start[:2], *case.target, len(case.cells))
 
 
 def explains(program: Program, habits: Habits, case: Case) -> bool:
-    steps = _steps(program, habits, case)
-    return program.perform(steps, case.start.heading, habits.half_turn) == case.actions
+    moves = _route(program, habits, case)
+    return (
+        perform(habits, program, moves, case.start.heading, case.verb, case.repeats) == case.actions
+    )
 
 
 def learn_habits(cases: Sequence[Case]) -> Habits:
@@ -50,7 +51,7 @@ def _completions(
     def program(rules: dict[str, Rule | None]) -> Program:
         return Program(tuple(filter(None, rules.values())))
 
-    steps = _steps(PLAIN, habits, case)
+    steps = steps_of(_route(PLAIN, habits, case), case.start.heading, case.verb, case.repeats)
     for i, (direction, action) in enumerate(steps):
         symbol = (
             COMPASS[direction]
@@ -62,7 +63,7 @@ def _completions(
             for rule in (None, *rules):
                 trial = partial | {symbol: rule}
                 begun = program(trial).perform(steps[: i + 1], case.start.heading, habits.half_turn)
-                if begun == case.actions[: len(begun)]:
+                if case.actions.startswith(bytes(begun)):
                     yield from _completions(adverb_type, trial, habits, case)
             return
     if explains(program(partial), habits, case):
@@ -130,7 +131,7 @@ def learn_adverbs(
         return [i for i in uses[word] if adverbs.keys().isdisjoint(cases[i].words)][:_CASES_A_WORD]
 
     for widely in (False, True):
-        # A word that is in every command says nothing of one in particular: try rare words first.
+        # Rare words first: one that is in most commands says little about any of them.
         for word in sorted(uses, key=lambda word: (len(uses[word]), word)):
             chosen = open_cases(word)
             group, without = [cases[i] for i in chosen], sum(plain[i] for i in chosen)

@@ -1,14 +1,15 @@
 """What the inducer learns, and how it acts on it."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gscan_env.envs.task import Observation, Task
 from gscan_env.evaluation.policy import Insight, Planner
-from gscan_env.language.adverbs import PLAIN, Program, straight_route
+from gscan_env.language.adverbs import PLAIN, Program, steps_of, straight_route
 from gscan_env.ragged import Ragged
 from gscan_env.world.rules import room_to_move
 from gscan_env.world.state import (
@@ -38,20 +39,24 @@ def candidates(senses: Sequence[int], cells: np.ndarray) -> np.ndarray:
     return (ranks > 0) & (ranks == ranks.max(1, keepdims=True))
 
 
-@dataclass(frozen=True)
-class Habits:
+class Habits(NamedTuple):
     vertical_first: bool = False
     half_turn: int = TURN_LEFT
 
-    def route(
-        self, program: Program, pose: Sequence[int], target: Sequence[int], size: int
-    ) -> list[int]:
-        moves = straight_route(target[0] - pose[0], target[1] - pose[1], self.vertical_first)
-        return program.reroute(moves, pose, size)
+
+@lru_cache(maxsize=1 << 16)
+def route(
+    habits: Habits, program: Program, row: int, column: int, to_row: int, to_column: int, size: int
+) -> tuple[int, ...]:
+    moves = straight_route(to_row - row, to_column - column, habits.vertical_first)
+    return tuple(program.reroute(moves, (row, column), size))
 
 
-def steps_of(moves: Sequence[int], heading: int, action: int, count: int) -> list[tuple[int, int]]:
-    return [(move, WALK) for move in moves] + [(moves[-1] if moves else heading, action)] * count
+@lru_cache(maxsize=1 << 16)
+def perform(
+    habits: Habits, program: Program, moves: tuple[int, ...], heading: int, verb: int, count: int
+) -> bytes:
+    return bytes(program.perform(steps_of(moves, heading, verb, count), heading, habits.half_turn))
 
 
 @dataclass
@@ -77,35 +82,44 @@ class Rules:
     def senses_of(self, words: Words) -> list[int]:
         return [self.senses[word] for word in words if word in self.senses]
 
+    def _targets(
+        self, commands: Sequence[Words], which: np.ndarray, cells: np.ndarray
+    ) -> np.ndarray:
+        phrases: dict[tuple[int, ...], int] = {}
+        numbers = [
+            phrases.setdefault(tuple(self.senses_of(words)), len(phrases)) for words in commands
+        ]
+        phrase_of, places = np.array(numbers)[which], np.zeros(len(cells), np.int64)
+        for senses, number in phrases.items():
+            rows = np.flatnonzero(phrase_of == number)
+            places[rows] = candidates(senses, cells[rows].reshape(len(rows), -1)).argmax(1)
+        return np.stack(np.divmod(places, cells.shape[1]), axis=1)
+
     def answer(self, commands: Sequence[Words], which: np.ndarray, grids: np.ndarray) -> Ragged:
         cells, poses = decode_grids(grids)
-        size, flat = cells.shape[1], cells.reshape(len(cells), -1)
-        places = np.zeros(len(cells), np.int64)
-        for i, words in enumerate(commands):
-            places[which == i] = candidates(self.senses_of(words), flat[which == i]).argmax(1)
-        targets = np.stack(np.divmod(places, size), axis=1)
+        targets = self._targets(commands, which, cells)
         programs = [
             next((self.adverbs[w] for w in words if w in self.adverbs), PLAIN) for words in commands
         ]
         verbs = np.array(
             [next((self.verbs[w] for w in words if w in self.verbs), WALK) for words in commands]
         )[which]
-
-        scenes = list(zip(which.tolist(), poses.tolist(), targets.tolist(), strict=True))
-        routes = [self.habits.route(programs[i], pose, target, size) for i, pose, target in scenes]
+        manners, headings = [programs[i] for i in which.tolist()], poses[:, 2].tolist()
+        scenes = zip(manners, poses[:, :2].tolist(), targets.tolist(), strict=True)
+        routes = [
+            route(self.habits, program, *start, *target, len(cells[0]))
+            for program, start, target in scenes
+        ]
         arrivals = np.array(
-            [(route or pose)[-1] for route, (_, pose, _) in zip(routes, scenes, strict=True)]
+            [
+                moves[-1] if moves else heading
+                for moves, heading in zip(routes, headings, strict=True)
+            ]
         )
-        doubled = OBJECT_BITS[:, self.doubled].any(1)[flat[np.arange(len(flat)), places]]
+        doubled = OBJECT_BITS[:, self.doubled].any(1)[cells[np.arange(len(cells)), *targets.T]]
         counts = room_to_move(cells, targets, arrivals, verbs) * (verbs != WALK) * (1 + doubled)
-        return Ragged.of(
-            programs[i].perform(
-                steps_of(route, pose[2], verb, count), pose[2], self.habits.half_turn
-            )
-            for (i, pose, _), route, verb, count in zip(
-                scenes, routes, verbs.tolist(), counts.tolist(), strict=True
-            )
-        )
+        plans = zip(manners, routes, headings, verbs.tolist(), counts.tolist(), strict=True)
+        return Ragged.of(perform(self.habits, *plan) for plan in plans)
 
     def policy(self, task: Task) -> "RulePolicy":
         return RulePolicy(self, task)
@@ -113,7 +127,7 @@ class Rules:
     def to_json(self) -> dict[str, Any]:
         adverbs = {word: str(program) for word, program in self.adverbs.items()}
         rivals = {word: list(map(str, programs)) for word, programs in self.rivals.items()}
-        return vars(self) | {"habits": asdict(self.habits), "adverbs": adverbs, "rivals": rivals}
+        return vars(self) | {"habits": self.habits._asdict(), "adverbs": adverbs, "rivals": rivals}
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "Rules":

@@ -89,7 +89,7 @@ RECIPES: dict[str, dict[str, Any]] = {
     "paper": {},
     "cpu": {
         "design": "light",
-        "steps": 4000,
+        "steps": 2000,
         "evaluations": 5,
         "batch_size": 64,
         "bucket": 4,

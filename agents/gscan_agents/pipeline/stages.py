@@ -6,7 +6,7 @@ import numpy as np
 
 from gscan_agents.common.tokens import SYMBOLS
 from gscan_env.data.examples import Examples
-from gscan_env.language.adverbs import COMPASS, PLAIN
+from gscan_env.language.adverbs import COMPASS, PLAIN, steps_of
 from gscan_env.ragged import Ragged, combine_hashes
 from gscan_env.world.rules import turned
 from gscan_env.world.state import ACTION_NAMES, PULL, PUSH, WALK
@@ -55,7 +55,7 @@ def true_stages(examples: Examples) -> Stages:
                 moves.append(heading)
         if egocentric[i]:
             plans.append(
-                PLAIN.perform([(move, WALK) for move in moves], start, table.language.half_turn)
+                PLAIN.perform(steps_of(moves, start, WALK, 0), start, table.language.half_turn)
             )
         else:
             plans.append([FIRST_COMPASS + move for move in moves])

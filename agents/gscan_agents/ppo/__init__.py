@@ -142,4 +142,4 @@ class PpoLearner(Learner):
         }
 
 
-AGENT = Agent(PpoConfig, {"cpu": {"steps": 600, "evaluations": 20}}, ActorCritic, PpoLearner)
+AGENT = Agent(PpoConfig, {"cpu": {"steps": 300, "evaluations": 20}}, ActorCritic, PpoLearner)

@@ -1,0 +1,220 @@
+"""Speed and memory, each as a ratio to a yardstick measured in the same run, on one thread.
+
+Usage: python benchmarks/speed.py [JOB ...] [--json FILE]
+Run it on an idle machine. `read` needs 2 GB of disk; `batched` adds Minigrid and EnvPool if they
+are installed.
+"""
+
+import argparse
+import json
+import multiprocessing
+import os
+import resource
+import shlex
+import sys
+import tempfile
+import time
+import timeit
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache, partial
+from importlib.util import find_spec
+from pathlib import Path
+
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
+
+import gymnasium as gym
+import numpy as np
+
+import gscan_env
+from gscan_env.evaluation.scores import hardware
+from gscan_env.files import write_json
+
+SEED, REPEATS = 0, 5
+BABYAI = "BabyAI-GoToLocal-v0"
+
+
+def median_seconds(work, repeats=REPEATS):
+    return float(np.median(timeit.repeat(work, number=1, repeat=repeats)))
+
+
+def single_rate(name, steps=30_000):
+    env = gym.make(name)
+    env.reset(seed=SEED)
+    actions = np.random.default_rng(SEED).integers(env.action_space.n, size=steps)
+
+    def work():
+        for action in actions:
+            _, _, terminated, truncated, _ = env.step(action)
+            if terminated or truncated:
+                env.reset()
+
+    return round(steps / median_seconds(work))
+
+
+@cache
+def cartpole_rate():
+    return single_rate("CartPole-v1")
+
+
+def batch_rate(step, count, choices, steps):
+    actions = np.random.default_rng(SEED).integers(choices, size=(steps, count))
+
+    def work():
+        for row in actions:
+            step(row)
+
+    work()
+    return round(actions.size / median_seconds(work))
+
+
+def _measured(work):
+    """Seconds, and the peak memory in MB. Compiling happens before the clock starts."""
+    gscan_env.load(grid_size=3, resampling=1)
+    start = time.perf_counter()
+    work()
+    seconds = time.perf_counter() - start
+    if (status := Path("/proc/self/status")).exists():  # Linux's ru_maxrss includes the parent's
+        peak = int(status.read_text().split("VmHWM:")[1].split()[0]) / 1e3
+    else:
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    return round(seconds, 3), round(peak)
+
+
+def in_new_process(work):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(_measured, work).result()
+
+
+def single():
+    rate = single_rate("gSCAN-v0")
+    return {
+        "steps_a_second": rate,
+        "cartpole": cartpole_rate(),
+        "ratio": round(rate / cartpole_rate(), 2),
+    }
+
+
+def generate():
+    seconds, peak = in_new_process(partial(gscan_env.load, seed=1))
+    return {"seconds": seconds, "cartpole_steps": round(seconds * cartpole_rate()), "peak_mb": peak}
+
+
+def _json_load(path):
+    with path.open() as file:
+        json.load(file)
+
+
+def read():
+    data, folder = gscan_env.load(), Path(os.environ["GSCAN_CACHE_DIR"])
+    whole, tenth = folder / "whole.txt", folder / "tenth.txt"
+    gscan_env.write_dataset(data, whole)
+    gscan_env.write_dataset(
+        gscan_env.Dataset(data.table, {k: r[::10] for k, r in data.rows.items()}), tenth
+    )
+    seconds, peak = in_new_process(partial(gscan_env.load, whole))
+    per_byte = seconds / whole.stat().st_size
+    # json.load would need over 10 GB for the whole file, so it reads the tenth.
+    ours, standard = (
+        in_new_process(partial(f, tenth))[0] / tenth.stat().st_size
+        for f in (gscan_env.load, _json_load)
+    )
+    return {
+        "file_mb": round(whole.stat().st_size / 1e6),
+        "seconds": seconds,
+        "peak_mb": peak,
+        "per_byte_over_json_load": round(per_byte / standard, 2),
+        "per_byte_over_a_tenth": round(per_byte / ours, 2),
+        "reopen_seconds": in_new_process(partial(gscan_env.load, whole))[0],
+    }
+
+
+def oracle():
+    data = gscan_env.load()
+    seconds = median_seconds(lambda: gscan_env.evaluate(gscan_env.Oracle(), data), 3)
+    return {"seconds": round(seconds, 2), "cartpole_steps": round(seconds * cartpole_rate())}
+
+
+def _batched_row(count):
+    steps, row = min(2000, 500_000 // count), {}
+    for label, name, arguments in (
+        ("cartpole", "CartPole-v1", {}),
+        ("grid_12", "gSCAN-v0", {"dataset": "length"}),
+        ("grid_6", "gSCAN-v0", {}),
+    ):
+        env = gym.make_vec(name, count, **arguments)
+        observation, _ = env.reset(seed=SEED)
+        row[label] = batch_rate(env.step, count, env.single_action_space.n, steps)
+    row["copying_6"] = batch_rate(
+        lambda _: {k: v.copy() for k, v in observation.items()}, count, 1, steps
+    )
+    if find_spec("envpool"):
+        import envpool
+
+        pool = envpool.make_gymnasium(BABYAI, num_envs=count, num_threads=1, seed=SEED)
+        pool.reset()
+        row["envpool"] = batch_rate(pool.step, count, 7, max(steps // 50, 2))
+    return row
+
+
+def batched():
+    result = {
+        "steps_a_second": {count: _batched_row(count) for count in (1, 16, 256, 1024, 4096, 16_384)}
+    }
+    row = result["steps_a_second"][1024]
+    result["ratio_to_cartpole"] = round(row["grid_6"] / row["cartpole"], 2)
+    result["ratio_to_copying"] = round(row["grid_6"] / row["copying_6"], 2)
+    if find_spec("minigrid"):  # it has no batched form, so its rate is the same at every count
+        result["minigrid"] = single_rate(f"minigrid:{BABYAI}", 1000)
+    return result
+
+
+def training():
+    """Loss and gradients of the baseline at batch 200, on the same batches and weights."""
+    from gscan_agents.kinds import make_config
+    from gscan_agents.seq2seq.model import Seq2Seq
+
+    data, result = gscan_env.load(), {}
+    batches = [data["train"][200 * i : 200 * (i + 1)] for i in range(3)]
+
+    def work(model, plain):
+        for batch in batches:
+            model.loss(batch.tokens, batch.grids, batch.actions, plain).backward()
+
+    for recipe in ("paper", "cpu"):
+        model = Seq2Seq(make_config("seq2seq", recipe, {}), gscan_env.Task.of(data))
+        work(model, False)
+        fused, plain = (
+            600 / median_seconds(partial(work, model, plain), 3) for plain in (False, True)
+        )
+        result[recipe] = {
+            "fused": round(fused),
+            "plain": round(plain),
+            "ratio": round(fused / plain, 1),
+        }
+    return result
+
+
+JOBS = {job.__name__: job for job in (single, generate, read, oracle, batched, training)}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("jobs", nargs="*", help=", ".join(JOBS))
+    parser.add_argument("--json")
+    arguments = parser.parse_args()
+    if strange := set(arguments.jobs) - set(JOBS):
+        parser.error(f"unknown jobs {sorted(strange)}; choose from {', '.join(JOBS)}")
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["GSCAN_CACHE_DIR"] = scratch
+        results = {}
+        for name in arguments.jobs or JOBS:
+            results[name] = JOBS[name]()
+            print(name, json.dumps(results[name]), flush=True)
+        about = {"command": shlex.join(["python", *sys.argv]), "seed": SEED, "hardware": hardware()}
+        about |= {
+            "fingerprint": gscan_env.load().fingerprint,
+            "budget": f"one thread; medians of up to {REPEATS}",
+        }
+    if arguments.json:
+        write_json(
+            arguments.json, {"format": "gscan-env speed", "version": 1, **about, "jobs": results}
+        )
