@@ -11,7 +11,7 @@ from gscan_env.world.state import NO_ACTION
 
 
 def frozen(array: np.ndarray) -> np.ndarray:
-    """A read-only view. Numba compiles anew for writable arrays, so shared data is always frozen."""
+    """A read-only view. Numba compiles anew for writable arrays, so shared data is frozen."""
     view = np.ascontiguousarray(array).view()
     view.flags.writeable = False
     return view

@@ -23,15 +23,13 @@ class _Wrapper(gym.ObservationWrapper[Any, Any, Observation], RecordConstructorA
         RecordConstructorArgs.__init__(self, **arguments)
         gym.ObservationWrapper.__init__(self, env)
         inner, space = env.unwrapped, env.observation_space
-        if not (
-            isinstance(inner, GscanEnv)
-            and isinstance(space, spaces.Dict)
-            and "grid" in space.keys()
-        ):  # noqa: SIM118
+        parts = dict(getattr(space, "spaces", {}))
+        if not isinstance(inner, GscanEnv) or "grid" not in parts:
             raise GscanError(
                 f"{type(self).__name__} wraps a single gSCAN-v0 that still has its grid observation"
             )
-        self._inner, self._spaces = inner, dict(space.spaces)
+        self._inner: GscanEnv = inner
+        self._spaces: dict[str, spaces.Space[Any]] = parts
 
 
 class FlatObservation(_Wrapper):
@@ -71,7 +69,7 @@ class PixelObservation(_Wrapper):
 
 
 class CaptionObservation(_Wrapper):
-    """Adds `caption`: a row of token ids for each phrase, padded with 0, at one of `CAPTION_LEVELS`.
+    """Adds `caption`: 7 token ids for each phrase, padded with 0, at one of `CAPTION_LEVELS`.
 
     `vocabulary` names the ids. `blind` removes `grid`.
     """

@@ -101,5 +101,6 @@ def test_without_the_agents_extra(tmp_path):
 
 
 def test_importing_loads_neither_torch_nor_pygame():
-    code = "import sys, gscan_agents.cli, gscan_env.wrappers; print({'torch', 'pygame'} & set(sys.modules))"
+    imports = "import sys, gscan_agents.cli, gscan_env.wrappers"
+    code = imports + "; print({'torch', 'pygame'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

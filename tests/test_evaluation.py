@@ -103,11 +103,8 @@ def test_score_recomputes_what_evaluate_wrote(gscan, tmp_path, monkeypatch):
     )
     assert first == second
     assert list(first) == ["random", "red_squares"]
-    assert (
-        first["random"]["exact_match"]
-        > 0
-        < first["random"]["failures"]["never stopped"]["examples"]
-    )
+    assert first["random"]["token_accuracy"] > 0
+    assert 0 < first["random"]["failures"]["never stopped"]["examples"] < 400
 
 
 def test_the_authors_prediction(reference, reference_json, saved):

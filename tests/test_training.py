@@ -16,6 +16,7 @@ from gscan_env import GscanError
 TINY = {
     "seq2seq": {"hidden": 16, "channels": 4, "batch_size": 8, "dropout": 0.2},
     "modular-gru-5": {"hidden": 16, "channels": 4, "batch_size": 8, "recipe": "paper"},
+    "pipeline": {"hidden": 16, "batch_size": 8, "adverbs": 2},
     "imitation": {"width": 16, "batch_size": 4, "dagger": 0.3},
     "ppo": {"width": 16, "envs": 4, "rollout": 8, "batch_size": 16},
 }
@@ -131,7 +132,7 @@ def test_words_keep_their_meaning_when_token_ids_shift(tmp_path, document, saved
 def test_imitation_learns_and_ppo_starts_from_it(tmp_path):
     cloned = train("imitation", tmp_path / "bc", steps=400, evaluations=1, dev_examples=300)
     assert cloned["progress"]["best_dev"] > 70
-    settings = {"steps": 1, "envs": 8, "dev_examples": 300, "learning_rate": 1e-5}
+    settings = {"steps": 1, "envs": 64, "dev_examples": 300, "learning_rate": 1e-5}
     tuned = train("ppo", tmp_path / "rl", start_from=str(tmp_path / "bc"), **settings)
     assert tuned["progress"]["best_dev"] == pytest.approx(cloned["progress"]["best_dev"], abs=3)
 

@@ -91,7 +91,8 @@ class Run:
             vocabulary = Vocabulary(tuple(saved["task"]["vocabulary"]))
             task = Task(**saved["task"] | {"vocabulary": vocabulary})
             del saved["format"], saved["version"]
-            return cls(folder, **saved | {"task": task, "progress": Progress(**saved["progress"])})
+            saved.update(task=task, progress=Progress(**saved["progress"]))
+            return cls(folder, **saved)
         except (KeyError, TypeError) as error:
             raise GscanError(f"{path} is damaged ({error!r}). Restore it, or train again") from None
 

@@ -134,7 +134,7 @@ class GscanVecEnv(VecEnv):
 
 
 class SB3Policy:
-    """Lets `gscan_env.evaluate` score an SB3 model or policy, recurrent or not, acting deterministically."""
+    """Lets `gscan_env.evaluate` score an SB3 model or policy, acting deterministically."""
 
     def __init__(self, model: BaseAlgorithm | BasePolicy) -> None:
         self._model = model

@@ -50,8 +50,8 @@ def audit(dataset: Dataset) -> dict[str, Any]:
     """Findings by kind and split, each with a count and the first indices.
 
     `leaks`: train examples that meet a test split's condition. `repeats`: test examples whose
-    command and scene are in train. `equivalents`: those with the command, actions and target cell of
-    a train example, which the recipe removes from split A alone. `wrong_answers`: actions that
+    command and scene are in train. `equivalents`: those with the command, actions and target cell
+    of a train example, which the recipe removes from split A alone. `wrong_answers`: actions that
     differ from the oracle's. `unanswerable`: where the oracle cannot tell.
     """
     kinds = ("leaks", "repeats", "equivalents", "wrong_answers", "unanswerable")

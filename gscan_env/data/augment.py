@@ -98,8 +98,8 @@ def add_adverbs(
     """Append examples with new adverbs to train.
 
     Each is a train example without an adverb, answered anew, so it keeps every hold-out that train
-    keeps. An adverb that is `held_out` gets only `shots` of those, and a test split of its name from
-    the scenes of split A.
+    keeps. An adverb that is `held_out` gets only `shots` of those, and a test split of its name
+    from the scenes of split A.
     """
     _check_names(dataset, programs, held_out)
     old = dataset.table
@@ -141,11 +141,8 @@ def add_adverbs(
             ]
         rows[split] = np.concatenate([rows.get(split, new[:0]), len(old) + new])
     before = old.facts["command"], old.cells, old.facts["agent"], old.facts["target"]
-    columns = (
-        np.concatenate(pair)
-        for pair in zip(before, (len(old.commands) + which, *scenes), strict=True)
-    )
-    table = Table.build(
-        language, [*old.commands, *words], *columns, Ragged.concatenate([old.actions, actions])
-    )
+    after = len(old.commands) + which, *scenes
+    ids, cells, poses, targets = map(np.concatenate, zip(before, after, strict=True))
+    answers = Ragged.concatenate([old.actions, actions])
+    table = Table.build(language, [*old.commands, *words], ids, cells, poses, targets, answers)
     return Dataset(table, rows, dataset.source)

@@ -28,7 +28,7 @@ OFFICIAL_FILES = {
 
 
 def download(which: str, folder: Path, base_url: str = OFFICIAL_URL) -> Path:
-    """The file takes its name only once its hash is right; one that is there is not fetched again."""
+    """The file takes its name only once its hash is right; if it is there, it is kept."""
     if which not in OFFICIAL_FILES:
         raise GscanError(unknown("official data set", which, OFFICIAL_FILES))
     name, sha256 = OFFICIAL_FILES[which]

@@ -164,7 +164,7 @@ class Examples(Sequence[Example]):
         return held_out_conditions(outlines, self.command_ids, self.target_codes, self.offsets)
 
     def equivalence_keys(self) -> np.ndarray:
-        """Equal where the command, the actions and the target's cell are: gSCAN's duplicate test."""
+        """Equal where command, actions and the target's cell are: gSCAN's duplicate test."""
         return combine_hashes(self.command_ids, self.actions.hashes(), *self.targets.T)
 
     def oracle_answers(self) -> tuple[np.ndarray, Ragged]:

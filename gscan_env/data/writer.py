@@ -43,7 +43,7 @@ def _header(dataset: Dataset, tables: dict[str, dict[str, str]]) -> dict[str, An
     rules = ["ROOT -> VP", *["VP -> VP RB"] * has_adverbs, "VP -> VV_intrans 'to' DP"]
     rules += ["VP -> VV_trans DP", "DP -> 'a' NP", "NP -> JJ NP", "NP -> NN"]
     rules += [f"{left} -> {word}" for name, left in _NONTERMINALS.items() for word in tables[name]]
-    header = {
+    header: dict[str, Any] = {
         "grid_size": dataset.grid_size,
         "type_grammar": "adverb" if has_adverbs else "normal",
         "grammar": ";".join(rules) + ";",

@@ -103,7 +103,7 @@ def export_arrays(
 
 
 def export_minari(dataset_id: str, *, limit: int | None = None, **env_arguments: Any) -> Any:
-    """Store the demonstrations of `gym.make("gSCAN-v0", **env_arguments)` as a local Minari data set.
+    """Store the demonstrations of `gym.make("gSCAN-v0", **env_arguments)` with Minari.
 
     Each episode's reset options name its example, so the recovered environment can replay it.
     """
@@ -143,6 +143,7 @@ def export_minari(dataset_id: str, *, limit: int | None = None, **env_arguments:
             )
     except (ValueError, TypeError) as error:
         raise GscanError(
-            f"Minari refused {dataset_id!r}: {error}. Give a new id such as gscan/train-v0, and the "
+            f"Minari refused {dataset_id!r}: {error}. Give a new id such as gscan/train-v0, and "
+            "the "
             "data set as a name or a path in a text"
         ) from None

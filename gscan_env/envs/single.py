@@ -67,7 +67,7 @@ class GscanEnv(gym.Env[Observation, Any]):
         self.render_mode, self._screen = render_mode, Screen(render_mode)
         self.examples = choose_examples(split, dataset, k, data_seed, filter, **data_options)
         self.task = Task.of(self.examples, max_steps)
-        self.observation_space = self.task.observation_space()
+        self.observation_space: gym.Space[Any] = self.task.observation_space()
         self.action_space = gym.spaces.Discrete(len(Action))
         self._reward, self._steps_fixed = reward, max_steps is not None
         # `_episode` is `_drawn`, except during an own scene.

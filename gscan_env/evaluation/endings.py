@@ -9,7 +9,7 @@ from gscan_env.evaluation.rollout import Rollouts
 
 
 def endings(rollouts: Rollouts) -> dict[str, dict[str, Any]]:
-    """For each adverb: the episodes that end on each cell, and the percent that walk into a wall."""
+    """For each adverb: the episodes that end on each cell, and the percent that hit a wall."""
     examples, size = rollouts.examples, rollouts.examples.table.grid_size
     bumped = trace(examples, rollouts.actions)["bumps"] > 0
     cells = rollouts.end_poses[:, 0] * size + rollouts.end_poses[:, 1]

@@ -127,7 +127,7 @@ def score_rollouts(
     with a method `analyze(dataset)`. Both are called only after all of its actions are fixed.
     """
     about["analysis"] = getattr(policy, "analyze", lambda _: {})(dataset)
-    diagnose = getattr(policy, "diagnose", lambda _: {})
+    diagnose: Any = getattr(policy, "diagnose", lambda _: {})
     splits = {name: summarize(each) | diagnose(each) for name, each in rollouts.items()}
     return result_document(dataset, splits, **about)
 

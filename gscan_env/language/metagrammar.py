@@ -44,7 +44,7 @@ def rule_choices(adverb_type: str, vertical_first: bool = False) -> list[list[Ru
 
 
 def regular_programs(adverb_type: str, vertical_first: bool = False) -> list[Program]:
-    """Every zigzag or detour program, or every one that wraps all moves alike, as official ones do."""
+    """Every zigzag or detour, or every program that wraps all moves alike, as official ones do."""
     if adverb_type in WRAPPING_TYPES:
         return [
             Program((rule,)) for rule in _wrapping_rules(adverb_type, WRAPPING_TYPES[adverb_type])
@@ -66,7 +66,7 @@ def behaviour(program: Program, vertical_first: bool = False) -> bytes:
 
 
 def edit_distance(first: Program, second: Program) -> int:
-    """Insertions, deletions and changes of symbols between two right sides, taking Move for move."""
+    """Insertions, deletions and changes between two right sides, taking Move for move."""
     a, b = ([s.lower() for rule in p.shortest_rules() for s in rule.right] for p in (first, second))
     row = list(range(len(b) + 1))
     for i, symbol in enumerate(a, start=1):

@@ -88,7 +88,9 @@ AGENT = np.dtype(AGENT_FIELDS)
 
 
 def objects_in(cells: np.ndarray) -> tuple[Object, ...]:
-    return tuple(Object(*KINDS[cells[r, c] - 1], r, c) for r, c in np.argwhere(cells).tolist())
+    return tuple(
+        Object._make((*KINDS[cells[r, c] - 1], r, c)) for r, c in np.argwhere(cells).tolist()
+    )
 
 
 def encode_grids(cells: np.ndarray, poses: np.ndarray) -> np.ndarray:

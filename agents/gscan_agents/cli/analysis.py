@@ -33,10 +33,12 @@ def experts(agent: options.Agent, json: options.Json = None) -> None:
         ),
     )
     print(
-        f"Collapsed (never picked): {len(routing['never_used'])} of {routing['experts']}: {_listed(routing['never_used'])}"
+        f"Collapsed (never picked): {len(routing['never_used'])} of {routing['experts']}: "
+        f"{_listed(routing['never_used'])}"
     )
     print(
-        f"Always picked: {_listed(routing['always_used'])}. Distinct sets: {routing['distinct_choices']}\n"
+        f"Always picked: {_listed(routing['always_used'])}. Distinct sets: "
+        f"{routing['distinct_choices']}\n"
     )
     print("Does a phrase pick the union of what its colour and its size pick alone?\n")
     print_table(

@@ -50,7 +50,8 @@ def generate(
     dataset = load(**data).sample(limit)
     write_dataset(dataset, out, captions=captions, progress=True)
     print(
-        f"Wrote {sum(map(len, dataset.values())):,} examples to {out} (fingerprint {dataset.fingerprint})"
+        f"Wrote {sum(map(len, dataset.values())):,} examples to {out} (fingerprint "
+        f"{dataset.fingerprint})"
     )
 
 
@@ -114,7 +115,8 @@ def stats(
         write_json(json, report)
     size, splits = report["grid_size"], report["splits"]
     print(
-        f"{dataset.source['dataset']}: {size}x{size} grid, k = {report['k']}, fingerprint {dataset.fingerprint}\n"
+        f"{dataset.source['dataset']}: {size}x{size} grid, k = {report['k']}, fingerprint "
+        f"{dataset.fingerprint}\n"
     )
     columns = ("examples", "commands", "mean_length", "longest")
     header = ["split", *(column.replace("_", " ") for column in columns)]

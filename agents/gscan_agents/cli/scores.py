@@ -31,7 +31,8 @@ def _present(result: dict[str, Any], by: list[str] | None, json: Path | None) ->
     print_scores(result["splits"])
     if modules := {name: s["modules"] for name, s in result["splits"].items() if "modules" in s}:
         print(
-            "Each module's exact match on true inputs, and in brackets the failures that it caused:\n"
+            "Each module's exact match on true inputs, and in brackets the failures that it "
+            "caused:\n"
         )
         print_table(
             ["split", *next(iter(modules.values()))],

@@ -18,7 +18,7 @@ _THING_BITS = torch.tensor(np.concatenate([OBJECT_BITS, AGENT_BITS]), dtype=torc
 
 @compiler(_nrt=False)
 def _stamp(things: np.ndarray, patches: np.ndarray, out: Any, first: int, backward: bool) -> None:
-    """Add each (example, row, column, thing)'s patch to `out` from channel `first`, or the reverse."""
+    """Add each (example, row, column, thing)'s patch to `out` at channel `first`, or back."""
     size, reach, channels = out.shape[1], patches.shape[1] // 2, patches.shape[3]
     for t in range(len(things)):
         example, row, column, thing = things[t, 0], things[t, 1], things[t, 2], things[t, 3]

@@ -67,10 +67,11 @@ class Descent:
             ]
             return
         tables = {id(m.weight) for m in network.modules() if isinstance(m, nn.Embedding)}
-        matrices, rest = [], []
+        matrices: list[nn.Parameter] = []
+        rest: list[nn.Parameter] = []
         for p in self._parameters:
             is_matrix = p.ndim > 1 and min(p.flatten(1).shape) >= _SMALLEST_MATRIX_SIDE
-            (matrices if is_matrix and id(p) not in tables else rest).append(p)  # fmt: skip
+            (matrices if is_matrix and id(p) not in tables else rest).append(p)
         self.optimizers = [torch.optim.Adam(rest, rate, betas=(0.9, 0.99), fused=True)]
         if matrices:
             self.optimizers.append(Muon(matrices, rate, decay))

@@ -1,4 +1,4 @@
-"""A network that acts on one ordinary observation. Imitation and reinforcement learning share it."""
+"""A network that acts on one ordinary observation. Imitation and PPO share it."""
 
 from collections.abc import Callable
 

@@ -26,7 +26,7 @@ class ImitationConfig(GradientConfig):
     sparsity: float = 1e-3
     """The weight of the pointer's L1 penalty, which keeps each word to its own attribute."""
     dagger: float = bounded(0.0, 0, 1)
-    """The share of actions that the policy takes by the end, rising from 0; the expert labels all."""
+    """The share of actions that the policy takes, rising from 0 to this; the expert labels all."""
 
 
 RECIPES = {

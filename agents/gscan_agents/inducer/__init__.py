@@ -35,7 +35,7 @@ _LEAST_EXPLAINED = 50.0
 def induce(
     task: Task, tokens: np.ndarray, grids: np.ndarray, answers: Ragged, prior: Rules | None = None
 ) -> Rules:
-    """Rules from (command, first grid, actions) triples. With `prior`, only new adverbs are sought."""
+    """Rules from (command, first grid, actions) triples. A `prior` only gains new adverbs."""
     commands, which = read_commands(task, tokens)
     cases = study(commands, which, grids, answers)
     rules = prior or Rules(
@@ -58,7 +58,8 @@ def induce(
     rules.explained = round(100 * float(right.mean()), 2)
     if rules.explained < _LEAST_EXPLAINED:
         raise GscanError(
-            f"the inducer found no consistent rules: its best ones reproduce {rules.explained:.1f}% of "
+            "the inducer found no consistent rules: its best ones reproduce "
+            f"{rules.explained:.1f}% of "
             f"{len(right):,} demonstrations. Check that the answers belong to their commands"
         )
     uses = {word: np.array([word in command for command in commands])[which] for word in words}
@@ -130,7 +131,7 @@ class InducerLearner(Learner):
 
 
 def teach(agent: PathLike | Rules, demonstrations: Sequence[Example]) -> Rules:
-    """An inducer's rules, extended by the new adverbs in some examples that come with their actions.
+    """An inducer's rules, extended by the new adverbs in examples that have their actions.
 
     Act on the result with `rules.policy(task)`.
     """

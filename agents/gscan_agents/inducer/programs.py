@@ -71,7 +71,7 @@ def _completions(
 
 
 def _irregular(habits: Habits, cases: Sequence[Case]) -> Iterator[Program]:
-    """Programs with a rule for each symbol, built case by case; cases that do not fit are passed by.
+    """Programs with a rule for each symbol, built case by case; misfit cases are passed by.
 
     A wrong first case would mislead all that follows, so the search starts from several.
     """
@@ -100,7 +100,8 @@ def _best(
     programs: Sequence[Program], habits: Habits, cases: Sequence[Case]
 ) -> tuple[int, list[Program]]:
     """The most cases that any program explains, if that is half or more, and all that do."""
-    fewest, best = len(cases) // 2, []
+    fewest = len(cases) // 2
+    best: list[Program] = []
     for program in programs:
         misses = 0
         for case in cases:

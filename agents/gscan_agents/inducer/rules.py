@@ -116,7 +116,7 @@ class Rules:
                 for moves, heading in zip(routes, headings, strict=True)
             ]
         )
-        doubled = OBJECT_BITS[:, self.doubled].any(1)[cells[np.arange(len(cells)), *targets.T]]
+        doubled = OBJECT_BITS[cells[np.arange(len(cells)), *targets.T]][:, self.doubled].any(1)
         counts = room_to_move(cells, targets, arrivals, verbs) * (verbs != WALK) * (1 + doubled)
         plans = zip(manners, routes, headings, verbs.tolist(), counts.tolist(), strict=True)
         return Ragged.of(perform(self.habits, *plan) for plan in plans)
@@ -133,9 +133,9 @@ class Rules:
     def from_json(cls, saved: dict[str, Any]) -> "Rules":
         adverbs = {word: Program.parse(text) for word, text in saved["adverbs"].items()}
         rivals = {word: list(map(Program.parse, texts)) for word, texts in saved["rivals"].items()}
-        return cls(
-            **saved | {"habits": Habits(**saved["habits"]), "adverbs": adverbs, "rivals": rivals}
-        )
+        parsed: dict[str, Any] = {"adverbs": adverbs, "rivals": rivals}
+        parsed["habits"] = Habits(**saved["habits"])
+        return cls(**saved | parsed)
 
     def __str__(self) -> str:
         width = max(map(len, [*self.senses, *self.verbs, *self.adverbs]), default=0) + 2

@@ -78,7 +78,7 @@ class PipelinePolicy(Planner):
 
     @torch.no_grad()
     def diagnose(self, rollouts: Rollouts) -> dict[str, Any]:
-        """Each module's exact match on true inputs, and the failures in which it was the first to err."""
+        """Each module's exact match on true inputs, and the failures in which it erred first."""
         examples, truth = rollouts.examples, true_stages(rollouts.examples)
         wrong = np.zeros((len(MODULES), len(examples)), bool)
         for rows in np.array_split(np.arange(len(examples)), len(examples) // _DIAGNOSIS_BATCH + 1):

@@ -215,7 +215,7 @@ class Interaction(_SequenceModule):
 
 
 class Transformation(_SequenceModule):
-    """Reads the first heading, the plan and the interaction, and writes them in the adverb's manner."""
+    """Rewrites the first heading, the plan and the interaction in the adverb's manner."""
 
     output = "actions"
 

@@ -26,7 +26,7 @@ def settings(result: Result) -> dict[str, Any]:
 
 
 def seed(result: Result) -> int:
-    return int(settings(result).get("seed", result.get("seed", 0)))
+    return int((settings(result) or result).get("seed") or 0)
 
 
 def spread(values: Iterable[float], digits: int = 2) -> str:

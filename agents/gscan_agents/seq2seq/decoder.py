@@ -14,7 +14,7 @@ from gscan_agents.common.tokens import BEGIN, PADDING, STOP, SYMBOLS
 
 
 class Memory(NamedTuple):
-    """What an attention looks at: row `i` of the batch sees `keys[which[i], :lengths[which[i]]]`."""
+    """What an attention looks at: row `i` sees `keys[which[i], :lengths[which[i]]]`."""
 
     keys: Tensor
     lengths: Tensor

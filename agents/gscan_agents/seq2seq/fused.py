@@ -1,7 +1,7 @@
 """The decoder's mathematics again, arranged for a CPU.
 
-Rows are packed by step, longest first, so finished rows cost nothing. The recurrence is one autograd
-node with its own backward pass, and each weight's gradient is one product over all steps.
+Rows are packed by step, longest first, so finished rows cost nothing. The recurrence is one
+autograd node with its own backward pass, and each weight's gradient is one product over all steps.
 """
 
 from itertools import pairwise
@@ -46,7 +46,7 @@ def _array(tensor: Tensor) -> np.ndarray:
 
 
 class _Tape:
-    """The values of `rows` row-steps. `x` is [previous hidden state, command context, world context]."""
+    """The values of `rows` row-steps. `x` is [last hidden state, words' context, world's]."""
 
     def __init__(self, weights: _Weights, context: Context, rows: int) -> None:
         self.weights = w = _Weights(*map(_array, weights))

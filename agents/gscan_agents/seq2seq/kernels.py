@@ -22,7 +22,7 @@ _NEGLIGIBLE = _f(1e-10)
 
 @_inlined
 def _exp(x: Any) -> Any:
-    """Unlike the library's, this one vectorises: 2**n from the exponent bits, times a polynomial."""
+    """Unlike the library's, it vectorises: 2**n from the exponent bits, times a polynomial."""
     x = min(max(x, _f(-87)), _f(87))
     n = np.floor(x * _f(1.44269504) + _f(0.5))
     r = x - n * _f(0.693147181)

@@ -96,8 +96,8 @@ def _expand(run: dict[str, Any], out: Path, results: Path) -> Iterator[Job]:
     if "seeds" in run:
         axes["settings", "seed"] = run["seeds"]
     varied = {axis: values for axis, values in axes.items() if isinstance(values, list)}
-    for (_, key), values in varied.items():
-        if not values:
+    for (_, key), choices in varied.items():
+        if not choices:
             raise GscanError(f"the list for {key} is empty")
     for choice in itertools.product(*varied.values()):
         values = axes | dict(zip(varied, choice, strict=True))

@@ -65,7 +65,7 @@ def _on_slurm(jobs: list[Job], logs: Path, at_once: int | None, options: dict[st
     import submitit
 
     executor = submitit.SlurmExecutor(logs, max_num_timeout=_MAX_REQUEUES)
-    parameters = {
+    parameters: dict[str, Any] = {
         k: options[k] for k in ("partition", "account", "qos", "constraint") if k in options
     }
     parameters |= {"gpus_per_node": options["gpus"]} if options.get("gpus") else {}

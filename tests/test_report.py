@@ -1,0 +1,66 @@
+import csv
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+import gscan_env
+from gscan_agents.report.results import read_groups
+from gscan_env import RandomPolicy, evaluate
+
+HOSTILE = "=1+1 <script>alert(1)</script> $x^$ | \\input{a} [l](u)"
+
+
+@pytest.fixture
+def results(tmp_path, data):
+    (folder := tmp_path / "results").mkdir()
+    other = gscan_env.load(k=5)
+    for name, dataset, seed, score in (("a", data, 0, 10), ("b", data, 1, 20), ("c", other, 2, 90)):
+        result = evaluate(RandomPolicy(seed), dataset["A"][:50]) | {"label": HOSTILE, "seed": seed}
+        result["fingerprint"], result["splits"]["random"]["exact_match"] = (
+            dataset.fingerprint,
+            score,
+        )
+        result["splits"]["random"]["failures"]["wrong route"]["samples"][0]["command"] = [
+            "</script><b>"
+        ]
+        (folder / f"{name}.json").write_text(json.dumps(result))
+    (folder / "predict.json").write_text("[]")
+    (folder / "other.json").write_text("{}")
+    return folder
+
+
+def test_only_results_on_the_same_data_are_averaged(results):
+    assert [group.scores("random") for group in read_groups(results)] == [[10, 20], [90]]
+
+
+def test_text_stays_text_in_every_format(gscan, results, tmp_path):
+    outs = [tmp_path / f"report.{suffix}" for suffix in ("html", "md", "csv", "tex")]
+    gscan("report", results, *(word for out in outs for word in ("--out", out)))
+    html, markdown, table, latex = (out.read_text() for out in outs)
+    assert html.count("<script") == html.count("</script") == 2
+    assert not re.search(r'(src|href)="(?!data:)', html)
+    assert "15.00 ± 7.07" in html
+    assert r"&lt;/script&gt; \$x^\$ \| \\input{a} \[l\](u) | 15.00 ± 7.07" in markdown
+    assert r"\$x\textasciicircum{}\$ \textbar{} \textbackslash{}input\{a\}" in latex
+    assert list(csv.reader(table.splitlines()))[1][0] == "'" + HOSTILE
+    assert all("published: baseline" in text for text in (html, markdown, table, latex))
+
+
+def test_bad_folders(gscan, results, tmp_path):
+    out = "--out", tmp_path / "r.md"
+    assert "does not exist" in gscan("report", tmp_path / "nowhere", *out, fails=True)
+    assert "unknown report format" in gscan(
+        "report", results, "--out", tmp_path / "r.pdf", fails=True
+    )
+    (results / "a.json").write_text('{"format": "gscan-env result", "version": 1}')
+    assert "a.json is damaged" in gscan("report", results, *out, fails=True)
+
+
+def test_the_committed_results_make_a_report(gscan, tmp_path):
+    gscan(
+        "report", Path(__file__).parent.parent / "benchmarks/results", "--out", tmp_path / "r.html"
+    )
+    headings = re.findall("<h2>(.*?)</h2>", (tmp_path / "r.html").read_text())
+    assert {"Scores", "Learning curves", "Adverb augmentation"} <= set(headings)
