@@ -58,7 +58,7 @@ def check_format(document: Any, name: str, version: int, where: object) -> None:
         raise GscanError(f"{where} is not a {name} file")
     if document.get("version") not in range(1, version + 1):
         raise GscanError(
-            f"{where} has format version {document.get('version')}, and this release reads up to "
+            f"{where} has format version {document.get('version')!r}, and this release reads up to "
             f"{version}. Upgrade gscan-env"
         )
 

@@ -6,10 +6,12 @@ import gscan_env
 from gscan_agents import train
 from gscan_agents.kinds import make_config
 from gscan_agents.runs import Run
+from gscan_agents.seq2seq import routing
 from gscan_agents.seq2seq.captions import CaptionEncoder, read_vectors
 from gscan_agents.seq2seq.model import Seq2Seq
 from gscan_env import GscanError, Task
 from gscan_env.language.captions import CAPTION_LEVELS, phrases
+from gscan_env.language.commands import all_commands
 
 
 def model_for(data, recipe="cpu", **settings):
@@ -144,3 +146,34 @@ def test_fasttext_vectors_stay_fixed(saved, tmp_path, small_file):
     ]:
         with pytest.raises(GscanError, match=message):
             read_vectors(str(saved(text, "bad.vec")), ["a", "b"])
+
+
+def test_the_routing_analysis():
+    def choice(command):
+        union = {0} | ({1} if command.size else set()) | ({2} if command.color else set())
+        return frozenset({0} if command.color == "blue" and command.size else union)
+
+    found = routing.analyze({command: choice(command) for command in all_commands(())}, 5)
+    assert (found["never_used"], found["always_used"], found["distinct_choices"]) == (
+        [3, 4],
+        [0],
+        4,
+    )
+    assert found["groups"]["red small shape"] == {
+        "commands": 9,
+        "use": [100, 100, 100, 0, 0],
+        "commonest": [0, 1, 2],
+    }
+    assert [test["union_where_parts_differ"] for test in found["union"].values()] == [100, 75]
+
+
+def test_load_balancing_evens_out_the_experts(data):
+    model, tokens = model_for(data, experts=4), data["dev"][:64].tokens
+    model.modular.to_logits.bias.data = torch.tensor([3.0, -3, -3, -3])
+    optimizer, imbalances = torch.optim.Adam(model.modular.parameters(), 0.05), []
+    for _ in range(20):
+        optimizer.zero_grad()
+        imbalances.append(model.modular(model.command(tokens))[1])
+        imbalances[-1].backward()
+        optimizer.step()
+    assert imbalances[0] > 1 > 0.1 > imbalances[-1]

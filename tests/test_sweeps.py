@@ -54,6 +54,7 @@ def test_a_sweep_resumes_skips_and_goes_past_a_failure(
         ("[slurm]\npartiton = 'x'", "Did you mean 'partition'"),
         ("[[runs]]\nkind = 'oracle'\n[[runs]]\nkind = 'oracle'", "its own name"),
         ("[[runs]]\nkind = 'oracle'\nseeds = []", "is empty"),
+        ("[[runs]]\nkind = 'oracle'\nname = ''", "needs a letter"),
         ("kind = ", "not valid TOML"),
         ("", "1 to 10,000 runs"),
     ],

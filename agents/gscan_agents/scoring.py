@@ -42,6 +42,7 @@ def evaluate_agent(
     *,
     limit: int | None = None,
     seed: int = 0,
+    filter: Mapping[str, Any] | None = None,
     device: str = "cpu",
     threads: int = 1,
     progress: bool = False,
@@ -52,11 +53,18 @@ def evaluate_agent(
     words = ["gscan", "evaluate", name, *data_flags(dataset.source)]
     words += [word for split in splits for word in ("--split", split_name(split))]
     words += ["--limit", str(limit)] * (limit is not None) + ["--seed", str(seed)] * (seed != 0)
-    about = {"agent": name, "command": shlex.join(words), "limit": limit, "seed": seed}
+    words += data_flags({"filter": filter})
+    about: dict[str, Any] = {
+        "agent": name,
+        "command": shlex.join(words),
+        "limit": limit,
+        "seed": seed,
+    }
+    about |= {"filter": dict(filter)} if filter else {}
     with threads_for(agent, threads):
         policy = load_agent(agent, dataset, device=device, seed=seed)
         rollouts = roll_out_splits(
-            policy, dataset, splits, limit=limit, seed=seed, progress=progress
+            policy, dataset, splits, limit=limit, seed=seed, progress=progress, filter=filter
         )
         training = run and run.describe()
         return score_rollouts(policy, dataset, rollouts, **about, training=training), rollouts

@@ -103,6 +103,7 @@ def roll_out_splits(
     seed: int = 0,
     batch_size: int = BATCH_SIZE,
     progress: bool = False,
+    filter: Mapping[str, Any] | None = None,
 ) -> dict[str, Rollouts]:
     names = [splits] if isinstance(splits, str) else list(splits or dataset.test_splits)
     if not names:
@@ -110,7 +111,8 @@ def roll_out_splits(
         raise GscanError(
             f"{dataset.source['dataset']} has no test examples; name a split: {filled}"
         )
-    chosen = {part.name: part.sample(limit, seed) for part in map(dataset.nonempty, names)}
+    parts = (dataset.nonempty(name).filter(**(filter or {})) for name in names)
+    chosen = {part.name: part.sample(limit, seed) for part in parts}
     with progress_bar("rolling out", sum(map(len, chosen.values())), progress) as advance:
         return {
             name: roll_out(policy, examples, batch_size=batch_size, advance=advance)

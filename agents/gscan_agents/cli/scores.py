@@ -58,6 +58,7 @@ def evaluate(
     ] = None,
     limit: options.Limit = None,
     seed: Annotated[int, Option(min=0, help="For the sample, and the random agent.")] = 0,
+    filter: Annotated[list[str] | None, Option(help="Narrow each split, as in verb=walk.")] = None,
     by: By = None,
     json: options.Json = None,
     predictions: Annotated[Path | None, Option(help="Write a predict.json here.")] = None,
@@ -76,7 +77,15 @@ def evaluate(
     options.check_outputs(json, predictions, reading=data.get("dataset"))
     splits = [*(split or ()), *context.args]
     result, rollouts = evaluate_agent(
-        agent, data, splits, limit=limit, seed=seed, device=device, threads=threads, progress=True
+        agent,
+        data,
+        splits,
+        limit=limit,
+        seed=seed,
+        filter=options.pairs(filter, "--filter"),
+        device=device,
+        threads=threads,
+        progress=True,
     )
     _present(result, by, json)
     if predictions:

@@ -92,7 +92,7 @@ RECIPES: dict[str, dict[str, Any]] = {
         "steps": 2000,
         "evaluations": 5,
         "batch_size": 64,
-        "bucket": 4,
+        "bucket": 16,
         "hidden": 96,
         "embedding": 32,
         "dropout": 0.0,

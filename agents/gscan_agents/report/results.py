@@ -2,7 +2,7 @@
 
 import json
 import statistics
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -74,6 +74,7 @@ class Group:
             if key != "dataset" and value is not None
         ]
         about = [str(source["dataset"]), *options, *([f"samples of {limit:,}"] if limit else [])]
+        about += [f"only {key}={value}" for key, value in self.first.get("filter", {}).items()]
         return f"{', '.join(about)} ({self.first['fingerprint']})"
 
     def scores(self, split: str, metric: str = "exact_match") -> list[float]:
@@ -98,7 +99,7 @@ def _key(result: Result, path: Path) -> tuple[str, str]:
             str(result["data"]["dataset"]),
             training(result).get("fingerprint"),
         )
-        return label, json.dumps([data, sample, alike], sort_keys=True)
+        return label, json.dumps([data, sample, result.get("filter"), alike], sort_keys=True)
     except (KeyError, TypeError, AttributeError) as error:
         raise GscanError(
             f"{path} is damaged ({error!r}); evaluate again, or move it away"
@@ -124,4 +125,11 @@ def read_groups(folder: Path) -> list[Group]:
         raise GscanError(
             f"{folder} holds no results. gscan sweep and gscan evaluate --json write them"
         )
-    return [Group(label, sorted(results, key=seed)) for (label, _), results in grouped.items()]
+    groups = [Group(label, sorted(results, key=seed)) for (label, _), results in grouped.items()]
+    uses = Counter((group.label, group.data) for group in groups)
+    return [
+        Group(f"{group.label} ({group.first.get('agent')})", group.results)
+        if uses[group.label, group.data] > 1
+        else group
+        for group in groups
+    ]

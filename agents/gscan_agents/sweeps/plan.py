@@ -4,6 +4,7 @@ import inspect
 import itertools
 import re
 import tomllib
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -118,6 +119,9 @@ def _expand(run: dict[str, Any], out: Path, results: Path) -> Iterator[Job]:
             map(str, stem + [f"{k}={values[p, k]}" for p, k in varied if p and k != "seed"])
         )
         seeds = [f"{'data-' * (p == 'data')}seed{values[p, k]}" for p, k in varied if k == "seed"]
+        label = unicodedata.normalize("NFC", label)
+        if not re.search(r"\w", label):
+            raise GscanError(f"the name {label!r} needs a letter or a digit")
         name = re.sub(r"[^\w.=]+", "-", " ".join([label, *seeds])).strip("-.")
         yield Job(
             name,

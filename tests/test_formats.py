@@ -1,0 +1,74 @@
+"""What earlier releases stored must still open. Never regenerate these fixtures; add new ones."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import gscan_env
+from gscan_agents import load_agent, train
+from gscan_agents.report.results import read_groups
+from gscan_agents.runs import SHIPPED, Run, shipped_models
+from gscan_env.data.audit import statistics
+
+V1 = Path(__file__).parent / "fixtures/v1"
+RESULT = json.loads((V1 / "result.json").read_text())
+
+
+@pytest.fixture
+def stored():
+    return gscan_env.load(V1 / "dataset.txt.gz")
+
+
+def test_dataset(stored):
+    assert stored.fingerprint == RESULT["fingerprint"]
+    assert str(stored.language.adverbs["warily"]) == "move -> stay move"
+    assert statistics(stored) | {"data": None} == json.loads(
+        (V1 / "statistics.json").read_text()
+    ) | {"data": None}
+
+
+def test_run_folder(stored, tmp_path, gscan):
+    result = gscan_env.evaluate(load_agent(V1 / "run", stored), stored, "A")
+    assert (
+        result["splits"]["random"]["token_accuracy"]
+        == RESULT["splits"]["random"]["token_accuracy"]
+        > 0
+    )
+    copy = shutil.copytree(V1 / "run", tmp_path / "run")
+    resumed = train("modular-gru", copy, data={"dataset": V1 / "dataset.txt.gz"}, steps=41)
+    assert [point["step"] for point in resumed["progress"]["curve"]] == [40, 41]
+    assert "Collapsed (never picked)" in gscan("experts", copy)
+
+
+def test_result_and_predictions():
+    (group,) = read_groups(V1 / "result.json")
+    scores = gscan_env.score_predictions(V1 / "predict.json")["splits"]["random"]
+    assert group.scores("random", "token_accuracy") == [scores["token_accuracy"]]
+
+
+def test_arrays(stored):
+    saved = np.load(V1 / "demonstrations.npz")
+    for key, array in gscan_env.demonstration_arrays(stored["dev"]).items():
+        assert np.array_equal(saved[key], array)
+
+
+@pytest.mark.parametrize("name", shipped_models())
+def test_shipped_models_score_as_their_results_say(name):
+    run = Run.find(name)
+    results = [r for g in read_groups(SHIPPED.parents[2] / "benchmarks/results") for r in g.results]
+    recorded = next(
+        r
+        for r in results
+        if (r["training"] or {}).get("command") == run.command and "filter" not in r
+    )
+    data = gscan_env.load(**run.data)
+    assert data.fingerprint == recorded["fingerprint"]
+    score = gscan_env.evaluate(load_agent(name, data), data, "A", limit=500)["splits"]["random"]
+    assert score["exact_match"] == pytest.approx(recorded["splits"]["random"]["exact_match"], abs=3)
+
+
+def test_shipped_models_are_small():
+    assert 0 < sum(path.stat().st_size for path in SHIPPED.glob("*/*")) < 25e6
