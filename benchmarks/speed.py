@@ -29,7 +29,7 @@ import gscan_env
 from gscan_env.evaluation.scores import hardware
 from gscan_env.files import write_json
 
-SEED, REPEATS = 0, 5
+SEED, REPEATS, ROUNDS = 0, 5, 21
 BABYAI = "BabyAI-GoToLocal-v0"
 
 
@@ -56,15 +56,20 @@ def cartpole_rate():
     return single_rate("CartPole-v1")
 
 
-def batch_rate(step, count, choices, steps):
-    actions = np.random.default_rng(SEED).integers(choices, size=(steps, count))
+def batch_rates(contenders, count):
+    """Each contender is (step, number of actions, steps a round).
 
-    def work():
-        for row in actions:
-            step(row)
-
-    work()
-    return round(actions.size / median_seconds(work))
+    They take turns over many short rounds, so that a busy moment on the machine hits all alike.
+    """
+    rng, rates = np.random.default_rng(SEED), {name: [] for name in contenders}
+    for _ in range(ROUNDS):
+        for name, (step, choices, steps) in contenders.items():
+            actions = rng.integers(choices, size=(steps, count))
+            start = time.perf_counter()
+            for row in actions:
+                step(row)
+            rates[name].append(actions.size / (time.perf_counter() - start))
+    return {name: round(np.median(each)) for name, each in rates.items()}
 
 
 def _measured(work):
@@ -135,7 +140,7 @@ def oracle():
 
 
 def _batched_row(count):
-    steps, row = min(2000, 500_000 // count), {}
+    steps, contenders = min(500, 200_000 // count), {}
     for label, name, arguments in (
         ("cartpole", "CartPole-v1", {}),
         ("grid_12", "gSCAN-v0", {"dataset": "length"}),
@@ -143,17 +148,15 @@ def _batched_row(count):
     ):
         env = gym.make_vec(name, count, **arguments)
         observation, _ = env.reset(seed=SEED)
-        row[label] = batch_rate(env.step, count, env.single_action_space.n, steps)
-    row["copying_6"] = batch_rate(
-        lambda _: {k: v.copy() for k, v in observation.items()}, count, 1, steps
-    )
+        contenders[label] = env.step, env.single_action_space.n, steps
+    contenders["copying_6"] = lambda _: {k: v.copy() for k, v in observation.items()}, 1, steps
     if find_spec("envpool"):
         import envpool
 
         pool = envpool.make_gymnasium(BABYAI, num_envs=count, num_threads=1, seed=SEED)
         pool.reset()
-        row["envpool"] = batch_rate(pool.step, count, 7, max(steps // 50, 2))
-    return row
+        contenders["envpool"] = pool.step, 7, max(steps // 25, 1)
+    return batch_rates(contenders, count)
 
 
 def batched():
@@ -212,7 +215,7 @@ if __name__ == "__main__":
         about = {"command": shlex.join(["python", *sys.argv]), "seed": SEED, "hardware": hardware()}
         about |= {
             "fingerprint": gscan_env.load().fingerprint,
-            "budget": f"one thread; medians of up to {REPEATS}",
+            "budget": f"one thread; medians of up to {REPEATS}, or {ROUNDS} for batches",
         }
     if arguments.json:
         write_json(

@@ -52,7 +52,7 @@ class Episodes:
             np.zeros(count, np.uint64),
         )
         self._plans = np.zeros((count, task.max_steps), np.uint8)
-        self._scratch = np.zeros((2, count), np.int64)
+        self._scratch = np.zeros((3, count), np.int64)
         self.use(examples)
 
     @classmethod
@@ -125,11 +125,9 @@ class Episodes:
         if array.dtype.kind not in "iu":
             raise bad_action(array[:1].tolist()[0])
         rewards = np.empty(self.count)
-        mode = self.reward_mode
-        bad = kernels.step(
-            self._state, self._data, array.astype(np.int64), mode, restart, rewards, self._scratch
-        )
-        if bad >= 0:
+        arguments = array.astype(np.int64), self.reward_mode, restart, rewards, self._scratch
+        if not kernels.step(self._state, self._data, *arguments):
+            bad = np.flatnonzero((array < 0) | (array > DONE))[0]
             raise bad_action(int(array[bad]), f" at position {bad}")
         return rewards
 
@@ -166,10 +164,16 @@ class Episodes:
             info_of(index, exact, goal, self.reward_mode),
         )
 
+    def report(self) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:
+        """Fresh arrays: terminated, truncated and the infos."""
+        indices, flags = np.empty(self.count, np.int64), np.empty((4, self.count), bool)
+        kernels.report(self._state[0], indices, flags)
+        infos = info_of(indices, flags[2], flags[3], self.reward_mode)
+        infos["is_success"] = infos["is_success"].copy()
+        return flags[0], flags[1], infos
+
     def infos(self) -> dict[str, np.ndarray]:
-        records = self.records
-        columns = records["index"].astype(np.int64), records["exact_match"], records["goal_reached"]
-        return {key: column.copy() for key, column in info_of(*columns, self.reward_mode).items()}
+        return self.report()[2]
 
     def actions_taken(self) -> Ragged:
         """Each episode's actions so far, without DONE."""

@@ -94,7 +94,7 @@ def _demonstrated(episode: Any, demonstrations: np.ndarray) -> int:
 
 
 @inlined
-def _step(state: Any, data: Any, i: int, action: int, reward_mode: int) -> float:
+def _step(state: Any, data: Any, i: Any, action: int, reward_mode: int) -> float:
     episodes, cells, taken, _ = state
     episode = episodes[i]
     if episode.faithful:
@@ -135,17 +135,9 @@ def _observe(state: Any, data: Any, i: int, words: Any, command: Any, history: A
 @kernel
 def start(state: Any, data: Any, which: np.ndarray, indices: np.ndarray) -> None:
     """Start episodes `which` on the examples `indices`, drawing at random where one is -1."""
-    rows, facts, first_cells, _, _ = data
     for j in range(len(which)):
-        if indices[j] < 0:
-            indices[j] = below(state[3], which[j], len(rows))
-        prefetch(rows, indices[j])
-    # A random example is never in the cache. Asking for all at once overlaps the waits.
-    for j in range(len(which)):
-        prefetch(facts, rows[indices[j]])
-        prefetch(first_cells, rows[indices[j]])
-    for j in range(len(which)):
-        _start(state, data, which[j], indices[j])
+        index = indices[j] if indices[j] >= 0 else below(state[3], which[j], len(data[0]))
+        _start(state, data, which[j], index)
 
 
 @kernel
@@ -157,26 +149,40 @@ def step(
     restart: bool,
     rewards: Any,
     scratch: Any,
-) -> int:
+) -> bool:
     """Step every running episode; those that are over rest, or restart on a random example.
 
-    Returns -1, or the position of an action out of range, in which case nothing has changed.
+    Returns False, with nothing changed, if an action is out of range.
     """
+    outside = False
     for i in range(len(actions)):
-        if actions[i] < 0 or actions[i] > DONE:
-            return i
-    episodes, over, running = state[0], scratch[0], scratch[1]
+        outside |= (actions[i] < 0) | (actions[i] > DONE)
+    if outside:
+        return False
+    episodes, (rows, facts, first_cells, _, _) = state[0], data
+    over, running, drawn = scratch[0], scratch[1], scratch[2]
     overs = runnings = 0
     for i in range(len(actions)):
         ended = episodes[i].terminated | episodes[i].truncated
         over[overs] = running[runnings] = i
         overs, runnings, rewards[i] = overs + ended, runnings + (not ended), 0.0
-    for i in running[:runnings]:
-        rewards[i] = _step(state, data, i, actions[i], reward_mode)
-    if restart:
-        running[:overs] = -1
-        start(state, data, over[:overs], running[:overs])
-    return -1
+    restarts = overs * restart
+    for j in range(restarts):
+        drawn[j] = below(state[3], over[j], len(rows))
+        prefetch(rows, drawn[j])
+    for j in range(runnings):
+        # A random example is never in the processor's cache. Asking for the next ones a few at a
+        # time, between steps, hides the wait.
+        if j % 4 == 0 and j // 4 < restarts:
+            row = rows[drawn[j // 4]]
+            prefetch(facts, row)
+            prefetch(first_cells, row)
+            prefetch(first_cells, row + 1)  # the end of this grid may be on the next line
+        own = np.uint64(running[j])  # unsigned, so that indexing need not handle negatives
+        rewards[own] = _step(state, data, own, actions[own], reward_mode)
+    for j in range(restarts):
+        _start(state, data, over[j], drawn[j])
+    return True
 
 
 @kernel
@@ -184,6 +190,14 @@ def observe(state: Any, data: Any, grids: Any, commands: Any, histories: Any) ->
     words = grids.reshape(len(grids), -1).view(np.uint64)
     for i in range(len(grids)):
         _observe(state, data, i, words[i], commands[i], histories[i])
+
+
+@kernel
+def report(episodes: np.ndarray, indices: np.ndarray, flags: np.ndarray) -> None:
+    for i in range(len(indices)):
+        e = episodes[i]
+        indices[i], flags[0, i], flags[1, i] = e.index, e.terminated, e.truncated
+        flags[2, i], flags[3, i] = e.exact_match, e.goal_reached
 
 
 @kernel

@@ -125,10 +125,9 @@ class GscanVectorEnv(VectorEnv[Observation, Any, np.ndarray]):
                 "reset(options={'reset_mask': terminated | truncated}) before the next step()"
             )
         rewards = episodes.step(actions, restart=mode is AutoresetMode.NEXT_STEP)
-        records = episodes.records
-        terminated, truncated = records["terminated"].copy(), records["truncated"].copy()
+        terminated, truncated, infos = episodes.report()
         final = self._restart(terminated | truncated) if mode is AutoresetMode.SAME_STEP else {}
-        infos = _masked(episodes.infos(), self._all) | final
+        infos = _masked(episodes.infos() if final else infos, self._all) | final
         return self._observe(), rewards, terminated, truncated, infos
 
     def _restart(self, ended: np.ndarray) -> dict[str, Any]:

@@ -64,7 +64,10 @@ class _Course:
 
 
 def _reuse(model: Pipeline, config: PipelineConfig, name: str) -> None:
-    source = Run.find(name).best_model()
+    run = Run.find(name)
+    if not run.progress.finished:
+        raise GscanError(f"{name} has not finished training; finish it before reusing its modules")
+    source = run.best_model()
     if not isinstance(source, Pipeline) or source.vocabulary != model.vocabulary:
         raise GscanError(f"reuse needs a pipeline with this data's vocabulary, and {name} is none")
     for module in set(MODULES).difference(config.trained_modules):
