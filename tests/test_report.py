@@ -1,6 +1,9 @@
 import csv
 import json
+import os
 import re
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -64,3 +67,25 @@ def test_the_committed_results_make_a_report(gscan, tmp_path):
     )
     headings = re.findall("<h2>(.*?)</h2>", (tmp_path / "r.html").read_text())
     assert {"Scores", "Learning curves", "Adverb augmentation"} <= set(headings)
+
+
+def test_stepping_through_a_failure_in_a_browser(gscan, results, tmp_path):
+    if not (browser := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("Chromium is not on the PATH")
+    gscan("report", results, "--out", page := tmp_path / "report.html")
+    with page.open("a") as file:
+        file.write("<script>document.querySelectorAll('button')[1].click()</script>")
+    flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
+    flags += ["--disable-background-networking", "--disable-component-update"]
+    flags += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    command = [
+        browser,
+        *flags,
+        f"--user-data-dir={tmp_path / 'profile'}",
+        "--dump-dom",
+        page.as_uri(),
+    ]
+    dom = subprocess.run(command, capture_output=True, text=True, timeout=120).stdout
+    assert "<output>step 1 of" in dom
+    assert dom.count("<polygon") == 2
+    assert "&lt;/script&gt;&lt;b&gt;</option>" in dom

@@ -143,3 +143,11 @@ def test_batches_cover_every_item_once_a_pass(data):
     passes = [[i for step in range(37 * n, 37 * n + 37) for i in batches[step]] for n in range(2)]
     assert passes[0] != passes[1]
     assert sorted(passes[0]) == sorted(passes[1]) == list(range(3700))
+
+
+def test_a_folder_with_a_shipped_models_name(short, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    short("imitation", "imitation")
+    assert Run.find("./imitation").progress.step == 6
+    with pytest.warns(UserWarning, match="write ./imitation"):
+        assert Run.find("imitation").progress.step > 6

@@ -6,6 +6,7 @@ checkpoint.safetensors    all that resuming needs, in one file so that it change
 tensorboard/
 """
 
+import warnings
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -98,8 +99,13 @@ class Run:
 
     @classmethod
     def find(cls, name: PathLike) -> "Run":
-        """A shipped model, or else a folder. A folder with a shipped model's name is ./name."""
-        return cls.open(SHIPPED / name if name in shipped_models() else name)
+        """A shipped model, or else a folder."""
+        if name not in shipped_models():
+            return cls.open(name)
+        if Path(name, RUN_FILE).exists():
+            message = f"{name} means the shipped model; for the folder here, write ./{name}"
+            warnings.warn(message, stacklevel=1)
+        return cls.open(SHIPPED / name)
 
     def describe(self) -> dict[str, Any]:
         """How the model was trained, for result files."""

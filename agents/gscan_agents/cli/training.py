@@ -10,6 +10,7 @@ from gscan_agents import training
 from gscan_agents.cli import options
 from gscan_agents.cli.output import print_table
 from gscan_agents.kinds import KINDS
+from gscan_agents.runs import shipped_models
 from gscan_agents.sweeps.plan import read_sweep
 from gscan_agents.sweeps.runner import run_sweep
 from gscan_env.errors import GscanError
@@ -37,12 +38,12 @@ def train(
     given = {"seed": seed, "minutes": minutes, "steps": steps}
     settings = options.pairs(setting, "--set") | {k: v for k, v in given.items() if v is not None}
     run = training.train_with(kind, out, recipe, data, settings, device, threads, progress=True)
-    done = run.progress
+    done, folder = run.progress, f"./{out}" if str(out) in shipped_models() else str(out)
     print(
         f"{kind}, {run.parameters:,} parameters: {done.step:,} steps in {done.seconds / 60:.1f} "
         "minutes. "
         f"Best exact match on dev: {done.best_dev:.2f}, at step {done.best_step:,}.\n"
-        f"Next: gscan evaluate {shlex.quote(str(out))}"
+        f"Next: gscan evaluate {shlex.quote(folder)}"
     )
 
 
