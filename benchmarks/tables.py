@@ -31,9 +31,7 @@ def groups(folder):
 
 def group(folder, *labels):
     """The results with any of the labels, as one group even over several draws of the data."""
-    members = [
-        each for each in groups(folder) if each.label in labels and "filter" not in each.first
-    ]
+    members = [each for each in groups(folder) if each.label in labels]
     return Group(labels[0], [result for each in members for result in each.results])
 
 
@@ -108,13 +106,13 @@ def ppo():
 
 
 def plain_walks():
-    results = [each.first for each in groups("learning/plain-walks")]
-    rows = [[r["agent"], f"{r['splits']['random']['exact_match']:.2f}"] for r in results]
-    return Table(
-        "",
-        ["agent", f"{results[0]['splits']['random']['examples']:,} walks without an adverb in A"],
-        rows,
-    )
+    own = {name: group("learning", f"walks {name}") for name in ("ppo", "blind", "random")}
+    count = own["ppo"].first["splits"]["random"]["examples"]
+    rows = [
+        [name.replace("blind", "ppo-blind"), spread(each.scores("random"))]
+        for name, each in own.items()
+    ]
+    return Table("", ["agent", f"the {count:,} walks without an adverb in A"], rows)
 
 
 def pipeline():

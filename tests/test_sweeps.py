@@ -27,6 +27,7 @@ def test_a_sweep_resumes_skips_and_goes_past_a_failure(
         [[runs]]
         kind = "random"
         seeds = [0, 1]
+        filter = {{ verb = "walk" }}
     """
     file = saved(text, "s.toml")
     train("imitation", "runs/s/imitation", data={"dataset": small_file}, steps=2, evaluations=1)
@@ -35,6 +36,8 @@ def test_a_sweep_resumes_skips_and_goes_past_a_failure(
     assert "1 of 4 runs failed:\n  broken: k is 9,999" in error
     result = json.loads(Path("runs/s/results/imitation.json").read_text())
     assert [point["step"] for point in result["training"]["progress"]["curve"]] == [2, 4]
+    walks = json.loads(Path("runs/s/results/random-seed1.json").read_text())["splits"]["random"]
+    assert list(walks["breakdowns"]["verb"]) == ["walk"]
     assert gscan("sweep", file, "--only", "r*", "--only", "im*").count("already finished") == 3
     saved(text.replace("steps = 4", "steps = 5"), "s.toml")
     assert "other settings" in gscan("sweep", file, "--only", "im*", fails=True)
@@ -50,6 +53,7 @@ def test_a_sweep_resumes_skips_and_goes_past_a_failure(
         ("[[runs]]\nkind = 'ppo'\nsettings = {steps = [1, 'x']}", "whole number"),
         ("[[runs]]\nkind = 'oracle'\ndata = {grid = 4}", "Did you mean 'grid_size'"),
         ("[[runs]]\nkind = 'oracle'\nsplits = ['red_square']", "Did you mean 'red_squares'"),
+        ("[[runs]]\nkind = 'oracle'\nfilter = {verbs = 'walk'}", "Did you mean 'verb'"),
         ("[[runs]]\nkind = 'seq2sec'", "Did you mean 'seq2seq'"),
         ("[slurm]\npartiton = 'x'", "Did you mean 'partition'"),
         ("[[runs]]\nkind = 'oracle'\n[[runs]]\nkind = 'oracle'", "its own name"),

@@ -20,6 +20,7 @@ _DIRECTIONS = np.array([["nw", "n", "ne"], ["w", "here", "e"], ["sw", "s", "se"]
 _COMMAND_PARTS = ("verb", "adverb", "phrase", "color", "size", "shape")
 _NUMBERS = ("distance", "length")
 ATTRIBUTES = (*_COMMAND_PARTS, "direction", *_NUMBERS)
+FILTER_KEYS = (*ATTRIBUTES, *(f"{end}_{number}" for number in _NUMBERS for end in ("min", "max")))
 NONE = "none"
 
 
@@ -120,8 +121,7 @@ class Examples(Sequence[Example]):
             numbers, limit = self.attribute(name)[1], whole_number(key, wanted, 0)
             return numbers >= limit if bound == "min" else numbers <= limit
         if key not in ATTRIBUTES:
-            bounds = [f"{end}_{number}" for number in _NUMBERS for end in ("min", "max")]
-            raise GscanError(unknown("filter", key, [*ATTRIBUTES, *bounds]))
+            raise GscanError(unknown("filter", key, FILTER_KEYS))
         values, which = self.attribute(key)
         many = isinstance(wanted, Iterable) and not isinstance(wanted, str)
         choices = list(wanted) if many else [wanted]

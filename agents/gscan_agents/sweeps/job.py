@@ -31,13 +31,15 @@ class Job:
     splits: list[str]
     limit: int | None
     test_data: dict[str, Any]
+    filter: dict[str, Any]
     device: str
     threads: int
     stage: int
 
     @property
     def identity(self) -> dict[str, Any]:
-        return {key: getattr(self, key) for key in _IDENTITY}
+        narrowed = {"filter": self.filter} if self.filter else {}
+        return {key: getattr(self, key) for key in _IDENTITY} | narrowed
 
     def finished(self) -> bool:
         if not Path(self.result).exists():
@@ -68,6 +70,7 @@ class Job:
             self.splits,
             limit=self.limit,
             seed=seed,
+            filter=self.filter,
             device=self.device,
             threads=self.threads,
         )

@@ -14,6 +14,7 @@ from typing import Any
 
 from gscan_agents.kinds import KINDS, make_config
 from gscan_agents.sweeps.job import UNTRAINED, Job
+from gscan_env.data.examples import FILTER_KEYS
 from gscan_env.data.generator import GRID_SIZES
 from gscan_env.data.loading import load
 from gscan_env.data.sources import find_dataset, open_text
@@ -32,6 +33,7 @@ _RUN: dict[str, Any] = {
     "splits": list,
     "limit": int,
     "test_data": dict,
+    "filter": dict,
     "device": str,
     "threads": int,
     "stage": int,
@@ -135,6 +137,7 @@ def _expand(run: dict[str, Any], out: Path, results: Path) -> Iterator[Job]:
             run.get("splits", []),
             run.get("limit"),
             run["test_data"],
+            run["filter"],
             run.get("device", "cpu"),
             run.get("threads", 1),
             run.get("stage", 1),
@@ -148,9 +151,10 @@ def _jobs(document: dict[str, Any], out: Path, results: Path) -> Iterator[Job]:
         where = f"[[runs]] number {number}"
         _check(given, _RUN, where)
         run = defaults | given
-        for part in ("data", "settings", "test_data"):
+        for part in ("data", "settings", "test_data", "filter"):
             run[part] = defaults.get(part, {}) | given.get(part, {})
         _check(run["data"] | run["test_data"], _DATA, f"the data of {where}")
+        _check(run["filter"], dict.fromkeys(FILTER_KEYS, object), f"the filter of {where}")
         try:
             if "kind" not in run:
                 raise GscanError("it needs a kind, such as kind = 'seq2seq'")
