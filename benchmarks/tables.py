@@ -7,6 +7,7 @@ import json
 import re
 import statistics
 import sys
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -14,13 +15,15 @@ from gscan_agents.report import figures
 from gscan_agents.report.formats import to_markdown
 from gscan_agents.report.published import PUBLISHED
 from gscan_agents.report.results import Group, budget, read_groups, settings, spread, training
-from gscan_agents.report.tables import Table, score_table
+from gscan_agents.report.tables import Table, length_table, routing_table, score_table
 from gscan_env.data.splits import LETTERS
+from gscan_env.language.captions import CAPTION_LEVELS
 
 ROOT = Path(__file__).resolve().parent.parent
 RESULTS = ROOT / "benchmarks/results"
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BASELINE, MOD_5, MOD_10, LEADERBOARD, AUGMENTED = PUBLISHED
+THESIS_MODELS = ("seq2seq", "modular-gru-5", "modular-gru-10")
 G_AND_H = ("cautiously", "pull_spinning")
 
 
@@ -68,8 +71,24 @@ def headline():
 
 
 def thesis():
-    own = [each for each in groups("thesis") if each.first["data"]["dataset"] == "compositional"]
-    return score_table("", own, each_seed=False, published=[BASELINE, MOD_5, MOD_10])
+    own = [group("thesis", label) for label in (*THESIS_MODELS, "modular-gru-10-balanced")]
+    return score_table("", own, published=[BASELINE, MOD_5, MOD_10])
+
+
+def lengths():
+    return length_table([group("thesis", f"length {label}") for label in THESIS_MODELS])
+
+
+def routing():
+    return routing_table(
+        [group("thesis", label) for label in (*THESIS_MODELS[1:], "modular-gru-10-balanced")]
+    )
+
+
+def captions():
+    return scores_of(
+        "thesis", ["seq2seq-blind", *(f"blind captions={level}" for level in CAPTION_LEVELS)]
+    )
 
 
 def corners():
@@ -295,7 +314,7 @@ def batched():
 
 def rewritten(page):
     def fill(match):
-        return f"{match[1]}{to_markdown(globals()[match[2]]())}<!-- end -->"
+        return f"{match[1]}{to_markdown(replace(globals()[match[2]](), title=""))}<!-- end -->"
 
     return re.sub(
         r"(<!-- table (\w+) -->\n).*?<!-- end -->", fill, page.read_text("utf-8"), flags=re.S

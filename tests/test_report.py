@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 import gscan_env
-from gscan_agents.report.results import read_groups
+from gscan_agents.report.results import Group, read_groups
+from gscan_agents.report.tables import length_table
 from gscan_env import RandomPolicy, evaluate
 
 HOSTILE = "=1+1 <script>alert(1)</script> $x^$ | \\input{a} [l](u)"
@@ -51,6 +52,17 @@ def test_text_stays_text_in_every_format(gscan, results, tmp_path):
     assert all("published: baseline" in text for text in (html, markdown, table, latex))
 
 
+def test_lengths_are_pooled_by_their_examples():
+    def split(**parts):
+        lengths = {n[1:]: {"examples": e, "exact_match": m} for n, (e, m) in parts.items()}
+        return {"breakdowns": {"length": lengths}}
+
+    splits = {"random": split(n1=(1, 0), n15=(3, 100))}
+    splits["length"] = split(n16=(5, 40), n18=(9, 10), n30=(1, 0))
+    row = length_table([Group("a", [{"splits": splits}])]).rows[0]
+    assert row == ["a", "75.00", "40.00", "", "9.00", "untrained"]
+
+
 def test_bad_folders(gscan, results, tmp_path):
     out = "--out", tmp_path / "r.md"
     assert "does not exist" in gscan("report", tmp_path / "nowhere", *out, fails=True)
@@ -66,7 +78,7 @@ def test_the_committed_results_make_a_report(gscan, tmp_path):
         "report", Path(__file__).parent.parent / "benchmarks/results", "--out", tmp_path / "r.html"
     )
     headings = re.findall("<h2>(.*?)</h2>", (tmp_path / "r.html").read_text())
-    assert {"Scores", "Learning curves", "Adverb augmentation"} <= set(headings)
+    assert {"Scores", "Learning curves", "Caption levels", "Adverb augmentation"} <= set(headings)
 
 
 def test_stepping_through_a_failure_in_a_browser(gscan, results, tmp_path):

@@ -58,8 +58,7 @@ def _trained_policy(run: Run, data: Dataset | Examples, device: str) -> Policy:
     if strange := sorted(data.table.words_in_use - set(run.words_in_use)):
         raise GscanError(
             f"the checkpoint in {run.folder} has another vocabulary: its data had none of the "
-            "words "
-            f"{brief(strange)}. Use data with its words, or train on this data"
+            f"words {brief(strange)}. Use data with its words, or train on this data"
         )
     if task.grid_size != run.task.grid_size and not run.config.any_grid_size:
         raise GscanError(

@@ -40,8 +40,8 @@ def train(
     run = training.train_with(kind, out, recipe, data, settings, device, threads, progress=True)
     done, folder = run.progress, f"./{out}" if str(out) in shipped_models() else str(out)
     print(
-        f"{kind}, {run.parameters:,} parameters: {done.step:,} steps in {done.seconds / 60:.1f} "
-        "minutes. "
+        f"{kind}, {run.parameters:,} parameters: {done.step:,} steps in "
+        f"{done.seconds / 60:.1f} minutes.\n"
         f"Best exact match on dev: {done.best_dev:.2f}, at step {done.best_step:,}.\n"
         f"Next: gscan evaluate {shlex.quote(folder)}"
     )

@@ -59,8 +59,8 @@ def induce(
     if rules.explained < _LEAST_EXPLAINED:
         raise GscanError(
             "the inducer found no consistent rules: its best ones reproduce "
-            f"{rules.explained:.1f}% of "
-            f"{len(right):,} demonstrations. Check that the answers belong to their commands"
+            f"{rules.explained:.1f}% of {len(right):,} demonstrations. "
+            "Check that the answers belong to their commands"
         )
     uses = {word: np.array([word in command for command in commands])[which] for word in words}
     rules.unexplained = [

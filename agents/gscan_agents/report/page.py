@@ -77,6 +77,7 @@ def _details(group: Group) -> dict[str, Any]:
                 "end cells": _image(figures.endings, group),
                 "expert routing": _image(figures.routing, group),
             },
+            "routing": tables.routing_table([group]),
             "failure_table": tables.failure_table(group),
             "failures": failures,
             "breakdowns": [tables.breakdown_table(group, name) for name in BREAKDOWNS]

@@ -4,9 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from gscan_agents.report.published import PUBLISHED
-from gscan_agents.report.results import Group, budget, seed, spread
-from gscan_env.data.splits import LETTERS, split_order
+import numpy as np
+
+from gscan_agents.report.published import PUBLISHED, PUBLISHED_BY_LENGTH
+from gscan_agents.report.results import Group, Result, budget, seed, spread
+from gscan_env.data.splits import LETTERS, LONGEST_IN_LENGTH_TRAINING, split_order
 from gscan_env.evaluation.failures import FAILURE_KINDS
 
 
@@ -64,10 +66,59 @@ def by_data(groups: Sequence[Group]) -> dict[str, list[Group]]:
 
 def score_tables(groups: Sequence[Group]) -> list[Table]:
     """One table for each data set, the first with the published figures beneath."""
-    return [
-        score_table(f"Exact match on {data}", members, published=list(PUBLISHED) if i == 0 else ())
-        for i, (data, members) in enumerate(by_data(groups).items())
-    ]
+    tables: list[Table] = []
+    for data, members in by_data(groups).items():
+        published = () if tables else list(PUBLISHED)
+        tables.append(score_table(f"Exact match on {data}", members, published=published))
+        if (by_length := length_table(members)).rows:
+            tables.append(by_length)
+    return tables
+
+
+def length_table(groups: Sequence[Group]) -> Table:
+    """The length set as the thesis divides it, for the groups that have both its test splits."""
+    longest = LONGEST_IN_LENGTH_TRAINING
+
+    def bands(result: Result) -> list[float | None]:
+        totals: dict[int, np.ndarray] = defaultdict(lambda: np.zeros(2))
+        for split in ("random", "length"):
+            parts = result["splits"][split].get("breakdowns", {}).get("length", {})
+            for length, part in parts.items():
+                band = min(max(int(length) - longest, 0), 3)
+                totals[band] += part["examples"] * np.array([part["exact_match"], 1])
+        return [totals[b][0] / totals[b][1] if b in totals else None for b in range(4)]
+
+    rows = []
+    for group in groups:
+        if whole := [r for r in group.results if {"random", "length"} <= set(r["splits"])]:
+            columns = zip(*map(bands, whole), strict=True)
+            cells = [spread(score for score in each if score is not None) for each in columns]
+            rows.append([group.label, *cells, budget(whole)])
+    rows += [[name, *cells, ""] for name, cells in PUBLISHED_BY_LENGTH.items() if rows]
+    header = [f"up to {longest}", str(longest + 1), str(longest + 2), f"{longest + 3} or more"]
+    return Table("Exact match by the number of actions", ["agent", *header, "budget"], rows)
+
+
+def routing_table(groups: Sequence[Group]) -> Table:
+    rows = []
+    for group in groups:
+        for result in group.results:
+            if found := result.get("analysis", {}).get("routing"):
+                test = found["union"]["red small shape"]
+                telling = test["commands_whose_parts_differ"]
+                cells = [
+                    group.label,
+                    seed(result),
+                    f"{len(found['never_used'])} of {found['experts']}",
+                    len(found["always_used"]),
+                    found["distinct_choices"],
+                    f"{test['union']}%" if test["commands"] else "",
+                    f"{test['union_where_parts_differ']}% of {telling}" if telling else "",
+                ]
+                rows.append(list(map(str, cells)))
+    header = ["agent", "seed", "experts never picked", "always picked", "distinct sets"]
+    header += ['"red small" picks the union', 'where "red" and "small" differ']
+    return Table("How the experts are used", header, rows)
 
 
 def breakdown_table(group: Group, name: str) -> Table:
