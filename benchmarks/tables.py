@@ -16,6 +16,7 @@ from gscan_agents.report.formats import to_markdown
 from gscan_agents.report.published import PUBLISHED
 from gscan_agents.report.results import Group, budget, read_groups, settings, spread, training
 from gscan_agents.report.tables import Table, length_table, routing_table, score_table
+from gscan_agents.runs import Run, shipped_models
 from gscan_env.data.splits import LETTERS
 from gscan_env.language.captions import CAPTION_LEVELS
 
@@ -68,6 +69,20 @@ def headline():
         ["training, one core", "", *(budget(g.results).split(", ")[-1] for g in columns.values())]
     )
     return Table("", ["exact match, %", "seq2seq, published", *columns], rows)
+
+
+def published():
+    rows = [[name, *scores.values()] for name, scores in PUBLISHED.items()]
+    return Table("", ["", *LETTERS.values()], rows)
+
+
+def shipped():
+    rows = []
+    for name in shipped_models():
+        run = Run.find(name)
+        cells = [name, run.data["k"], run.settings["seed"], f"{run.progress.best_dev:.2f}"]
+        rows.append([*map(str, cells), f"{run.parameters:,}" if run.parameters else "rules"])
+    return Table("", ["name", "k", "seed", "dev", "parameters"], rows)
 
 
 def thesis():

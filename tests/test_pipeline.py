@@ -8,6 +8,7 @@ from gscan_agents.pipeline.model import Pipeline
 from gscan_agents.pipeline.stages import spell, true_stages
 from gscan_agents.runs import Run
 from gscan_env import Dataset, Example, GscanError, Task, evaluate, load
+from gscan_env.evaluation.rollout import roll_out
 
 
 @pytest.mark.parametrize(
@@ -77,3 +78,13 @@ def test_failures_are_laid_at_the_right_module(broken):
     assert sum(m["failures_caused"] for m in modules.values()) == round(
         60 * (1 - scores["exact_match"] / 100)
     )
+
+
+def test_remembered_outputs_equal_fresh_ones():
+    data = load(k=5)
+    examples, used = data["D"].sample(24), load_agent("pipeline-augmented", data)
+    roll_out(used, data["A"].sample(200))
+    together = roll_out(used, examples, batch_size=7).actions
+    for i in range(len(examples)):
+        alone = roll_out(used._model.policy(Task.of(data)), examples[i : i + 1]).actions
+        assert together[i].tolist() == alone[0].tolist()

@@ -9,6 +9,7 @@ from gscan_agents.common.agent import Model
 from gscan_agents.pipeline.config import MODULES, PipelineConfig
 from gscan_agents.pipeline.modules import (
     Interaction,
+    Memo,
     Module,
     Navigation,
     Perception,
@@ -50,16 +51,15 @@ def _digest(stages: Stages) -> np.ndarray:
 
 class PipelinePolicy(Planner):
     def __init__(self, model: Pipeline, max_steps: int) -> None:
-        self._model, self._max_steps = model, max_steps
+        self._model, self._memos = model, {name: Memo(max_steps) for name in MODULES}
 
     @torch.no_grad()
     def _stages(self, observation: Observation) -> Stages:
         nothing = Ragged.of([])
         stages = Stages(np.zeros(0), np.zeros(0), nothing, nothing, nothing)
-        for module in self._model.chain.values():
-            stages = module.fill(
-                observation["command"], observation["grid"], stages, self._max_steps
-            )
+        commands, grids = observation["command"], observation["grid"]
+        for name, module in self._model.chain.items():
+            stages = module.fill(commands, grids, stages, self._memos[name])
         return stages
 
     def plan(self, observation: Observation) -> Ragged:
@@ -84,10 +84,9 @@ class PipelinePolicy(Planner):
         for rows in np.array_split(np.arange(len(examples)), len(examples) // _DIAGNOSIS_BATCH + 1):
             batch, true = examples[rows], truth.take(rows)
             commands, grids = batch.tokens_in(self._model.vocabulary), batch.grids
-            for i, module in enumerate(self._model.chain.values()):
-                wrong[i, rows] = _digest(
-                    module.fill(commands, grids, true, self._max_steps)
-                ) != _digest(true)
+            for i, (name, module) in enumerate(self._model.chain.items()):
+                filled = module.fill(commands, grids, true, self._memos[name])
+                wrong[i, rows] = _digest(filled) != _digest(true)
         # Up to its first error, the chain had true inputs.
         causes = np.where(wrong.any(0), wrong.argmax(0), len(MODULES) - 1)[~rollouts.exact_match]
         return {

@@ -1,7 +1,8 @@
 """The four networks. Each takes the commands, the grids and the stages before its own."""
 
 from abc import ABC, abstractmethod
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import torch
@@ -29,6 +30,14 @@ _LIGHT_GAIN = 5.0
 """Lets the light design's linear attention become sharp within a short schedule."""
 
 
+@dataclass(frozen=True)
+class Memo:
+    """What one module has written so far, by the hash of its input. Inputs repeat heavily."""
+
+    max_steps: int
+    outputs: dict[int, bytes] = field(default_factory=dict)
+
+
 class Module(nn.Module, ABC):
     reader: Reader
 
@@ -39,9 +48,7 @@ class Module(nn.Module, ABC):
     def loss(self, commands: np.ndarray, grids: np.ndarray, truth: Stages) -> Tensor: ...
 
     @abstractmethod
-    def fill(
-        self, commands: np.ndarray, grids: np.ndarray, stages: Stages, max_steps: int
-    ) -> Stages:
+    def fill(self, commands: np.ndarray, grids: np.ndarray, stages: Stages, memo: Memo) -> Stages:
         """`stages` with this module's own part predicted."""
 
 
@@ -78,9 +85,7 @@ class Perception(Module):
             [nn.functional.cross_entropy(logits, self.tensor(label)) for logits, label in pairs]
         ).sum()
 
-    def fill(
-        self, commands: np.ndarray, grids: np.ndarray, stages: Stages, max_steps: int
-    ) -> Stages:
+    def fill(self, commands: np.ndarray, grids: np.ndarray, stages: Stages, memo: Memo) -> Stages:
         agent, target, heading = (
             logits.argmax(1).cpu().numpy() for logits in self(commands, grids)
         )
@@ -108,19 +113,21 @@ class _SequenceModule(Module):
         encoded = self.encode(self.reader(commands), self.inputs(grids, truth))
         return self.writer.loss(*encoded, getattr(truth, self.output))
 
-    def fill(
-        self, commands: np.ndarray, grids: np.ndarray, stages: Stages, max_steps: int
-    ) -> Stages:
+    def fill(self, commands: np.ndarray, grids: np.ndarray, stages: Stages, memo: Memo) -> Stages:
         inputs = self.inputs(grids, stages)
         rows = np.c_[self.reader.relevant(commands), inputs]
-        keys = Ragged.from_rows(rows.astype(np.int32).view(np.uint8)).hashes()
-        _, first, which = np.unique(
-            keys, return_index=True, return_inverse=True
-        )  # inputs repeat heavily
-        written = self.writer.write(
-            *self.encode(self.reader(commands[first]), inputs[first]), max_steps
+        # Inputs are padded to the widest of their batch, which must not change their keys.
+        widths = rows.shape[1] - (rows[:, ::-1] != PADDING).argmax(1)
+        keys = (
+            Ragged.from_padded(rows.astype(np.int32).view(np.uint8), 4 * widths).hashes().tolist()
         )
-        return replace(stages, **{self.output: written.take(which)})  # type: ignore[arg-type]
+        if new := {key: row for row, key in enumerate(keys) if key not in memo.outputs}:
+            chosen = list(new.values())
+            encoded = self.encode(self.reader(commands[chosen]), inputs[chosen])
+            written = self.writer.write(*encoded, memo.max_steps)
+            memo.outputs.update((key, written[i].tobytes()) for i, key in enumerate(new))
+        outputs: dict[str, Any] = {self.output: Ragged.of(memo.outputs[key] for key in keys)}
+        return replace(stages, **outputs)
 
 
 class _Geometry(nn.Module):
