@@ -58,7 +58,7 @@ for (adverb, ending), (above, below) in zip(endings.items(), axes.T, strict=True
     )
 
     shares = 100 * np.array(ending["cells"]) / np.sum(ending["cells"])
-    below.imshow(shares, cmap="Purples", vmin=0, vmax=30)
+    below.imshow(shares, cmap="Purples", vmin=0, vmax=100)
     for (row, column), share in np.ndenumerate(shares):
         below.text(
             column,
@@ -66,7 +66,7 @@ for (adverb, ending), (above, below) in zip(endings.items(), axes.T, strict=True
             f"{share:.0f}",
             ha="center",
             va="center",
-            color="white" if share > 18 else "black",
+            color="white" if share > 55 else "black",
         )
     below.set_xlabel(f"walks into a wall: {ending['into_wall']:.0f}%")
     print(f"{adverb}: walks into a wall in {ending['into_wall']:.1f}% of episodes")

@@ -167,13 +167,14 @@ def test_the_routing_analysis():
     assert [test["union_where_parts_differ"] for test in found["union"].values()] == [100, 75]
 
 
-def test_load_balancing_evens_out_the_experts(data):
+@pytest.mark.parametrize("logits", [[3.0, -3, -3, -3], [3.0, 3, 3, 3]])
+def test_load_balancing_evens_out_the_experts(data, logits):
     model, tokens = model_for(data, experts=4), data["dev"][:64].tokens
-    model.modular.to_logits.bias.data = torch.tensor([3.0, -3, -3, -3])
+    model.modular.to_logits.bias.data = torch.tensor(logits)
     optimizer, imbalances = torch.optim.Adam(model.modular.parameters(), 0.05), []
     for _ in range(20):
         optimizer.zero_grad()
         imbalances.append(model.modular(model.command(tokens))[1])
         imbalances[-1].backward()
         optimizer.step()
-    assert imbalances[0] > 1 > 0.1 > imbalances[-1]
+    assert imbalances[0] > 0.7 > 0.1 > imbalances[-1]

@@ -32,12 +32,16 @@ class ModularLayer(nn.Module):
         return chosen + (soft - soft.detach())
 
     def forward(self, commands: EncodedCommands) -> tuple[EncodedCommands, Tensor]:
-        """The mean of the chosen experts' outputs, and how unevenly the batch loads the experts."""
+        """The sum of the chosen experts' outputs, and how far each is from half of the load.
+
+        With a mean in place of the sum, the controller averages its own noise away by switching
+        every expert on for every command. Equal loads alone would allow the same.
+        """
         logits = self.logits(commands)
         chosen = self.select(logits)
         inputs = torch.cat([commands.states, commands.summary[:, None]], 1)
         outputs = torch.stack([expert(inputs) for expert in self.experts], 1).tanh()
-        mixed = torch.einsum("cm,cmph->cph", chosen / chosen.sum(1, keepdim=True), outputs)
+        mixed = torch.einsum("cm,cmph->cph", chosen, outputs)
         load = logits.sigmoid()[commands.which].mean(0)
-        imbalance = load.var(correction=0) / (load.mean().square() + 1e-9)
+        imbalance = (2 * load - 1).square().mean()
         return commands._replace(states=mixed[:, :-1], summary=mixed[:, -1]), imbalance
