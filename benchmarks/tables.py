@@ -329,7 +329,8 @@ def batched():
 
 def rewritten(page):
     def fill(match):
-        return f"{match[1]}{to_markdown(replace(globals()[match[2]](), title=""))}<!-- end -->"
+        table = replace(globals()[match[2]](), title="")
+        return f"{match[1]}{to_markdown(table)}<!-- end -->"
 
     return re.sub(
         r"(<!-- table (\w+) -->\n).*?<!-- end -->", fill, page.read_text("utf-8"), flags=re.S
