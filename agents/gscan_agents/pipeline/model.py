@@ -72,7 +72,7 @@ class PipelinePolicy(Planner):
         written = (
             spell(stages.plans[0]),
             spell(stages.interactions[0]),
-            f"the {len(stages.actions[0])} actions above",
+            "the actions above",
         )
         return Insight(notes=dict(zip(MODULES, (seen, *written), strict=True)))
 
