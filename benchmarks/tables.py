@@ -15,7 +15,7 @@ from gscan_agents.report import figures
 from gscan_agents.report.formats import to_markdown
 from gscan_agents.report.published import PUBLISHED
 from gscan_agents.report.results import Group, budget, read_groups, settings, spread, training
-from gscan_agents.report.tables import Table, length_table, routing_table, score_table
+from gscan_agents.report.tables import Table, routing_table, score_table
 from gscan_agents.runs import Run, shipped_models
 from gscan_env.data.splits import LETTERS
 from gscan_env.language.captions import CAPTION_LEVELS
@@ -88,10 +88,6 @@ def shipped():
 def thesis():
     own = [group("thesis", label) for label in (*THESIS_MODELS, "modular-gru-10-balanced")]
     return score_table("", own, published=[BASELINE, MOD_5, MOD_10])
-
-
-def lengths():
-    return length_table([group("thesis", f"length {label}") for label in THESIS_MODELS])
 
 
 def routing():
