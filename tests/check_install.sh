@@ -13,7 +13,7 @@ install() {
 }
 
 echo "== From a git URL, without extras"
-install bare "gscan-env @ git+file://$root"
+install bare "git+file://$root"
 bare/bin/gscan demo
 if bare/bin/gscan train seq2seq --out run 2>refusal; then exit 1; fi
 grep "'agents' extra" refusal
