@@ -42,10 +42,11 @@ def budget(results: Iterable[Result]) -> str:
     done = [training(result)["progress"] for result in results if training(result)]
     if not done:
         return "untrained"
-    steps, minutes = (
+    steps, seconds = (
         statistics.mean(each[key] for each in done) for key in ("step", "cpu_seconds")
     )
-    return f"{steps:,.0f} steps, " * (steps > 1) + f"{minutes / 60:.1f} min"
+    time = f"{seconds:.0f} s" if seconds < 60 else f"{seconds / 60:.1f} min"
+    return f"{steps:,.0f} steps, " * (steps > 1) + time
 
 
 @dataclass(frozen=True)
