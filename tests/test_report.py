@@ -9,10 +9,12 @@ from pathlib import Path
 import pytest
 
 import gscan_env
+from gscan_agents.report.figures import caption_levels
 from gscan_agents.report.results import Group, read_groups
-from gscan_agents.report.tables import length_table
+from gscan_agents.report.tables import length_table, score_tables
 from gscan_env import RandomPolicy, evaluate
 
+RESULTS = Path(__file__).parent.parent / "benchmarks/results"
 HOSTILE = "=1+1 <script>alert(1)</script> $x^$ | \\input{a} [l](u)"
 
 
@@ -74,11 +76,25 @@ def test_bad_folders(gscan, results, tmp_path):
 
 
 def test_the_committed_results_make_a_report(gscan, tmp_path):
-    gscan(
-        "report", Path(__file__).parent.parent / "benchmarks/results", "--out", tmp_path / "r.html"
-    )
+    gscan("report", RESULTS, "--out", tmp_path / "r.html")
     headings = re.findall("<h2>(.*?)</h2>", (tmp_path / "r.html").read_text())
     assert {"Scores", "Learning curves", "Caption levels", "Adverb augmentation"} <= set(headings)
+
+
+def test_only_the_blind_baseline_stands_for_no_caption():
+    figure = caption_levels(read_groups(RESULTS)[::-1] + read_groups(RESULTS / "learning"))
+    blind = json.loads((RESULTS / "thesis/seq2seq-blind-seed0.json").read_text())
+    assert figure.axes[0].patches[0].get_height() == blind["splits"]["random"]["exact_match"]
+
+
+def test_rows_name_their_kind_and_the_length_set_gets_its_own_published_figures():
+    scores, by_length = score_tables(
+        read_groups(RESULTS / "inducer/inducer-length-data-seed0.json")
+    )
+    assert [row[0] for row in scores.rows] == ["inducer-length"]
+    assert by_length.rows[1][:2] == ["published: baseline", "94.98 ± 0.12"]
+    noisy = score_tables(read_groups(RESULTS / "inducer/noisy-data-seed0.json"))
+    assert noisy[0].rows[0][0] == "noisy (inducer)"
 
 
 def test_stepping_through_a_failure_in_a_browser(gscan, results, tmp_path):

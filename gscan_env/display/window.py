@@ -1,5 +1,7 @@
 """A window that shows pictures and reports keys."""
 
+import os
+import sys
 import time
 
 import numpy as np
@@ -8,10 +10,13 @@ from gscan_env.display.picture import pygame
 
 CLOSED = "closed"
 """Reported as a key when the user closes the window."""
+_DISPLAY_HINTS = ("DISPLAY", "WAYLAND_DISPLAY", "XDG_RUNTIME_DIR", "SDL_VIDEODRIVER")
 
 
 def has_display() -> bool:
     started = pygame.display.get_init()
+    if sys.platform == "linux" and not started and not any(map(os.environ.get, _DISPLAY_HINTS)):
+        return False  # probing would have the Wayland library print an error of its own
     try:
         pygame.display.init()
         return pygame.display.get_driver() not in ("dummy", "offscreen", "evdev")

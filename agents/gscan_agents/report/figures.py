@@ -114,11 +114,9 @@ def _bars(panel: Any, bars: Mapping[str, Group], splits: Mapping[str, str]) -> N
 
 
 def caption_levels(groups: Sequence[Group]) -> Figure | None:
-    blind = {
-        settings(g.first).get("captions"): g
-        for g in groups
-        if settings(g.first).get("blind") or settings(g.first).get("captions")
-    }
+    # PPO has a setting called blind as well, which hides the command and not the grid.
+    baselines = [(settings(g.first), g) for g in groups if "captions" in settings(g.first)]
+    blind = {s["captions"]: g for s, g in baselines if s.get("blind") or s["captions"]}
     if not set(blind) - {None}:
         return None
     figure, (panel,) = _panels(1, 1, 9, 3)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gscan_agents.report.published import PUBLISHED, PUBLISHED_BY_LENGTH
-from gscan_agents.report.results import Group, Result, budget, seed, spread
+from gscan_agents.report.results import Group, Result, budget, seed, spread, training
 from gscan_env.data.splits import LETTERS, LONGEST_IN_LENGTH_TRAINING, split_order
 from gscan_env.evaluation.failures import FAILURE_KINDS
 
@@ -64,11 +64,19 @@ def by_data(groups: Sequence[Group]) -> dict[str, list[Group]]:
     )
 
 
+def _naming_its_kind(group: Group) -> Group:
+    kind = str(training(group.first).get("kind", ""))
+    return group if kind in group.label else Group(f"{group.label} ({kind})", group.results)
+
+
 def score_tables(groups: Sequence[Group]) -> list[Table]:
-    """One table for each data set, the first with the published figures beneath."""
+    """One table for each data set. The published figures stand under the first that they fit."""
     tables: list[Table] = []
-    for data, members in by_data(groups).items():
-        published = () if tables else list(PUBLISHED)
+    unplaced = list(PUBLISHED)
+    for data, members in by_data([_naming_its_kind(group) for group in groups]).items():
+        published: list[str] = []
+        if members[0].first["data"]["dataset"] != "length":
+            published, unplaced = unplaced, []
         tables.append(score_table(f"Exact match on {data}", members, published=published))
         if (by_length := length_table(members)).rows:
             tables.append(by_length)
