@@ -23,7 +23,7 @@ from gscan_env.language.captions import CAPTION_LEVELS
 ROOT = Path(__file__).resolve().parent.parent
 RESULTS = ROOT / "benchmarks/results"
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-BASELINE, MOD_5, MOD_10, LEADERBOARD, AUGMENTED = PUBLISHED
+BASELINE, MOD_5, MOD_10, _, AUGMENTED = PUBLISHED
 THESIS_MODELS = ("seq2seq", "modular-gru-5", "modular-gru-10")
 G_AND_H = ("cautiously", "pull_spinning")
 

@@ -80,13 +80,14 @@ class PipelinePolicy(Planner):
     def diagnose(self, rollouts: Rollouts) -> dict[str, Any]:
         """Each module's exact match on true inputs, and the failures in which it erred first."""
         examples, truth = rollouts.examples, true_stages(rollouts.examples)
+        tokens = examples.tokens_in(self._model.vocabulary)
         wrong = np.zeros((len(MODULES), len(examples)), bool)
         for rows in np.array_split(np.arange(len(examples)), len(examples) // _DIAGNOSIS_BATCH + 1):
-            batch, true = examples[rows], truth.take(rows)
-            commands, grids = batch.tokens_in(self._model.vocabulary), batch.grids
+            commands, grids, true = tokens[rows], examples[rows].grids, truth.take(rows)
+            expected = _digest(true)
             for i, (name, module) in enumerate(self._model.chain.items()):
                 filled = module.fill(commands, grids, true, self._memos[name])
-                wrong[i, rows] = _digest(filled) != _digest(true)
+                wrong[i, rows] = _digest(filled) != expected
         # Up to its first error, the chain had true inputs.
         causes = np.where(wrong.any(0), wrong.argmax(0), len(MODULES) - 1)[~rollouts.exact_match]
         return {

@@ -30,6 +30,12 @@ _LIGHT_GAIN = 5.0
 """Lets the light design's linear attention become sharp within a short schedule."""
 
 
+def _convolutions(config: PipelineConfig, task: Task) -> GridEncoder | None:
+    if config.design == "light":
+        return None
+    return GridEncoder(task.grid_size, _CHANNELS, _GRID_DROPOUT)
+
+
 @dataclass(frozen=True)
 class Memo:
     """What one module has written so far, by the hash of its input. Inputs repeat heavily."""
@@ -58,11 +64,7 @@ class Perception(Module):
     def __init__(self, config: PipelineConfig, task: Task) -> None:
         super().__init__()
         self.reader = Reader(config, len(task.vocabulary))
-        self.grid = (
-            GridEncoder(task.grid_size, _CHANNELS, _GRID_DROPOUT)
-            if config.design == "paper"
-            else None
-        )
+        self.grid = _convolutions(config, task)
         features = self.grid.features if self.grid else len(CHANNELS)
         self.agent_query = nn.Linear(self.reader.size, features)
         self.target_query = nn.Linear(self.reader.size, features)
@@ -180,11 +182,7 @@ class Interaction(_SequenceModule):
         self._task, hidden = task, config.hidden
         self.reader = Reader(config, len(task.vocabulary))
         self.geometry = _Geometry(task.grid_size, config.embedding)
-        self.grid = (
-            GridEncoder(task.grid_size, _CHANNELS, _GRID_DROPOUT)
-            if config.design == "paper"
-            else None
-        )
+        self.grid = _convolutions(config, task)
         self.to_memory = nn.Linear(self.grid.features + 1, hidden) if self.grid else None
         seen = hidden if self.grid else len(CHANNELS) + len(HEADINGS) * (task.grid_size - 1)
         self.summary = nn.Sequential(
