@@ -118,7 +118,7 @@ def read():
     )
     seconds, peak = in_new_process(partial(gscan_env.load, whole))
     per_byte = seconds / whole.stat().st_size
-    # json.load would need over 10 GB for the whole file, so it reads the tenth.
+    # json.load holds all that it reads in memory, so it gets the tenth.
     ours, standard = (
         in_new_process(partial(f, tenth))[0] / tenth.stat().st_size
         for f in (gscan_env.load, _json_load)
