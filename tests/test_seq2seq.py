@@ -29,6 +29,20 @@ def test_parameter_counts(data):
 
 
 @pytest.mark.parametrize(
+    ("name", "recipe", "least", "most"),
+    [("length", "cpu", 0.4, 1), ("length", "paper", 0, 0.1), ("compositional", "cpu", 0, 0.4)],
+)
+def test_attention_starts_on_the_objects_of_a_large_grid(name, recipe, least, most):
+    data = gscan_env.load(name)
+    model, batch = model_for(data, recipe).eval(), data["dev"][:32]
+    with torch.no_grad():
+        context, _ = model.encode(batch.tokens, batch.grids)
+        weights = next(model.decoder.steps(context)).world_weights.numpy()
+    on_objects = weights[batch.cells.reshape(weights.shape) > 0].sum() / len(batch)
+    assert least < on_objects < most
+
+
+@pytest.mark.parametrize(
     ("settings", "gain"),
     [
         ({}, 1),

@@ -15,7 +15,8 @@ class Seq2SeqConfig(GradientConfig):
     dropout: float = bounded(0.3, 0, 0.99)
     grid_dropout: float = bounded(0.1, 0, 0.99)
     strong_start: bool = False
-    """Larger initial weights for the attentions' energies and for parts of the grid encoder."""
+    """Larger initial weights for the attentions' energies and for parts of the grid encoder. On
+    grids above 6x6, attention also starts on the occupied cells."""
     brevity: float = 0.0
     """Draw examples in proportion to their length to the power of minus this."""
     group: int = bounded(1, 1)

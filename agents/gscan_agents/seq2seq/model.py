@@ -1,5 +1,6 @@
 """The baseline network, and its policy."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,7 @@ from gscan_env.ragged import Ragged
 
 _CELLS_AT_ONCE = 256 * 36
 """When decoding. The keys of more than this do not stay in a processor's cache."""
+_TUNED_GRID_SIZE = 6
 
 
 class Seq2Seq(Model):
@@ -48,6 +50,19 @@ class Seq2Seq(Model):
                 nn.init.normal_(attention.energy.weight, 0, 0.25)
             if isinstance(self.world, GridEncoder):
                 self.world.emphasize()
+                self._start_on_objects(task.grid_size)
+
+    @torch.no_grad()
+    def _start_on_objects(self, grid_size: int) -> None:
+        """Raise the first attention scores of occupied cells, the more so the emptier the grid.
+
+        Among the empty cells of a 12x12 grid, attention otherwise settles on cells between the
+        agent and the objects, and training does not find the target.
+        """
+        attention, channels = self.decoder.world_attention, self.config.channels
+        lean = 0.3 * max(math.log(grid_size / _TUNED_GRID_SIZE), 0) / channels
+        # The first features are the 1x1 convolution's, which are large only where something stands.
+        attention.key.weight[:, :channels] += lean * attention.energy.weight.sign().T
 
     def _world_memory(self, grids: np.ndarray, plain: bool) -> Memory:
         each, project = (
