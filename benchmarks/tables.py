@@ -15,7 +15,7 @@ from gscan_agents.report import figures
 from gscan_agents.report.formats import to_markdown
 from gscan_agents.report.published import PUBLISHED
 from gscan_agents.report.results import Group, budget, read_groups, settings, spread, training
-from gscan_agents.report.tables import Table, routing_table, score_table
+from gscan_agents.report.tables import Table, length_table, routing_table, score_table
 from gscan_agents.runs import Run, shipped_models
 from gscan_env.data.splits import LETTERS
 from gscan_env.language.captions import CAPTION_LEVELS
@@ -47,27 +47,25 @@ def scores_of(folder, labels, published=()):
 
 def headline():
     columns = {
-        "seq2seq": group("thesis", "seq2seq"),
+        "seq2seq": group("thesis", "seq2seq", "length seq2seq"),
         "imitation": group("learning", "imitation"),
         "pipeline-augmented, k = 5": group("pipeline", "pipeline-augmented"),
         "inducer, k = 5": group("inducer", "inducer", "inducer-length"),
     }
+
+    def on(dataset):
+        return [
+            Group(each.label, [r for r in each.results if r["data"]["dataset"] == dataset])
+            for each in columns.values()
+        ]
+
     rows = []
     for split, letter in LETTERS.items():
-        results = [[r for r in g.results if split in r["splits"]] for g in columns.values()]
-        means = [
-            [
-                r["splits"][split]["exact_match"]
-                for r in each
-                if letter == "I" or r["data"]["dataset"] != "length"
-            ]
-            for each in results
-        ]
-        cells = [f"{statistics.mean(each):.1f}" if each else "" for each in means]
+        scores = [each.scores(split) for each in on("length" if letter == "I" else "compositional")]
+        cells = [f"{statistics.mean(each):.1f}" if each else "" for each in scores]
         rows.append([f"{letter} {split}", PUBLISHED[BASELINE][split].split(" ±")[0], *cells])
-    rows.append(
-        ["training, one core", "", *(budget(g.results).split(", ")[-1] for g in columns.values())]
-    )
+    times = [budget(each.results).split(", ")[-1] for each in on("compositional")]
+    rows.append(["training for A to H, one core", "", *times])
     return Table("", ["exact match, %", "seq2seq, published", *columns], rows)
 
 
@@ -88,6 +86,10 @@ def shipped():
 def thesis():
     own = [group("thesis", label) for label in (*THESIS_MODELS, "modular-gru-10-balanced")]
     return score_table("", own, published=[BASELINE, MOD_5, MOD_10])
+
+
+def lengths():
+    return length_table([group("thesis", f"length {label}") for label in THESIS_MODELS])
 
 
 def routing():
