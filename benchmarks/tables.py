@@ -47,24 +47,22 @@ def scores_of(folder, labels, published=()):
 
 def headline():
     columns = {
-        "seq2seq": group("thesis", "seq2seq", "length seq2seq"),
+        "seq2seq": group("thesis", "seq2seq"),
         "imitation": group("learning", "imitation"),
         "pipeline-augmented, k = 5": group("pipeline", "pipeline-augmented"),
-        "inducer, k = 5": group("inducer", "inducer", "inducer-length"),
+        "inducer, k = 5": group("inducer", "inducer"),
     }
-
-    def on(dataset):
-        return [
-            Group(each.label, [r for r in each.results if r["data"]["dataset"] == dataset])
-            for each in columns.values()
-        ]
-
+    on_length_set = columns | {
+        "seq2seq": group("thesis", "length seq2seq"),
+        "inducer, k = 5": group("inducer", "inducer-length"),
+    }
     rows = []
     for split, letter in LETTERS.items():
-        scores = [each.scores(split) for each in on("length" if letter == "I" else "compositional")]
+        runs = on_length_set if letter == "I" else columns
+        scores = [each.scores(split) for each in runs.values()]
         cells = [f"{statistics.mean(each):.1f}" if each else "" for each in scores]
         rows.append([f"{letter} {split}", PUBLISHED[BASELINE][split].split(" ±")[0], *cells])
-    times = [budget(each.results).split(", ")[-1] for each in on("compositional")]
+    times = [budget(each.results).split(", ")[-1] for each in columns.values()]
     rows.append(["training for A to H, one core", "", *times])
     return Table("", ["exact match, %", "seq2seq, published", *columns], rows)
 
