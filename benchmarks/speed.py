@@ -26,8 +26,8 @@ import gymnasium as gym
 import numpy as np
 
 import gscan_env
-from gscan_env.evaluation.scores import hardware
-from gscan_env.files import write_json
+from gscan_env.evaluation.results import hardware
+from gscan_env.support.files import write_json
 
 SEED, REPEATS, ROUNDS = 0, 5, 21
 BABYAI = "BabyAI-GoToLocal-v0"
@@ -173,8 +173,8 @@ def batched():
 
 def training():
     """Loss and gradients of the baseline at batch 200, on the same batches and weights."""
-    from gscan_agents.kinds import make_config
-    from gscan_agents.seq2seq.model import Seq2Seq
+    from gscan_agents.training.kinds import find_kind
+    from gscan_agents.zoo.seq2seq.model import Seq2Seq
 
     data, result = gscan_env.load(), {}
     batches = [data["train"][200 * i : 200 * (i + 1)] for i in range(3)]
@@ -184,7 +184,7 @@ def training():
             model.loss(batch.tokens, batch.grids, batch.actions, plain).backward()
 
     for recipe in ("paper", "cpu"):
-        model = Seq2Seq(make_config("seq2seq", recipe, {}), gscan_env.Task.of(data))
+        model = Seq2Seq(find_kind("seq2seq").config(recipe, {}), gscan_env.Task.of(data))
         work(model, False)
         fused, plain = (
             600 / median_seconds(partial(work, model, plain), 3) for plain in (False, True)

@@ -11,26 +11,37 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from gscan_agents.report import figures
-from gscan_agents.report.formats import to_markdown
-from gscan_agents.report.published import PUBLISHED
-from gscan_agents.report.results import Group, budget, read_groups, settings, spread, training
-from gscan_agents.report.tables import Table, length_table, routing_table, score_table
-from gscan_agents.runs import Run, shipped_models
-from gscan_env.data.splits import LETTERS
-from gscan_env.language.captions import CAPTION_LEVELS
+from gscan_agents import open_run
+from gscan_agents.experiments.groups import (
+    Group,
+    budget,
+    grouped,
+    read_results,
+    sections_of,
+    settings_of,
+    spread,
+)
+from gscan_agents.experiments.report import charts
+from gscan_agents.experiments.report.formats import to_markdown
+from gscan_agents.experiments.report.tables import length_table, score_table
+from gscan_agents.experiments.tabular import ReportTable as Table
+from gscan_agents.training.registry import shipped_models
+from gscan_env import CAPTION_LEVELS, TableSection, save_figure
+from gscan_env.data.benchmark import benchmark_named
 
 ROOT = Path(__file__).resolve().parent.parent
 RESULTS = ROOT / "benchmarks/results"
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-BASELINE, MOD_5, MOD_10, _, AUGMENTED = PUBLISHED
+PUBLISHED = benchmark_named().published
+LETTERS = {split.name: split.letter for split in benchmark_named().splits if split.letter}
+BASELINE, MOD_5, MOD_10, _, QIU, AUGMENTED = PUBLISHED
 THESIS_MODELS = ("seq2seq", "modular-gru-5", "modular-gru-10")
 G_AND_H = ("cautiously", "pull_spinning")
 
 
 @cache
 def groups(folder):
-    return read_groups(RESULTS / folder)
+    return grouped(read_results(RESULTS / folder).values())
 
 
 def group(folder, *labels):
@@ -75,7 +86,7 @@ def published():
 def shipped():
     rows = []
     for name in shipped_models():
-        run = Run.find(name)
+        run = open_run(name)
         cells = [name, run.data["k"], run.settings["seed"], f"{run.progress.best_dev:.2f}"]
         rows.append([*map(str, cells), f"{run.parameters:,}" if run.parameters else "rules"])
     return Table("", ["name", "k", "seed", "dev", "parameters"], rows)
@@ -91,9 +102,12 @@ def lengths():
 
 
 def routing():
-    return routing_table(
-        [group("thesis", label) for label in (*THESIS_MODELS[1:], "modular-gru-10-balanced")]
-    )
+    rows = []
+    for label in (*THESIS_MODELS[1:], "modular-gru-10-balanced"):
+        for result in group("thesis", label).results:
+            (table,) = (each for each in sections_of(result) if isinstance(each, TableSection))
+            rows.append([label, str(result.training_seed), *map(str, table.rows[0])])
+    return Table("", ["agent", "seed", *table.header], rows)
 
 
 def captions():
@@ -171,15 +185,20 @@ def pipeline_modules():
     return Table("", ["on true inputs", *(LETTERS[split] for split in splits)], rows)
 
 
+def augmentation_series(folder):
+    (series,) = charts.bar_series(groups(folder)).values()
+    return series
+
+
 def augmentation():
     rows = []
-    for name, bars in figures.augmentation_series(groups("pipeline")).items():
-        for value, each in bars.items():
+    for name, bars in augmentation_series("pipeline").items():
+        for bar, each in bars:
             cells = [
                 f"{spread(each.scores(s), 1)} ({', '.join(f'{x:.1f}' for x in each.scores(s))})"
                 for s in G_AND_H
             ]
-            rows.append([name, value, *cells])
+            rows.append([name, bar.place, *cells])
     return Table("", ["experiment", "value", "G (each seed)", "H (each seed)"], rows)
 
 
@@ -198,7 +217,7 @@ def _draws(titles):
                 title,
                 *cells,
                 str(len(each.results)),
-                f"{max(training(r)['progress']['cpu_seconds'] for r in each.results):.0f} s",
+                f"{max(r.training['progress']['cpu_seconds'] for r in each.results):.0f} s",
             ]
         )
     return Table("", ["", *LETTERS.values(), "draws", "slowest training"], rows)
@@ -220,7 +239,7 @@ def inducer():
 def inducer_sizes():
     sizes = sorted(
         {
-            settings(each.first)["examples"]
+            settings_of(each.first)["examples"]
             for each in groups("inducer")
             if each.label.startswith("size")
         }
@@ -338,7 +357,6 @@ if __name__ == "__main__":
         page.write_text(rewritten(page), "utf-8")
     if "--figures" in sys.argv:
         curves = [group("learning", label) for label in ("ppo", "ppo-blind")]
-        (ROOT / "docs/images/ppo.png").write_bytes(figures.png(figures.learning_curves, curves))
-        (ROOT / "docs/images/augmentation.png").write_bytes(
-            figures.png(figures.augmentation, groups("pipeline"))
-        )
+        save_figure(charts.learning_curves(curves), ROOT / "docs/images/ppo.png")
+        chart = charts.bar_chart(augmentation_series("pipeline"))
+        save_figure(chart, ROOT / "docs/images/augmentation.png")

@@ -1,6 +1,7 @@
 """The Gymnasium environment for gSCAN. Importing this package registers `gSCAN-v0`.
 
-The names in `__all__`, here and in `gscan_env.wrappers`, are the public interface.
+The names in `__all__`, here and in `gscan_env.wrappers` and `gscan_env.toolkit`, are the public
+interface.
 """
 
 from importlib.metadata import version
@@ -9,44 +10,72 @@ import gymnasium
 
 from gscan_env.data.dataset import Dataset
 from gscan_env.data.example import Example
-from gscan_env.data.examples import Examples
-from gscan_env.data.loading import load
-from gscan_env.data.writer import write_dataset
+from gscan_env.data.formats.writer import write_dataset
+from gscan_env.data.selection import Examples
 from gscan_env.envs.export import demonstration_arrays, export_arrays, export_minari
 from gscan_env.envs.single import GscanEnv
 from gscan_env.envs.task import Task
 from gscan_env.envs.vector import GscanVectorEnv
-from gscan_env.errors import GscanError
-from gscan_env.evaluation.policy import Oracle, Policy, RandomPolicy
+from gscan_env.evaluation.policy import Insight, Oracle, Planner, Policy, RandomPolicy
 from gscan_env.evaluation.predictions import score_predictions
+from gscan_env.evaluation.results import Result
+from gscan_env.evaluation.rollout import Rollouts, roll_out
 from gscan_env.evaluation.scores import evaluate
-from gscan_env.language.adverbs import Program
+from gscan_env.evaluation.sections import (
+    BarSection,
+    HeatMapSection,
+    NoteSection,
+    Section,
+    TableSection,
+    TextSection,
+)
+from gscan_env.figures.habits import plot_endings, plot_paths
+from gscan_env.figures.strip import plot_strip
+from gscan_env.figures.style import save_figure
+from gscan_env.language.adverbs.programs import Program
+from gscan_env.language.adverbs.sampler import sample_adverbs
 from gscan_env.language.captions import CAPTION_LEVELS
-from gscan_env.language.sampler import sample_adverbs
+from gscan_env.loading.spec import load
+from gscan_env.support.errors import GscanError
 from gscan_env.world.state import Action, Object
 
 __version__ = version("gscan-env")
 __all__ = [
     "CAPTION_LEVELS",
     "Action",
+    "BarSection",
     "Dataset",
     "Example",
     "Examples",
     "GscanEnv",
     "GscanError",
     "GscanVectorEnv",
+    "HeatMapSection",
+    "Insight",
+    "NoteSection",
     "Object",
     "Oracle",
+    "Planner",
     "Policy",
     "Program",
     "RandomPolicy",
+    "Result",
+    "Rollouts",
+    "Section",
+    "TableSection",
     "Task",
+    "TextSection",
     "demonstration_arrays",
     "evaluate",
     "export_arrays",
     "export_minari",
     "load",
+    "plot_endings",
+    "plot_paths",
+    "plot_strip",
+    "roll_out",
     "sample_adverbs",
+    "save_figure",
     "score_predictions",
     "write_dataset",
 ]

@@ -1,74 +1,76 @@
 """Demonstrations: the actions that answer a command, for many scenes at once."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
-from gscan_env.language.adverbs import steps_of, straight_route
-from gscan_env.language.commands import Command, Language
-from gscan_env.ragged import Ragged, distinct_rows
+from gscan_env.language.adverbs.programs import Program, steps_of, straight_route
+from gscan_env.language.command_list import CommandList
+from gscan_env.world.ragged import Ragged, distinct_rows
 from gscan_env.world.rules import room_to_move
-from gscan_env.world.state import HEAVY, PULL, PUSH, WALK
+from gscan_env.world.state import HEAVY, PULL, PUSH, WALK, Scenes
 
 _VERB_ACTIONS = {"push": PUSH, "pull": PULL}
+Route = tuple[int, ...]
+
+
+@lru_cache(maxsize=1 << 14)
+def _route(
+    program: Program, vertical_first: bool, size: int, down: int, right: int, *start: int
+) -> Route:
+    return tuple(program.reroute(straight_route(down, right, vertical_first), start, size))
+
+
+@lru_cache(maxsize=1 << 15)
+def _answer(
+    program: Program, half_turn: int, route: Route, heading: int, verb: int, count: int
+) -> bytes:
+    return bytes(program.perform(steps_of(route, heading, verb, count), heading, half_turn))
 
 
 def _routes(
-    language: Language,
-    commands: Sequence[Command],
-    which: np.ndarray,
-    poses: np.ndarray,
-    targets: np.ndarray,
-    grid_size: int,
-) -> tuple[list[list[int]], np.ndarray]:
+    programs: Sequence[Program], manners: np.ndarray, vertical_first: bool, scenes: Scenes
+) -> tuple[list[Route], np.ndarray]:
     """The distinct routes, with zigzags and detours in them, and which one each scene takes."""
-    programs = [language.program(command.adverb) for command in commands]
-    program_ids = np.unique([command.adverb for command in commands], return_inverse=True)[1]
     # Only a detour depends on where the walls are; other routes are shared between places.
-    walls_matter = np.array([program.type == "detour" for program in programs])[which]
-    offsets = targets - poses[:, :2]
-    first, route_of = distinct_rows(
-        program_ids[which], *offsets.T, *(poses[:, :2] * walls_matter[:, None]).T
-    )
-    distinct = []
-    for i in first:
-        down, right = offsets[i].tolist()
-        moves = straight_route(down, right, language.vertical_first)
-        distinct.append(programs[which[i]].reroute(moves, poses[i].tolist(), grid_size))
-    return distinct, route_of
+    walls_matter = np.array([program.type == "detour" for program in programs])[manners]
+    starts = scenes.poses[:, :2] * walls_matter[:, None]
+    columns = manners, *scenes.offsets.T, *starts.T
+    first, route_of = distinct_rows(*columns)
+    routes = [
+        _route(programs[manner], vertical_first, scenes.grid_size, *where)
+        for manner, *where in zip(*(column[first].tolist() for column in columns), strict=True)
+    ]
+    return routes, route_of
 
 
-def demonstrate(
-    language: Language,
-    commands: Sequence[Command],
-    which: np.ndarray,
-    cells: np.ndarray,
-    poses: np.ndarray,
-    targets: np.ndarray,
-    efforts: np.ndarray | int = 0,
-) -> Ragged:
-    """The actions, without DONE, for `commands[which[i]]` in scene `i`.
+def demonstrate(commands: CommandList, scenes: Scenes, efforts: np.ndarray | int = 0) -> Ragged:
+    """The actions, without DONE, that take each scene's command to its target.
 
     `efforts` is 1 where the agent has already spent one push or pull on the object under it.
     """
-    if len(which) == 0:
+    if not scenes.size:
         return Ragged.of([])
-    poses, targets = poses.astype(np.int64), targets.astype(np.int64)
-    paths, route_of = _routes(language, commands, which, poses, targets, cells.shape[1])
-    last_moves = np.array([path[-1] if path else -1 for path in paths])[route_of]
-    arrivals = np.where(last_moves < 0, poses[:, 2], last_moves)
+    language, which = commands.language, scenes.command_ids
+    adverbs, adverb_of = commands.part("adverb")
+    programs = [language.program(adverb) for adverb in adverbs.tolist()]
+    manners, headings = adverb_of[which], scenes.poses[:, 2].astype(np.int64)
+    routes, route_of = _routes(programs, manners, language.vertical_first, scenes)
+    last_moves = np.array([route[-1] if route else -1 for route in routes])[route_of]
+    arrivals = np.where(last_moves < 0, headings, last_moves)
 
-    verbs = np.array([_VERB_ACTIONS.get(command.verb, WALK) for command in commands])[which]
-    heavy = HEAVY[cells[np.arange(len(cells)), targets[:, 0], targets[:, 1]]]
-    room = room_to_move(np.array(cells), targets, arrivals, verbs) * (verbs != WALK)
-    counts = np.maximum(room * (1 + heavy) - efforts * (last_moves < 0), 0)
+    words, verb_of = commands.part("verb")
+    verbs = np.array([_VERB_ACTIONS.get(word, WALK) for word in words.tolist()])[verb_of[which]]
+    targets = scenes.targets.astype(np.int64)
+    room = room_to_move(np.array(scenes.cells), targets, arrivals, verbs) * (verbs != WALK)
+    counts = np.maximum(room * (1 + HEAVY[scenes.target_codes]) - efforts * (last_moves < 0), 0)
 
     # Hundreds of thousands of scenes share a few thousand answers: work each one out once.
-    first, answer_of = distinct_rows(route_of, poses[:, 2], verbs, counts)
-    answers = []
-    for i in first:
-        heading = int(poses[i, 2])
-        steps = steps_of(paths[route_of[i]], heading, int(verbs[i]), counts[i])
-        program = language.program(commands[which[i]].adverb)
-        answers.append(program.perform(steps, heading, language.half_turn))
+    first, answer_of = distinct_rows(route_of, headings, verbs, counts)
+    columns = (column[first].tolist() for column in (manners, route_of, headings, verbs, counts))
+    answers = [
+        _answer(programs[manner], language.half_turn, routes[route], *rest)
+        for manner, route, *rest in zip(*columns, strict=True)
+    ]
     return Ragged.of(answers).take(answer_of)

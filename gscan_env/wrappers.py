@@ -1,71 +1,100 @@
-"""Other observations for `gSCAN-v0`: flat, pixels, text and captions."""
+"""Other observations as wrappers, with settings that `observation=` does not have.
 
-import string
+Each takes a single environment or a native batch.
+"""
+
 from typing import Any
 
 import gymnasium as gym
-import numpy as np
-from gymnasium import spaces
 from gymnasium.utils import RecordConstructorArgs
-from PIL import Image
+from gymnasium.vector import VectorEnv, VectorWrapper
+from gymnasium.vector.utils import batch_space
 
+from gscan_env.envs import observations
+from gscan_env.envs.episodes import by_number
+from gscan_env.envs.observations import Observer
 from gscan_env.envs.single import GscanEnv
-from gscan_env.envs.task import Observation
-from gscan_env.errors import GscanError, unknown, whole_number
-from gscan_env.language.captions import PHRASE_LENGTH, caption_level, caption_vocabulary, phrases
-from gscan_env.world.state import ACTION_NAMES, NO_ACTION, Action, decode_grids
+from gscan_env.envs.vector import GscanVectorEnv
+from gscan_env.support.errors import GscanError
+from gscan_env.world.state import action_named
 
 __all__ = ["CaptionObservation", "FlatObservation", "PixelObservation", "TextObservation"]
 
 
-class _Wrapper(gym.ObservationWrapper[Any, Any, Observation], RecordConstructorArgs):
-    def __init__(self, env: gym.Env[Observation, Any], **arguments: Any) -> None:
-        RecordConstructorArgs.__init__(self, **arguments)
+class _Batched(VectorWrapper):
+    def __init__(self, env: VectorEnv[Any, Any, Any], observer: Observer) -> None:
+        super().__init__(env)
+        self._observer = observer
+        self.vocabulary = getattr(observer, "vocabulary", None)
+        self.single_observation_space = observer.space
+        self.observation_space = batch_space(observer.space, env.num_envs)
+
+    def reset(self, **arguments: Any) -> Any:
+        batch, infos = self.env.reset(**arguments)
+        return self._observer(batch), infos
+
+    def step(self, actions: Any) -> Any:
+        if isinstance(self._observer, observations.Text):
+            actions = by_number(actions)
+        batch, *outcome, infos = self.env.step(actions)
+        for i, last in enumerate(infos.get("final_obs", ())):
+            infos["final_obs"][i] = last and self._observer.one(last)
+        return self._observer(batch), *outcome, infos
+
+
+class _Wrapper(gym.ObservationWrapper[Any, Any, Any], RecordConstructorArgs):
+    _form: Any
+
+    def __new__(cls, env: Any = None, *settings: Any, **named: Any) -> Any:
+        """Gymnasium keeps wrappers of batches in a class of their own."""
+        if isinstance(env, VectorEnv):
+            return _Batched(env, cls._observer_for(env, *settings, **named))
+        return super().__new__(cls)
+
+    def __init__(self, env: gym.Env[Any, Any], **settings: Any) -> None:
+        RecordConstructorArgs.__init__(self, **settings)
         gym.ObservationWrapper.__init__(self, env)
-        inner, space = env.unwrapped, env.observation_space
+        self._observer = self._observer_for(env, **settings)
+        self.observation_space = self._observer.space
+
+    @classmethod
+    def _observer_for(cls, env: Any, *settings: Any, **named: Any) -> Any:
+        space = (
+            env.single_observation_space if isinstance(env, VectorEnv) else env.observation_space
+        )
         parts = dict(getattr(space, "spaces", {}))
-        if not isinstance(inner, GscanEnv) or "grid" not in parts:
+        has_grid = isinstance(parts.get("grid"), gym.spaces.MultiBinary | gym.spaces.Box)
+        if not (isinstance(env.unwrapped, GscanEnv | GscanVectorEnv) and has_grid):
             raise GscanError(
-                f"{type(self).__name__} wraps a single gSCAN-v0 that still has its grid observation"
+                f"{cls.__name__} wraps a gSCAN-v0, single or native batch, that still has its grid "
+                "observation"
             )
-        self._inner: GscanEnv = inner
-        self._spaces: dict[str, spaces.Space[Any]] = parts
+        return cls._form(env.unwrapped.task, parts, *settings, **named)
+
+    def observation(self, observation: Any) -> Any:
+        """One observation in this wrapper's form."""
+        return self._observer.one(observation)
 
 
 class FlatObservation(_Wrapper):
     """One float32 vector of zeros and ones: `command` one-hot, `grid`, then `history` one-hot."""
 
-    def __init__(self, env: gym.Env[Observation, Any]) -> None:
-        super().__init__(env)
-        self.observation_space = spaces.Box(
-            0, 1, (spaces.flatdim(env.observation_space),), np.float32
-        )
+    _form = observations.Flat
 
-    def observation(self, observation: Observation) -> np.ndarray:
-        return np.asarray(spaces.flatten(self.env.observation_space, observation), np.float32)
+    def __init__(self, env: gym.Env[Any, Any]) -> None:
+        super().__init__(env)
 
 
 class PixelObservation(_Wrapper):
     """`image`, a picture of the world `size` pixels square, takes the place of `grid`.
 
-    It shows no trail and no verdict. By default a cell has 16 pixels.
+    It shows no trail and no verdict. By default a cell has 16 pixels; other sizes are far slower.
     """
 
-    def __init__(self, env: gym.Env[Observation, Any], size: int | None = None) -> None:
+    _form = observations.Pixels
+
+    def __init__(self, env: gym.Env[Any, Any], size: int | None = None) -> None:
         super().__init__(env, size=size)
-        size = 16 * self._inner.task.grid_size if size is None else size
-        self._size = whole_number("size", size, 8, 2048)
-        del self._spaces["grid"]
-        image = spaces.Box(0, 255, (self._size, self._size, 3), np.uint8)
-        self.observation_space = spaces.Dict(self._spaces | {"image": image})
-
-    def observation(self, observation: Observation) -> Observation:
-        from gscan_env.display.picture import draw_world
-
-        cells, poses = decode_grids(observation["grid"][None])
-        world = Image.fromarray(draw_world(cells[0], poses[0], self._size))
-        image = np.array(world.resize((self._size, self._size), Image.Resampling.BOX))
-        return {key: observation[key] for key in self._spaces} | {"image": image}
 
 
 class CaptionObservation(_Wrapper):
@@ -74,58 +103,21 @@ class CaptionObservation(_Wrapper):
     `vocabulary` names the ids. `blind` removes `grid`.
     """
 
-    def __init__(
-        self, env: gym.Env[Observation, Any], level: str = "full", blind: bool = False
-    ) -> None:
-        super().__init__(env, level=level, blind=blind)
-        size = self._inner.task.grid_size
-        self._level, self.vocabulary = caption_level(level), caption_vocabulary(size)
-        self._shape = size**2 + 1, PHRASE_LENGTH
-        if blind:
-            del self._spaces["grid"]
-        # Flat, since Stable-Baselines3 takes no MultiDiscrete of two dimensions.
-        caption = spaces.MultiDiscrete(np.full(np.prod(self._shape), len(self.vocabulary)))
-        self.observation_space = spaces.Dict(self._spaces | {"caption": caption})
+    _form = observations.Captions
 
-    def observation(self, observation: Observation) -> Observation:
-        cells, poses = decode_grids(observation["grid"][None])
-        caption = np.zeros(self._shape, np.int64)
-        for row, words in zip(caption, phrases(cells[0], poses[0], self._level), strict=False):
-            row[:] = self.vocabulary.encode(words, PHRASE_LENGTH)
-        return {key: observation[key] for key in self._spaces} | {"caption": caption.reshape(-1)}
+    def __init__(self, env: gym.Env[Any, Any], level: str = "full", blind: bool = False) -> None:
+        super().__init__(env, level=level, blind=blind)
+        self.vocabulary = self._observer.vocabulary
 
 
 class TextObservation(_Wrapper):
-    """The observation as a text for a language model. `step` also takes actions by name."""
+    """The observation as a text for a language model, with the world at a caption's `level`."""
 
-    def __init__(self, env: gym.Env[Observation, Any], level: str = "full") -> None:
+    _form = observations.Text
+
+    def __init__(self, env: gym.Env[Any, Any], level: str = "full") -> None:
         super().__init__(env, level=level)
-        self._level, task = caption_level(level), self._inner.task
-        words = task.vocabulary.words
-        longest = 400 + 60 * task.grid_size**2 + task.command_length * (1 + max(map(len, words)))
-        charset = frozenset(string.printable + "".join(words))
-        self.observation_space = spaces.Text(longest, charset=charset)
-
-    def observation(self, observation: Observation) -> str:
-        size = self._inner.task.grid_size
-        recent = [ACTION_NAMES[action] for action in observation["history"] if action != NO_ACTION]
-        return (
-            f"Command: {self._inner.mission}.\n"
-            f"Grid: {size} by {size}; the 1st row is north, and column 1 is west.\n"
-            f"World: {self._inner.caption(self._level)}.\n"
-            f"Last actions: {', '.join(recent) or 'none'}.\n"
-            f"Answer with one of: {', '.join(ACTION_NAMES)}."
-        )
 
     def step(self, action: Any) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
-        if isinstance(action, str):
-            name = " ".join(
-                action.lower()
-                .replace("_", " ")
-                .strip(string.punctuation + string.whitespace)
-                .split()
-            )
-            if name not in ACTION_NAMES:
-                raise GscanError(unknown("action", action, ACTION_NAMES))
-            action = Action(ACTION_NAMES.index(name))
-        return super().step(action)
+        """Take an action by its number, or by a name such as "turn left"."""
+        return super().step(action_named(action) if isinstance(action, str) else action)

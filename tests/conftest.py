@@ -17,6 +17,7 @@ def _own_cache(tmp_path_factory):
     base = tmp_path_factory.getbasetemp()
     shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
     os.environ["GSCAN_CACHE_DIR"] = str(shared / "cache")
+    os.environ["GSCAN_STATE_DIR"] = str(base / "state")
 
 
 @pytest.fixture(scope="session")

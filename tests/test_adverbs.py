@@ -6,9 +6,9 @@ import pytest
 import gscan_env
 from gscan_env import Dataset, Example, GscanError, Oracle, Program, evaluate, load, sample_adverbs
 from gscan_env.data.audit import audit
-from gscan_env.evaluation.failures import trace
+from gscan_env.evaluation.traces import trace
+from gscan_env.language.adverbs.metagrammar import behaviour, edit_distance
 from gscan_env.language.commands import OFFICIAL_PROGRAMS, Language
-from gscan_env.language.metagrammar import behaviour, edit_distance
 
 
 def answer(program, verb="walk to", agent=(2, 0), target=(3, 2)):
@@ -128,7 +128,7 @@ def test_an_own_adverb_from_the_command_line(gscan, tmp_path, small_file):
 
 def test_rewired_worlds(tmp_path):
     data = load(rewired=0, grid_size=4, resampling=1)
-    assert data.table.words_in_use & set(load().table.words_in_use) == {"to", "a"}
+    assert data.table.commands.words_in_use & load().table.commands.words_in_use == {"to", "a"}
     assert audit(data)["passed"]
     plain = data["train"].filter(verb="walk", adverb=None, direction="nw", distance=2)[0]
     assert [action.text for action in plain.actions] == ["turn left", "walk", "turn left", "walk"]

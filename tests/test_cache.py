@@ -9,8 +9,9 @@ from functools import partial
 import pytest
 
 from gscan_env import load
-from gscan_env.data import download, loading
-from gscan_env.files import atomic_write
+from gscan_env.data.benchmark import benchmark_named
+from gscan_env.loading import download, spec
+from gscan_env.support.files import atomic_write
 
 
 @pytest.fixture
@@ -21,7 +22,7 @@ def cache(tmp_path, monkeypatch):
 
 def test_the_second_load_parses_nothing(cache, small_file, monkeypatch):
     first = load(small_file)
-    monkeypatch.setattr(loading, "read_dataset", lambda path: pytest.fail("parsed again"))
+    monkeypatch.setattr(spec, "read_dataset", lambda path: pytest.fail("parsed again"))
     assert load(small_file) == first
 
 
@@ -84,8 +85,8 @@ def test_download(server, tmp_path, small_file, gscan, monkeypatch):
     assert "official sha256" in gscan(*command, fails=True)
     assert not list(out.iterdir())
 
-    known = download.OfficialFile(served.name, hashlib.sha256(served.read_bytes()).hexdigest())
-    monkeypatch.setitem(download.OFFICIAL_FILES, "compositional", known)
+    known = download.OfficialFile("", served.name, hashlib.sha256(served.read_bytes()).hexdigest())
+    monkeypatch.setitem(benchmark_named().official_files, "compositional", known)
     assert f"--dataset {out / served.name}" in gscan(*command)
     assert load(out / served.name) == load(small_file)
     served.unlink()

@@ -62,7 +62,7 @@ def test_the_limit_is_a_seeded_sample(gscan):
         ("evaluate oracle --dataset missing.txt", "does not exist"),
         ("evaluate oracle --json .", "is a folder"),
         ("evaluate nowhere:Agent", "cannot import"),
-        ("evaluate json:nothing", "no function or class"),
+        ("evaluate json:nothing", "unknown name"),
         ("evaluate .", "not a run folder"),
         ("score missing.json", "cannot read"),
         ("score p.json --json p.json", "also read"),

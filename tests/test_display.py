@@ -5,10 +5,13 @@ from PIL import Image
 
 from gscan_env import Example, GscanEnv
 from gscan_env.display import viewer
+from gscan_env.display.canvas import pygame
 from gscan_env.display.frame import Frame, Outcome
-from gscan_env.display.picture import draw, draw_world, pygame
+from gscan_env.display.picture import draw
+from gscan_env.display.tiles import draw_world, paint
 from gscan_env.display.window import Window
 from gscan_env.evaluation.rollout import demonstrations
+from gscan_env.world.state import encode_grids
 
 SCENE = Example("walk to a circle", (0, 0), [("circle", "red", 1, 0, 1)], grid_size=3)
 
@@ -87,3 +90,16 @@ def test_watch_saves_a_gif(gscan, tmp_path, data):
     assert "exact match" in gscan("watch", "oracle", "--index", 4, "--save", tmp_path / "a.gif")
     with Image.open(tmp_path / "a.gif") as gif:
         assert gif.n_frames == len(data["A"][4].actions) + 2
+
+
+@pytest.mark.parametrize("size", [2, 6, 12])
+def test_tiles_equal_the_whole_drawing_wherever_the_agent_stands(size):
+    rng = np.random.default_rng(size)
+    poses = np.array(list(np.ndindex(size, size, 4)))
+    poses = poses[rng.permutation(len(poses))[:144]]
+    cells = rng.integers(1, 49, (len(poses), size, size)) * (
+        rng.random((len(poses), size, size)) < 0.8
+    )
+    painted = paint(encode_grids(cells, poses), 16 * size)
+    for picture, world, pose in zip(painted, cells, poses.tolist(), strict=True):
+        assert np.array_equal(picture, draw_world(world, pose, 16 * size)), pose

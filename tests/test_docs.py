@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from gscan_agents.sweeps.plan import read_sweep
+from gscan_agents.experiments.sweeps.plan import read_sweep
 
 ROOT = Path(__file__).parent.parent
 TABLES = runpy.run_path(str(ROOT / "benchmarks/tables.py"))

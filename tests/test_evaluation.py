@@ -6,7 +6,7 @@ import pytest
 import gscan_env
 from gscan_env import Dataset, Example, GscanError, Oracle, evaluate, score_predictions
 from gscan_env.evaluation.policy import Replay
-from gscan_env.ragged import Ragged
+from gscan_env.world.ragged import Ragged
 
 
 class Always:
@@ -112,5 +112,5 @@ def test_the_authors_prediction(reference, reference_json, saved):
     scores = score_predictions(reference / name)["splits"]["predictions"]
     assert (scores["token_accuracy"], scores["exact_match"]) == (68.75, 0)
     record = reference_json(name)[0]
-    with pytest.raises(GscanError, match="record 1: unknown action 'fly'"):
-        score_predictions(saved([record, record | {"prediction": ["fly"]}]))
+    with pytest.raises(GscanError, match="record 1: a prediction is a list"):
+        score_predictions(saved([record, record | {"prediction": 3}]))

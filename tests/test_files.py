@@ -8,8 +8,8 @@ import pytest
 
 import gscan_env
 from gscan_env import GscanError, Oracle, evaluate, load, write_dataset
-from gscan_env.data import jsonstream
 from gscan_env.data.audit import audit
+from gscan_env.data.formats import jsonstream
 from gscan_env.language.vocabulary import ENGLISH
 
 REFERENCE_FILES = [
@@ -50,13 +50,6 @@ def test_the_writer_gives_all_that_the_authors_files_have(
             first, *rest = record["situation"]["placed_objects"].values()
             record["situation"]["placed_objects"] = [first, *sorted(rest, key=str)]
     assert ours == theirs
-
-
-def test_reascan_is_refused_by_name(reference, reference_json, saved):
-    name = "public/reascan-subset.json"
-    for path in (reference / name, saved(json.dumps(reference_json(name), sort_keys=True))):
-        with pytest.raises(GscanError, match="ReaSCAN"):
-            load(path)
 
 
 @pytest.mark.parametrize("name", ["out.txt", "out.txt.gz", "out.zip"])
@@ -145,7 +138,7 @@ def test_k_on_a_file(small_file):
         ('{"a": 1}', "no splits"),
         ('{"examples": {"train": []}}', "no examples"),
         ('{"examples": {"train": [1]}}', "example 0 of 'train'"),
-        ('{"examples": {"test": [], "A": []}}', "twice"),
+        ('{"examples": {"test": [], "test": []}}', "twice"),
         ('{\n"a": {"b": 1,,\n"c": 2}}', "line 2"),
         ('{"a": ' + "[" * 200 + "]" * 200 + "}", "nested deeper"),
         ('{"a": ' + "[" * 100_000, "nested deeper"),

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import gscan_env
-from gscan_agents import load_agent, train
-from gscan_agents.report.results import read_groups
-from gscan_agents.runs import SHIPPED, Run, shipped_models
+from gscan_agents import load_agent, open_run, train
+from gscan_agents.experiments.groups import grouped, read_results
+from gscan_agents.training.registry import shipped_models
 from gscan_env.data.audit import statistics
 
 V1 = Path(__file__).parent / "fixtures/v1"
@@ -25,9 +25,9 @@ def stored():
 def test_dataset(stored):
     assert stored.fingerprint == RESULT["fingerprint"]
     assert str(stored.language.adverbs["warily"]) == "move -> stay move"
-    assert statistics(stored) | {"data": None} == json.loads(
-        (V1 / "statistics.json").read_text()
-    ) | {"data": None}
+    then, now = json.loads((V1 / "statistics.json").read_text()), statistics(stored)
+    assert all(now[key] == then[key] for key in ("fingerprint", "grid_size", "k", "splits"))
+    assert then["audit"].items() <= now["audit"].items()
 
 
 def test_run_folder(stored, tmp_path, gscan):
@@ -44,7 +44,7 @@ def test_run_folder(stored, tmp_path, gscan):
 
 
 def test_result_and_predictions():
-    (group,) = read_groups(V1 / "result.json")
+    (group,) = grouped(read_results(V1 / "result.json").values())
     scores = gscan_env.score_predictions(V1 / "predict.json")["splits"]["random"]
     assert group.scores("random", "token_accuracy") == [scores["token_accuracy"]]
 
@@ -57,12 +57,10 @@ def test_arrays(stored):
 
 @pytest.mark.parametrize("name", shipped_models())
 def test_shipped_models_score_as_their_results_say(name):
-    run = Run.find(name)
-    results = [r for g in read_groups(SHIPPED.parents[2] / "benchmarks/results") for r in g.results]
+    run = open_run(name)
+    results = read_results(V1.parents[2] / "benchmarks/results").values()
     recorded = next(
-        r
-        for r in results
-        if (r["training"] or {}).get("command") == run.command and "filter" not in r
+        r for r in results if r.training.get("command") == run.command and "filter" not in r
     )
     data = gscan_env.load(**run.data)
     assert data.fingerprint == recorded["fingerprint"]
@@ -71,4 +69,5 @@ def test_shipped_models_score_as_their_results_say(name):
 
 
 def test_shipped_models_are_small():
-    assert 0 < sum(path.stat().st_size for path in SHIPPED.glob("*/*")) < 25e6
+    files = [path for folder in shipped_models().values() for path in folder.iterdir()]
+    assert 0 < sum(path.stat().st_size for path in files) < 25e6

@@ -21,7 +21,8 @@ def test_official_sizes_and_token_counts(data):
 
 
 def test_the_length_set():
-    data = gscan_env.load("length", k=5)
+    with pytest.warns(UserWarning, match="k has no effect"):
+        data = gscan_env.load("length", k=5)
     sizes = [len(data[name]) for name in ("train", "dev", "test", "I")]
     assert sizes == pytest.approx([180_301, 1821, 37_784, 198_588], rel=0.01)
     assert (data["train"].lengths.max(), data["I"].lengths.min(), data.grid_size) == (15, 16, 12)

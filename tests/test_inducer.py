@@ -4,10 +4,12 @@ from pathlib import Path
 import pytest
 
 import gscan_env
-from gscan_agents import inducer, load_agent, train
-from gscan_agents.inducer import induce, teach
+from gscan_agents import load_agent, train
+from gscan_agents.inducer import teach
+from gscan_agents.zoo import inducer
+from gscan_agents.zoo.inducer.agent import induce
 from gscan_env import Example, GscanError, Program, Task, evaluate, load, oracle
-from gscan_env.data import examples as examples_module
+from gscan_env.benchmarks.gscan.grammar import GscanGrammar
 from gscan_env.language.vocabulary import ENGLISH
 
 
@@ -22,7 +24,7 @@ def test_it_learns_with_no_oracle_from_noisy_triples(world, tmp_path, monkeypatc
     arguments = {"k": 5, "rewired": world, "resampling": 1}
     data = load(**arguments)
     monkeypatch.delattr(oracle, "demonstrate")
-    monkeypatch.delattr(examples_module, "resolve")
+    monkeypatch.setattr(GscanGrammar, "resolve", None)
     train("inducer", tmp_path, data=arguments, examples=1500, corrupt=0.05, dev_examples=50)
     assert lowest_score(load_agent(tmp_path, data), data) == 100
     assert str(data.language.adverbs["while spinning"]) in gscan("explain", tmp_path)

@@ -1,12 +1,11 @@
 import pytest
 import torch
 
-from gscan_agents import load_agent, train
-from gscan_agents.kinds import make_config
-from gscan_agents.pipeline.learner import PipelineLearner
-from gscan_agents.pipeline.model import Pipeline
-from gscan_agents.pipeline.stages import spell, true_stages
-from gscan_agents.runs import Run
+from gscan_agents import load_agent, open_run, train
+from gscan_agents.training.kinds import find_kind
+from gscan_agents.zoo.pipeline.agent import PipelineLearner
+from gscan_agents.zoo.pipeline.model import Pipeline
+from gscan_agents.zoo.pipeline.stages import spell, true_stages
 from gscan_env import Dataset, Example, GscanError, Task, evaluate, load
 from gscan_env.evaluation.rollout import roll_out
 
@@ -27,7 +26,7 @@ def test_plans_are_egocentric_or_on_the_compass(adverb, plan):
 
 
 def test_only_transformation_sees_the_extra_adverbs(data):
-    config = make_config("pipeline-augmented", "cpu", {"adverbs": 8, "per_adverb": 30})
+    config = find_kind("pipeline-augmented").config("cpu", {"adverbs": 8, "per_adverb": 30})
     courses = PipelineLearner(config, Pipeline(config, Task.of(data)), data["dev"])._courses
     assert [len(course._train) - len(data["dev"]) for course in courses.values()] == [0, 0, 0, 240]
     assert not any(met.any() for met in courses["transformation"]._train.conditions().values())
@@ -35,7 +34,7 @@ def test_only_transformation_sees_the_extra_adverbs(data):
 
 def test_subsets_of_the_extra_adverbs():
     def programs(**settings):
-        return make_config("pipeline-augmented", "cpu", settings).programs
+        return find_kind("pipeline-augmented").config("cpu", settings).programs
 
     assert (
         len(programs(keep_types="cautious")) + len(programs(keep_types="spinning,zigzag,detour"))
@@ -56,7 +55,7 @@ def test_modules_are_reused_unchanged(recipe, small_file, tmp_path):
     }
     train("pipeline", tmp_path / "a", **common)
     train("pipeline", tmp_path / "b", **common, seed=1, adverbs=3, reuse=str(tmp_path / "a"))
-    first, second = (Run.open(tmp_path / name).best_model() for name in "ab")
+    first, second = (open_run(tmp_path / name).best_model() for name in "ab")
     for name in ("perception", "navigation", "interaction"):
         assert all(
             map(torch.equal, first.chain[name].parameters(), second.chain[name].parameters())
@@ -69,7 +68,7 @@ def test_modules_are_reused_unchanged(recipe, small_file, tmp_path):
 def test_failures_are_laid_at_the_right_module(broken):
     data = load(k=5)
     policy = load_agent("pipeline-augmented", data)
-    for parameter in policy._model.chain[broken].parameters():
+    for parameter in policy._policy._model.chain[broken].parameters():
         parameter.data.neg_()
     scores = evaluate(policy, data, "A", limit=60)["splits"]["random"]
     modules = scores["modules"]
@@ -86,5 +85,5 @@ def test_remembered_outputs_equal_fresh_ones():
     roll_out(used, data["A"].sample(200))
     together = roll_out(used, examples, batch_size=7).actions
     for i in range(len(examples)):
-        alone = roll_out(used._model.policy(Task.of(data)), examples[i : i + 1]).actions
+        alone = roll_out(used._policy._model.policy(Task.of(data)), examples[i : i + 1]).actions
         assert together[i].tolist() == alone[0].tolist()

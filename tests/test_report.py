@@ -9,13 +9,17 @@ from pathlib import Path
 import pytest
 
 import gscan_env
-from gscan_agents.report.figures import caption_levels
-from gscan_agents.report.results import Group, read_groups
-from gscan_agents.report.tables import length_table, score_tables
-from gscan_env import RandomPolicy, evaluate
+from gscan_agents.experiments.groups import Group, grouped, read_results
+from gscan_agents.experiments.report.charts import bar_series
+from gscan_agents.experiments.report.tables import length_table, score_tables
+from gscan_env import RandomPolicy, Result, evaluate
 
 RESULTS = Path(__file__).parent.parent / "benchmarks/results"
 HOSTILE = "=1+1 <script>alert(1)</script> $x^$ | \\input{a} [l](u)"
+
+
+def read_groups(place):
+    return grouped(read_results(place).values())
 
 
 @pytest.fixture
@@ -61,16 +65,14 @@ def test_lengths_are_pooled_by_their_examples():
 
     splits = {"random": split(n1=(1, 0), n15=(3, 100))}
     splits["length"] = split(n16=(5, 40), n18=(9, 10), n30=(1, 0))
-    row = length_table([Group("a", [{"splits": splits}])]).rows[0]
+    row = length_table([Group("a", [Result(splits=splits, agent="oracle")])]).rows[0]
     assert row == ["a", "75.00", "40.00", "", "9.00", "untrained"]
 
 
 def test_bad_folders(gscan, results, tmp_path):
     out = "--out", tmp_path / "r.md"
     assert "does not exist" in gscan("report", tmp_path / "nowhere", *out, fails=True)
-    assert "unknown report format" in gscan(
-        "report", results, "--out", tmp_path / "r.pdf", fails=True
-    )
+    assert "unknown ending" in gscan("report", results, "--out", tmp_path / "r.pdf", fails=True)
     (results / "a.json").write_text('{"format": "gscan-env result", "version": 1}')
     assert "a.json is damaged" in gscan("report", results, *out, fails=True)
 
@@ -78,13 +80,18 @@ def test_bad_folders(gscan, results, tmp_path):
 def test_the_committed_results_make_a_report(gscan, tmp_path):
     gscan("report", RESULTS, "--out", tmp_path / "r.html")
     headings = re.findall("<h2>(.*?)</h2>", (tmp_path / "r.html").read_text())
-    assert {"Scores", "Learning curves", "Caption levels", "Adverb augmentation"} <= set(headings)
+    assert {
+        "Scores",
+        "Learning curves",
+        "Caption levels",
+        "Adverb augmentation, our design",
+    } <= set(headings)
 
 
 def test_only_the_blind_baseline_stands_for_no_caption():
-    figure = caption_levels(read_groups(RESULTS)[::-1] + read_groups(RESULTS / "learning"))
-    blind = json.loads((RESULTS / "thesis/seq2seq-blind-seed0.json").read_text())
-    assert figure.axes[0].patches[0].get_height() == blind["splits"]["random"]["exact_match"]
+    bars = bar_series(read_groups(RESULTS)[::-1])["Caption levels"]["caption"]
+    assert [bar.place for bar, _ in bars] == ["no caption", *gscan_env.CAPTION_LEVELS]
+    assert bars[0][1].label == "seq2seq-blind"
 
 
 def test_rows_name_their_kind_and_the_length_set_gets_its_own_published_figures():

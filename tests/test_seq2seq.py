@@ -3,20 +3,19 @@ import pytest
 import torch
 
 import gscan_env
-from gscan_agents import train
-from gscan_agents.kinds import make_config
-from gscan_agents.runs import Run
-from gscan_agents.seq2seq import routing
-from gscan_agents.seq2seq.captions import CaptionEncoder, read_vectors
-from gscan_agents.seq2seq.model import Seq2Seq
+from gscan_agents import open_run, train
+from gscan_agents.training.kinds import find_kind
+from gscan_agents.zoo.seq2seq import routing
+from gscan_agents.zoo.seq2seq.captions import CaptionEncoder, read_vectors
+from gscan_agents.zoo.seq2seq.model import Seq2Seq
 from gscan_env import GscanError, Task
+from gscan_env.benchmarks.gscan.grammar import all_commands
 from gscan_env.language.captions import CAPTION_LEVELS, phrases
-from gscan_env.language.commands import all_commands
 
 
 def model_for(data, recipe="cpu", **settings):
     torch.manual_seed(0)
-    return Seq2Seq(make_config("seq2seq", recipe, settings), Task.of(data))
+    return Seq2Seq(find_kind("seq2seq").config(recipe, settings), Task.of(data))
 
 
 def test_parameter_counts(data):
@@ -149,7 +148,7 @@ def test_fasttext_vectors_stay_fixed(saved, tmp_path, small_file):
     )
     expected = read_vectors(str(path), words)
     path.unlink()
-    stored = Run.open(tmp_path / "run").best_model().world.embedding.weight[encoder.words_used()]
+    stored = open_run(tmp_path / "run").best_model().world.embedding.weight[encoder.words_used()]
     assert np.array_equal(stored.detach(), expected)
     assert expected[4, :4] / expected[4, 1] == pytest.approx([4 / 1.5, 1, -2 / 1.5, 0])
 

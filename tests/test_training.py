@@ -8,9 +8,9 @@ import pytest
 from filelock import FileLock
 
 import gscan_env
-from gscan_agents import load_agent, train, trainer
-from gscan_agents.common.batches import Batches
-from gscan_agents.runs import Run
+from gscan_agents import load_agent, open_run, train
+from gscan_agents.layers.batches import Batches
+from gscan_agents.training import loop as trainer
 from gscan_env import GscanError
 
 TINY = {
@@ -23,7 +23,7 @@ TINY = {
 
 
 def ending(folder):
-    curve = [point | {"minutes": 0} for point in Run.open(folder).progress.curve]
+    curve = [point | {"minutes": 0} for point in open_run(folder).progress.curve]
     weights = trainer.read_tensors(folder / "checkpoint.safetensors")[0]
     return curve, {name: tensor.tolist() for name, tensor in weights.items()}
 
@@ -65,7 +65,7 @@ def test_a_killed_process_resumes(short, tmp_path, gscan):
         while process.poll() is None and not (tmp_path / "killed/model.safetensors").exists():
             time.sleep(0.005)
         process.kill()
-    assert not Run.open(tmp_path / "killed").progress.finished
+    assert not open_run(tmp_path / "killed").progress.finished
     gscan(*command[1:])
     assert ending(tmp_path / "killed") == ending(tmp_path / "whole")
     assert list((tmp_path / "killed/tensorboard").iterdir())
@@ -148,6 +148,6 @@ def test_batches_cover_every_item_once_a_pass(data):
 def test_a_folder_with_a_shipped_models_name(short, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     short("imitation", "imitation")
-    assert Run.find("./imitation").progress.step == 6
+    assert open_run("./imitation").progress.step == 6
     with pytest.warns(UserWarning, match="write ./imitation"):
-        assert Run.find("imitation").progress.step > 6
+        assert open_run("imitation").progress.step > 6

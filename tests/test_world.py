@@ -5,10 +5,11 @@ import numpy as np
 import pytest
 
 from gscan_env import Action, Dataset, Example, GscanError
-from gscan_env.data.example import cells_of
-from gscan_env.data.records import parse_record
-from gscan_env.data.table import TableBuilder
-from gscan_env.language.commands import Language, all_commands
+from gscan_env.benchmarks.gscan.grammar import GRAMMAR, all_commands
+from gscan_env.data.builder import TableBuilder
+from gscan_env.data.example import layers_of
+from gscan_env.data.formats.records import parse_record
+from gscan_env.language.commands import Language
 from gscan_env.language.vocabulary import ADVERBS, ENGLISH
 from gscan_env.world.rules import replay
 from gscan_env.world.state import decode_grids, encode_grids
@@ -18,7 +19,7 @@ LETTERS = dict(zip("LRWPQS", Action, strict=False))
 
 def after(letters, agent, *objects):
     example = Example("walk to a circle", agent, objects, grid_size=4)
-    *_, (cells, pose) = replay(cells_of(example), example.agent, [LETTERS[x] for x in letters])
+    *_, (cells, pose) = replay(layers_of(example)[0], example.agent, [LETTERS[x] for x in letters])
     return tuple(pose), np.argwhere(cells).tolist()
 
 
@@ -93,8 +94,8 @@ def test_commands_that_the_oracle_cannot_answer(command, message):
 
 def test_the_grammar():
     commands = list(all_commands(ADVERBS))
-    assert (len({command.words for command in commands}), len(ENGLISH)) == (675, 21)
-    assert all(Language().parse(command.words) == command for command in commands)
+    assert (len(set(map(GRAMMAR.spell, commands))), len(ENGLISH)) == (675, 21)
+    assert all(GRAMMAR.parse(GRAMMAR.spell(command), Language()) == command for command in commands)
 
 
 def test_grid_tensors_decode_to_their_worlds(data):
@@ -115,7 +116,7 @@ def test_the_authors_demonstrations(reference):
         example = builder.finish(Language(), str).example(0)
         assert ",".join(action.text for action in example.actions) == record["target_commands"]
         poses = [
-            list(pose) for _, pose in replay(cells_of(example), example.agent, example.actions)
+            list(pose) for _, pose in replay(layers_of(example)[0], example.agent, example.actions)
         ]
         assert poses[1:] == record["poses"]
         assert np.flatnonzero(example.grid).tolist() == record["grid_ones"]

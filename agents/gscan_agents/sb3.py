@@ -3,27 +3,31 @@
 model = PPO("MultiInputPolicy", GscanVecEnv(256, reward="dense"), policy_kwargs=POLICY_KWARGS)
 """
 
+import sys
+import time
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
+from gscan_env.envs.observations import row_of
 from gscan_env.envs.task import Observation
 from gscan_env.envs.vector import GscanVectorEnv
-from gscan_env.errors import GscanError
-from gscan_env.extras import require_extra
+from gscan_env.support.errors import GscanError
+from gscan_env.support.extras import require_extra
 
 require_extra("agents", "gscan_agents.sb3")
 # ruff: noqa: E402
 from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 from torch import Tensor
 
-from gscan_agents.common.reactive import GroundedFeatures
+from gscan_agents.layers.reactive import GroundedFeatures
 
 __all__ = ["POLICY_KWARGS", "GscanExtractor", "GscanVecEnv", "SB3Policy"]
 
@@ -47,7 +51,26 @@ class GscanExtractor(BaseFeaturesExtractor):
         return self.features(observations["grid"], observations["command"], observations["history"])
 
 
-POLICY_KWARGS: dict[str, Any] = {"features_extractor_class": GscanExtractor, "net_arch": []}
+class _SharedArguments(dict[str, Any]):
+    """Arguments that many algorithms may be given, although SB3 writes into what it is given.
+
+    A2C adds its optimiser, for one. An algorithm that writes gets a copy of its own to write to.
+    """
+
+    def __setitem__(self, key: str, value: Any) -> None:
+        writer = sys._getframe(1).f_locals.get("self")
+        if isinstance(writer, BaseAlgorithm) and vars(writer).get("policy_kwargs") is self:
+            writer.policy_kwargs = {**self, key: value}
+        else:
+            super().__setitem__(key, value)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)
+
+
+POLICY_KWARGS: dict[str, Any] = _SharedArguments(
+    features_extractor_class=GscanExtractor, net_arch=[]
+)
 
 
 def _each(columns: dict[str, np.ndarray]) -> list[dict[str, Any]]:
@@ -63,6 +86,7 @@ class GscanVecEnv(VecEnv):
         super().__init__(batch.num_envs, batch.single_observation_space, batch.single_action_space)
         self.metadata = batch.metadata
         self._actions: Any = None
+        self._returns, self._start = np.zeros(batch.num_envs), time.time()
 
     def reset(self) -> Observation:
         indices = [options.get("index") for options in self._options]
@@ -74,6 +98,7 @@ class GscanVecEnv(VecEnv):
         }
         observation, _ = self.batch.reset(seed=self._seeds, options=options)
         self.reset_infos = _each(self.batch.episodes.infos())
+        self._returns[:] = 0
         self._reset_seeds()
         self._reset_options()
         return observation
@@ -85,13 +110,16 @@ class GscanVecEnv(VecEnv):
         observation, rewards, terminated, truncated, _ = self.batch.step(self._actions)
         episodes, done = self.batch.episodes, terminated | truncated
         infos = _each(episodes.infos() | {"TimeLimit.truncated": truncated})
+        self._returns += rewards
         if len(ended := np.flatnonzero(done)):
+            lengths, seconds = episodes.records["steps"], round(time.time() - self._start, 6)
             for i in ended.tolist():
-                infos[i]["terminal_observation"] = {
-                    key: rows[i] for key, rows in observation.items()
-                }
+                infos[i]["terminal_observation"] = row_of(observation, i)
+                episode = {"r": float(self._returns[i]), "l": int(lengths[i]), "t": seconds}
+                infos[i]["episode"] = episode
+            self._returns[ended] = 0
             episodes.start(ended)
-            observation = episodes.observe()
+            observation = self.batch.observe()
         return observation, rewards.astype(np.float32), done, infos
 
     def close(self) -> None:
@@ -114,14 +142,22 @@ class GscanVecEnv(VecEnv):
         )
         return [each[i] for i in self._get_indices(indices)]
 
-    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+    def _check_all(self, indices: VecEnvIndices) -> None:
         if len(set(self._get_indices(indices))) != self.num_envs:
             raise GscanError("the environments of a GscanVecEnv are one object; set all or none")
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        self._check_all(indices)
         setattr(self.batch, attr_name, value)
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
+        """Call `set_filter` on all environments, or `expert_action` on any."""
+        if method_name == "set_filter":
+            self._check_all(indices)
+            self.batch.set_filter(*args, **kwargs)
+            return [None] * self.num_envs
         if method_name != "expert_action":
             raise GscanError(
                 f"a GscanVecEnv has no separate environments on which to call {method_name}; "
@@ -130,7 +166,8 @@ class GscanVecEnv(VecEnv):
         return self.expert_actions()[list(self._get_indices(indices))].tolist()
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
-        return [False for _ in self._get_indices(indices)]
+        """It reports episodes as a `Monitor` does, and has no other wrapper."""
+        return [wrapper_class is Monitor for _ in self._get_indices(indices)]
 
 
 class SB3Policy:

@@ -1,1 +1,1 @@
-"""Examples and data sets: generating, reading, writing, caching and auditing them."""
+"""Examples and data sets: storing, selecting, holding out, augmenting and auditing them."""

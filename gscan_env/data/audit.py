@@ -4,19 +4,32 @@ from typing import Any
 
 import numpy as np
 
+from gscan_env.data.benchmark import DEV, RANDOM, TRAIN, Condition
+from gscan_env.data.conditions import SHOTS, clause_attributes
 from gscan_env.data.dataset import Dataset
-from gscan_env.data.examples import Examples
-from gscan_env.data.splits import LONGEST_IN_LENGTH_TRAINING
-from gscan_env.ragged import Ragged, combine_hashes
+from gscan_env.data.holdouts import meeting
+from gscan_env.data.selection import Examples
 from gscan_env.world.state import ACTION_NAMES, DONE
 
 DISTRIBUTIONS = ("verb", "adverb", "color", "size", "shape", "direction", "distance", "length")
+FAULTS = {
+    "leaks": "held-out conditions that leak into train",
+    "misplaced": "test or dev examples in a split whose condition they do not fit",
+    "repeats": "test examples repeated in train",
+    "wrong_answers": "answers that differ from the oracle's",
+}
+FINDINGS = FAULTS | {
+    "equivalents": "same command, actions and target cell as a train example",
+    "ambiguous": "several objects fit, so the file's target stands",
+    "unanswerable": "the oracle cannot check",
+}
+STATISTICS_FORMAT = "gscan-env statistics"
 _LISTED = 5
 
 
 def describe(examples: Examples) -> dict[str, Any]:
     counts = {}
-    for name in DISTRIBUTIONS:
+    for name in (*DISTRIBUTIONS, *clause_attributes(examples)):
         values, which = examples.attribute(name)
         counts[name] = {str(values[i]): int(n) for i, n in enumerate(np.bincount(which)) if n}
     tokens = np.bincount(examples.actions.values, minlength=DONE).tolist()
@@ -34,55 +47,56 @@ def _finding(mask: np.ndarray) -> dict[str, Any]:
     return {"examples": int(mask.sum()), "first": np.flatnonzero(mask)[:_LISTED].tolist()}
 
 
-def _questions(examples: Examples) -> np.ndarray:
-    worlds = Ragged.from_rows(examples.cells).hashes()
-    return combine_hashes(examples.command_ids, worlds, *examples.poses.T)
+def _leaks(dataset: Dataset, condition: Condition) -> np.ndarray:
+    """The train examples that meet a condition, beyond its shots."""
+    met = dataset[TRAIN].matches(condition)
+    return met & (np.cumsum(met) > condition.get(SHOTS, 0))
 
 
-def _leaks(dataset: Dataset, train: Examples) -> dict[str, np.ndarray]:
-    """A condition is held out only where the data set has its split."""
-    conditions = train.conditions() | {"length": train.lengths > LONGEST_IN_LENGTH_TRAINING}
-    del conditions["cautiously"]  # these are the k shots, which are meant to be there
-    return {name: met for name, met in conditions.items() if name in dataset.test_splits}
+def _misplaced(dataset: Dataset, name: str) -> np.ndarray:
+    held_out = dataset.held_out
+    if name in held_out:
+        return ~dataset[name].matches(held_out[name])
+    return meeting(dataset[name], held_out if name in (DEV, RANDOM) else {}).sum(0) > 0
 
 
 def audit(dataset: Dataset) -> dict[str, Any]:
-    """Findings by kind and split, each with a count and the first indices.
-
-    `leaks`: train examples that meet a test split's condition. `repeats`: test examples whose
-    command and scene are in train. `equivalents`: those with the command, actions and target cell
-    of a train example, which the recipe removes from split A alone. `wrong_answers`: actions that
-    differ from the oracle's. `unanswerable`: where the oracle cannot tell.
-    """
-    kinds = ("leaks", "repeats", "equivalents", "wrong_answers", "unanswerable")
-    masks: dict[str, dict[str, np.ndarray]] = {kind: {} for kind in kinds}
-    if len(train := dataset.get("train", ())) and isinstance(train, Examples):
-        masks["leaks"] = _leaks(dataset, train)
-        questions, keys = _questions(train), train.equivalence_keys()
+    """Findings by kind and split, each with a count and the first indices. See `FINDINGS`."""
+    masks: dict[str, dict[str, np.ndarray]] = {kind: {} for kind in FINDINGS}
+    if len(dataset.get(TRAIN, ())):
+        for name, condition in dataset.held_out.items():
+            masks["leaks"][name] = _leaks(dataset, condition)
+        questions, keys = dataset[TRAIN].question_keys(), dataset[TRAIN].equivalence_keys()
         for name in dataset.test_splits:
-            masks["repeats"][name] = np.isin(_questions(dataset[name]), questions)
+            masks["repeats"][name] = np.isin(dataset[name].question_keys(), questions)
             masks["equivalents"][name] = np.isin(dataset[name].equivalence_keys(), keys)
     for name, examples in dataset.items():
         if len(examples):
+            commands = examples.commands
             able, answers = examples.oracle_answers()
+            fits = commands.grammar.resolve(commands.outlines, examples.scenes).matches
+            ambiguous = (fits > 1) & commands.understood[examples.command_ids]
             masks["wrong_answers"][name] = answers.hashes() != examples.actions.hashes()
-            masks["unanswerable"][name] = ~able
+            masks["ambiguous"][name] = ambiguous
+            masks["unanswerable"][name] = ~able & ~ambiguous
+            masks["misplaced"][name] = _misplaced(dataset, name)
     findings = {
         kind: {name: _finding(mask) for name, mask in by_split.items() if mask.any()}
         for kind, by_split in masks.items()
     }
-    faults = findings["leaks"] or findings["repeats"] or findings["wrong_answers"]
-    return {"passed": not faults, **findings}
+    return {"passed": not any(findings[kind] for kind in FAULTS), **findings}
 
 
 def statistics(dataset: Dataset) -> dict[str, Any]:
     return {
-        "format": "gscan-env statistics",
-        "version": 1,
+        "format": STATISTICS_FORMAT,
+        "version": 2,
+        "benchmark": dataset.benchmark.name,
         "data": dataset.source,
         "fingerprint": dataset.fingerprint,
         "grid_size": dataset.grid_size,
         "k": dataset.k,
+        "held_out": dataset.held_out,
         "splits": {name: describe(examples) for name, examples in dataset.items() if len(examples)},
         "audit": audit(dataset),
     }

@@ -1,26 +1,30 @@
 """More adverbs for a data set, and languages that differ from gSCAN's in every rule."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from gscan_env import oracle
+from gscan_env.data.benchmark import RANDOM, TRAIN
+from gscan_env.data.conditions import SHOTS
 from gscan_env.data.dataset import Dataset
 from gscan_env.data.example import MAX_ACTIONS, command_words
-from gscan_env.data.examples import Examples
-from gscan_env.data.splits import LONGEST_IN_LENGTH_TRAINING, OFFICIAL_KEYS, split_name
-from gscan_env.data.table import Table
-from gscan_env.errors import GscanError, unknown
-from gscan_env.language.adverbs import ADVERB_TYPES, Program
+from gscan_env.data.holdouts import meeting
+from gscan_env.data.selection import Examples
+from gscan_env.data.storage import Table, check_size
+from gscan_env.language.adverbs.metagrammar import WRAPPING_TYPES
+from gscan_env.language.adverbs.programs import ADVERB_TYPES, Program
+from gscan_env.language.adverbs.sampler import sample_adverbs
+from gscan_env.language.command_list import NONE, CommandList
 from gscan_env.language.commands import Language
-from gscan_env.language.metagrammar import WRAPPING_TYPES
-from gscan_env.language.sampler import sample_adverbs
 from gscan_env.language.vocabulary import ADVERBS, END, ENGLISH, FILLERS
-from gscan_env.ragged import Ragged
-from gscan_env.rng import Stream
+from gscan_env.support.errors import GscanError, unknown
+from gscan_env.support.rng import Stream
 
 EXAMPLES_PER_ADVERB = 2000
+_PARTS_AT_ONCE = 200
+"""Answering takes several times the memory that the answers do."""
 _CANDIDATES = 56
 """Enough draws to include every zigzag."""
 
@@ -61,12 +65,12 @@ def rewired_language(seed: int) -> Language:
 
 def _plain_rows(examples: Examples) -> np.ndarray:
     """The examples in the grammar that have no adverb."""
-    table = examples.table
+    commands = examples.commands
     plain = [
-        not outline.adverb and table.language.understands(words)
-        for outline, words in zip(table.outlines, table.commands, strict=True)
+        not outline.adverb and words not in commands.language.paraphrases
+        for outline, words in zip(commands.outlines, commands, strict=True)
     ]
-    rows = examples.rows[np.array(plain)[examples.command_ids]]
+    rows = examples.rows[(commands.understood & plain)[examples.command_ids]]
     if not len(rows):
         raise GscanError(
             f"new adverbs are added to commands without one, and {examples.name} has none"
@@ -74,17 +78,52 @@ def _plain_rows(examples: Examples) -> np.ndarray:
     return rows
 
 
-def _check_names(
-    dataset: Dataset, programs: Mapping[str, Program], held_out: Sequence[str]
-) -> None:
-    for name in programs:
+def _check_names(dataset: Dataset, names: Collection[str], held_out: Sequence[str]) -> None:
+    benchmark = dataset.benchmark
+    splits = {*dataset, *(split.name for split in benchmark.splits)}
+    for name in names:
         command_words([name])
-        taken = name in dataset.vocabulary.ids or split_name(name) in (*OFFICIAL_KEYS, *dataset)
-        if taken or name != name.strip() or name == "none":
+        taken = name in dataset.vocabulary.ids or benchmark.split_name(name) in splits
+        if taken or name != name.strip() or name == NONE:
             raise GscanError(f"{name!r} cannot name a new adverb: it is a word or a split already")
     for name in held_out:
-        if name not in programs:
-            raise GscanError(unknown("adverb to hold out", name, programs or ["(none were added)"]))
+        if name not in names:
+            raise GscanError(unknown("adverb to hold out", name, names or ["(none were added)"]))
+
+
+def check_room(dataset: Dataset, adverbs: int, per_adverb: int) -> None:
+    """Refuse too many added examples before any time is spent on them."""
+    each = min(per_adverb, len(_plain_rows(dataset.nonempty(TRAIN))))
+    cause = f"{adverbs:,} added adverbs with {each:,} examples each"
+    check_size(len(dataset.table) + adverbs * each, dataset.grid_size, cause)
+
+
+class _Part(NamedTuple):
+    """The scenes in which one adverb is added to one split."""
+
+    split: str
+    adverb: str
+    rows: np.ndarray
+
+
+def _with_adverbs(old: Table, language: Language, parts: Sequence[_Part]) -> Table:
+    """`old`, and after it each part's scenes, answered anew."""
+    words, ids = list(old.commands), []
+    for part in parts:
+        used, which = np.unique(old.facts["command"][part.rows], return_inverse=True)
+        ids.append((len(words) + which).astype(np.int32))
+        words += [(*old.commands[i], part.adverb) for i in used.tolist()]
+    commands, tables = CommandList(old.commands.grammar, language, words), [old]
+    for first in range(0, len(parts), _PARTS_AT_ONCE):
+        chunk = slice(first, first + _PARTS_AT_ONCE)
+        scenes = old.scenes(np.concatenate([part.rows for part in parts[chunk]]))
+        scenes = scenes._replace(command_ids=np.concatenate(ids[chunk]))
+        tables.append(Table.build(old.benchmark, commands, scenes))
+        if tables[-1].longest_answer > MAX_ACTIONS:
+            raise GscanError(
+                f"a new adverb makes answers longer than the limit of {MAX_ACTIONS:,} actions"
+            )
+    return Table.concatenate(tables)
 
 
 def add_adverbs(
@@ -95,54 +134,34 @@ def add_adverbs(
     held_out: Sequence[str] = (),
     shots: int = 1,
 ) -> Dataset:
-    """Append examples with new adverbs to train.
+    """Append examples with new adverbs to train, keeping every hold-out of `dataset`.
 
-    Each is a train example without an adverb, answered anew, so it keeps every hold-out that train
-    keeps. An adverb that is `held_out` gets only `shots` of those, and a test split of its name
-    from the scenes of split A.
+    Each is a train example without an adverb, answered anew. An adverb that is `held_out` gets only
+    `shots` of those, and a test split of its name from the scenes of the random split.
     """
     _check_names(dataset, programs, held_out)
-    old = dataset.table
-    language = replace(old.language, adverbs={**old.language.adverbs, **programs})
-    pools = {"train": _plain_rows(dataset.nonempty("train"))}
-    pools |= {name: _plain_rows(dataset.nonempty("random")) for name in held_out}
-    parts = []  # (split, adverb's number, source rows)
-    for number, name in enumerate(programs):
-        for split in ("train", name) if name in held_out else ("train",):
+    check_room(dataset, len(programs) + len(held_out), per_adverb)
+    pools = {TRAIN: _plain_rows(dataset[TRAIN])}
+    pools |= {name: _plain_rows(dataset.nonempty(RANDOM)) for name in held_out}
+    parts = []
+    for name in programs:
+        for split in (TRAIN, name) if name in held_out else (TRAIN,):
             order = Stream(seed, "scenes", name, split).permutation(len(pools[split]))
-            parts.append((split, number, pools[split][order[:per_adverb]]))
+            parts.append(_Part(split, name, pools[split][order[:per_adverb]]))
+    old, conditions = dataset.table, dataset.held_out
+    language = replace(old.language, adverbs={**old.language.adverbs, **programs})
+    table = _with_adverbs(old, language, parts)
 
-    sources = Examples(old, np.concatenate([rows for _, _, rows in parts]))
-    part_of = np.repeat(np.arange(len(parts)), [len(rows) for _, _, rows in parts])
-    numbers = np.array([number for _, number, _ in parts])[part_of]
-    pairs, which = np.unique(numbers * len(old.commands) + sources.command_ids, return_inverse=True)
-    names = list(programs)
-    words = [
-        (*old.commands[c], names[n])
-        for n, c in zip(*np.divmod(pairs, len(old.commands)), strict=True)
-    ]
-    scenes = sources.cells, sources.poses, sources.targets
-    actions = oracle.demonstrate(language, [language.outline(w) for w in words], which, *scenes)
-    if actions.lengths.max() > MAX_ACTIONS:
-        raise GscanError(
-            f"a new adverb makes answers longer than the limit of {MAX_ACTIONS:,} actions"
-        )
-
-    rows = dataset.rows
-    holds_length_out = (
-        dataset["train"].lengths.max() <= LONGEST_IN_LENGTH_TRAINING < old.longest_answer
-    )
-    longest = LONGEST_IN_LENGTH_TRAINING if holds_length_out else MAX_ACTIONS
-    for part, (split, number, _) in enumerate(parts):
-        new = np.flatnonzero(part_of == part)
-        if split == "train":
-            new = new[actions.lengths[new] <= longest][
-                : shots if names[number] in held_out else None
-            ]
-        rows[split] = np.concatenate([rows.get(split, new[:0]), len(old) + new])
-    before = old.facts["command"], old.cells, old.facts["agent"], old.facts["target"]
-    after = len(old.commands) + which, *scenes
-    ids, cells, poses, targets = map(np.concatenate, zip(before, after, strict=True))
-    answers = Ragged.concatenate([old.actions, actions])
-    table = Table.build(language, [*old.commands, *words], ids, cells, poses, targets, answers)
-    return Dataset(table, rows, dataset.source)
+    added = Examples(table, np.arange(len(old), len(table)))
+    allowed = meeting(added, conditions).sum(0) == 0
+    rows = {name: [each] for name, each in dataset.rows.items()}
+    ends = np.cumsum([len(part.rows) for part in parts])
+    for part, end in zip(parts, ends.tolist(), strict=True):
+        span = slice(end - len(part.rows), end)
+        new = added.rows[span]
+        if part.split == TRAIN:
+            new = new[allowed[span]][: shots if part.adverb in held_out else None]
+        rows.setdefault(part.split, []).append(new)
+    conditions |= {name: {"adverb": name, SHOTS: shots} for name in held_out}
+    joined = {name: np.concatenate(each) for name, each in rows.items()}
+    return Dataset(table, joined, dataset.source, conditions)

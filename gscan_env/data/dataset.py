@@ -1,20 +1,28 @@
-"""A data set: its splits by name."""
+"""A data set: its splits by name, and what each holds out."""
 
+import copy
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from gscan_env.data.benchmark import DEV, TRAIN, Benchmark, Condition, benchmark_named
+from gscan_env.data.builder import TableBuilder
+from gscan_env.data.conditions import SHOTS
 from gscan_env.data.example import Example, scene_of
-from gscan_env.data.examples import Examples
-from gscan_env.data.splits import LETTERS, split_name, split_order
-from gscan_env.data.table import Table, TableBuilder
-from gscan_env.errors import GscanError, brief, unknown, whole_number
+from gscan_env.data.selection import Examples
+from gscan_env.data.storage import Table
 from gscan_env.language.commands import Language
 from gscan_env.language.vocabulary import Vocabulary
-from gscan_env.rng import Stream
+from gscan_env.support.errors import GscanError, brief, unknown, whole_number
+from gscan_env.support.rng import Stream
+
+EXAM_PREFIX = "exam_"
+"""An exam names each split by this and the letter of the authors' split of the same kind."""
+_FEW_SHOT_SPLITS = ("cautiously", f"{EXAM_PREFIX}G")
+_NO_ROWS = np.zeros(0, np.int64)
 
 
 class UnknownSplitError(GscanError, KeyError):
@@ -22,16 +30,26 @@ class UnknownSplitError(GscanError, KeyError):
 
 
 class Dataset(Mapping[str, Examples]):
-    """Maps split names to `Examples`. Letters and official keys work too, in any letter case."""
+    """What `load` returns: a mapping from split names to `Examples`.
+
+    Letters and official keys work as names too, in any letter case.
+    """
 
     def __init__(
-        self, table: Table, rows: Mapping[str, np.ndarray], source: Mapping[str, Any] | None = None
+        self,
+        table: Table,
+        rows: Mapping[str, np.ndarray],
+        source: Mapping[str, Any] | None = None,
+        held_out: Mapping[str, Condition] | None = None,
     ) -> None:
         self.table = table
         self.source = dict(source or {"dataset": "own examples"})
         """The arguments with which `load` gives this data set."""
-        names = sorted(rows, key=split_order)
-        self._splits = {name: Examples(table, rows[name], name) for name in names}
+        self.reopen: Callable[[str], Dataset] | None = None
+        """Loads it again, given its fingerprint, so that a pickle need not carry the rows."""
+        names = sorted(rows, key=self.benchmark.split_order)
+        self._splits = {name: Examples(table, rows[name], name, self) for name in names}
+        self._held_out = held_out
 
     @classmethod
     def from_examples(
@@ -41,23 +59,39 @@ class Dataset(Mapping[str, Examples]):
         builder, places = TableBuilder(), []
         rows = {}
         for name, examples in splits.items():
-            rows[split_name(name)] = len(builder) + np.arange(len(examples))
+            rows[name] = len(builder) + np.arange(len(examples))
             for index, example in enumerate(examples):
                 places.append(f"example {index} of {name}")
                 if not isinstance(example, Example):
                     raise GscanError(f"{places[-1]} is not an Example but {brief(example)}")
                 builder.add(scene_of(example))
-        return cls(builder.finish(language or Language(), places.__getitem__), rows)
+        table = builder.finish(language or Language(), places.__getitem__)
+        return cls(table, {table.benchmark.split_name(name): rows[name] for name in rows})
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self.reopen is not None:
+            return self.reopen, (self.fingerprint,)
+        return Dataset, (self.table, self.rows, self.source, self._held_out)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Dataset":
+        return self
 
     def __getitem__(self, alias: str) -> Examples:
-        name = split_name(alias)
-        for match in (name, *(n for n in self._splits if n.lower() == str(name).lower())):
-            if match in self._splits:
+        name = self.benchmark.split_name(alias)
+        if name in self._splits:
+            return self._splits[name]
+        for match in self._splits:
+            if match.lower() in (str(name).lower(), f"{EXAM_PREFIX}{alias}".lower()):
                 return self._splits[match]
-        hint = ". Split I is in the data set 'length'" if name == "length" else ""
-        letters = "".join(LETTERS.get(name, "") for name in self)
-        also = f", or the letters {', '.join(letters)}" if letters else ""
-        raise UnknownSplitError(unknown("split", alias, self) + also + hint)
+        message = unknown("split", alias, self)
+        if letters := [letter for n in self if (letter := self.benchmark.split(n).letter)]:
+            message += f", or the letters {', '.join(letters)}"
+        for other, generated in self.benchmark.sets.items():
+            if name in generated.splits and other != self.source["dataset"]:
+                message += (
+                    f". Split {self.benchmark.split(name).letter} is in the data set {other!r}"
+                )
+        raise UnknownSplitError(message)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._splits)
@@ -76,42 +110,80 @@ class Dataset(Mapping[str, Examples]):
         return f"<Dataset {self.source['dataset']}: {sizes}>"
 
     @property
+    def benchmark(self) -> Benchmark:
+        """Which benchmark it belongs to; `benchmark.name` is "gscan", "spatial" or "reascan"."""
+        return self.table.benchmark
+
+    @property
     def grid_size(self) -> int:
+        """The number of rows, and of columns."""
         return self.table.grid_size
 
     @property
     def vocabulary(self) -> Vocabulary:
+        """The words behind the token ids of the `command` observation."""
         return self.table.vocabulary
 
     @property
     def language(self) -> Language:
+        """What its words mean, and the program of each adverb."""
         return self.table.language
 
     @property
     def rows(self) -> dict[str, np.ndarray]:
+        """Where each split's examples stand in `table`."""
         return {name: examples.rows for name, examples in self.items()}
 
     @property
     def test_splits(self) -> list[str]:
         """The names of the splits that have examples, other than train and dev."""
-        return [name for name in self if len(self[name]) and name not in ("train", "dev")]
+        return [name for name in self if len(self[name]) and name not in (TRAIN, DEV)]
+
+    @property
+    def held_out(self) -> dict[str, Condition]:
+        """The condition of each test split that has one, as plain data for `load` or `filter`."""
+        if self._held_out is None:
+            self._held_out = self.implied_conditions()
+        return copy.deepcopy(dict(self._held_out))
+
+    def implied_conditions(self) -> dict[str, Condition]:
+        """The conditions that the names of the splits imply, for a file that states none.
+
+        A split named after an adverb hides it, but for the examples that train has.
+        """
+        conditions = self.benchmark.conditions(self.test_splits)
+        for name in self.test_splits:
+            if name in self.language.adverbs:
+                conditions[name] = {"adverb": name, SHOTS: self._in_train({"adverb": name})}
+        return conditions
+
+    def _in_train(self, condition: Condition) -> int:
+        return int(self[TRAIN].matches(condition).sum()) if TRAIN in self else 0
+
+    @property
+    def few_shot_split(self) -> str | None:
+        """The split whose shots `k` sets: G, or an exam's like of it."""
+        return next((name for name in _FEW_SHOT_SPLITS if name in self.held_out), None)
 
     @property
     def k(self) -> int:
-        """The number of `cautiously` examples in train."""
-        return int(self["train"].conditions()["cautiously"].sum()) if "train" in self else 0
+        """The number of examples in train with `cautiously`, or with an exam's few-shot adverb."""
+        name = self.few_shot_split
+        return self._in_train(self.held_out[name] if name else {"adverb": _FEW_SHOT_SPLITS[0]})
 
     @cached_property
     def fingerprint(self) -> str:
         """A hash of every split's examples, in order. It does not depend on the file format."""
         digest = hashlib.sha256()
-        for name, examples in self.items():
-            if len(examples):
+        hashed = {self.benchmark.split(name).hashed_as or name: self[name] for name in self}
+        for name in sorted(hashed, key=benchmark_named().split_order):
+            if len(examples := hashed[name]):
                 digest.update(f"{name}:{len(examples)}:".encode(errors="replace"))
                 digest.update(self.table.facts["digest"][examples.rows].tobytes())
         return digest.hexdigest()[:16]
 
     def nonempty(self, alias: str) -> Examples:
+        """A split, or an error that lists those with examples."""
         if not len(examples := self[alias]):
             filled = ", ".join(name for name in self if len(self[name]))
             raise GscanError(
@@ -123,26 +195,38 @@ class Dataset(Mapping[str, Examples]):
     def sample(self, count: int | None, seed: int = 0) -> "Dataset":
         """A seeded random sample of each split."""
         rows = {name: examples.sample(count, seed).rows for name, examples in self.items()}
-        return Dataset(self.table, rows, self.source)
+        return Dataset(self.table, rows, self.source, self.held_out)
+
+    def with_shots(self, name: str, count: int, seed: int) -> "Dataset":
+        """Move examples between a split and train until train has `count` that meet its condition.
+
+        The examples for a smaller count are among those for a larger one.
+        """
+        conditions, rows = self.held_out, self.rows
+        condition = conditions.pop(name, None) or {"adverb": name}
+        train, held = (Examples(self.table, rows.get(each, _NO_ROWS)) for each in (TRAIN, name))
+        shown = np.flatnonzero(train.matches(condition))
+        if count != len(shown):
+            order = Stream(seed, "k-shot").permutation(len(held))
+            for other in conditions.values():  # a shot must not leak another split
+                order = order[~held.matches(other)[order]]
+            if count > len(shown) + len(order):
+                what = "k is" if name in _FEW_SHOT_SPLITS else f"the shots of {name} are"
+                raise GscanError(
+                    f"{what} {count:,}, but {self.source['dataset']} has only "
+                    f"{len(shown) + len(order):,} examples of {name!r}"
+                )
+            drawn, surplus = order[: max(count - len(shown), 0)], shown[count:]
+            rows[TRAIN] = np.concatenate([np.delete(train.rows, surplus), held.rows[drawn]])
+            rows[name] = np.concatenate([np.delete(held.rows, drawn), train.rows[surplus]])
+        held_out = self.held_out
+        if count != len(shown) or name in held_out:
+            held_out[name] = condition | {SHOTS: count}
+        return Dataset(self.table, rows, self.source, held_out)
 
     def with_k(self, k: int, seed: int) -> "Dataset":
-        """Move examples between split G and train until train has `k` with `cautiously`.
-
-        The examples for a smaller k are among those for a larger one. A data set without the
-        adverb has nothing to move, and stays as it is.
-        """
+        """The same data with `k` examples of the few-shot adverb in train, if it has one."""
         whole_number("k", k, 0)
-        rows = self.rows
-        train, held = (rows.get(name, np.zeros(0, np.int64)) for name in ("train", "cautiously"))
-        shown = np.flatnonzero(Examples(self.table, train).conditions()["cautiously"])
-        if k == len(shown) or len(shown) + len(held) == 0:
+        if self.few_shot_split is None and not self.k:
             return self
-        if k > len(shown) + len(held):
-            raise GscanError(
-                f"k is {k:,}, but {self.source['dataset']} has only {len(shown) + len(held):,} "
-                "examples with 'cautiously'"
-            )
-        drawn = Stream(seed, "k-shot").permutation(len(held))[: max(k - len(shown), 0)]
-        rows["train"] = np.concatenate([np.delete(train, shown[k:]), held[drawn]])
-        rows["cautiously"] = np.concatenate([np.delete(held, drawn), train[shown[k:]]])
-        return Dataset(self.table, rows, self.source)
+        return self.with_shots(self.few_shot_split or _FEW_SHOT_SPLITS[0], k, seed)

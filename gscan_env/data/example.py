@@ -3,35 +3,40 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from gscan_env.errors import GscanError, brief, unknown, whole_number
 from gscan_env.language.commands import split_command
 from gscan_env.language.vocabulary import END, ENGLISH
+from gscan_env.support.errors import GscanError, brief, unknown, whole_number
 from gscan_env.world.state import (
     ACTION_NAMES,
+    ALL_SHAPES,
     CODES,
     COLORS,
     DONE,
+    FIRST_BOX,
     MAX_GRID_SIZE,
-    SHAPES,
+    SIZE_OF,
     SIZES,
     Action,
     Cell,
     Object,
     Pose,
+    World,
     encode_grids,
     objects_in,
 )
 
 MAX_WORDS = 100
 MAX_ACTIONS = 10_000
+MOST_REFERENCES = 3
 
 _ACTION_VALUES: dict[Any, int] = {
     key: value for value, name in enumerate(ACTION_NAMES[:DONE]) for key in (name, value)
 }
+_ACTIONS = tuple(Action)
 _SMALL_NUMBERS = {str(number): number for number in range(MAX_GRID_SIZE + 1)}
 
 
@@ -44,6 +49,9 @@ class Scene(NamedTuple):
     agent: tuple[int, int, int]
     target: tuple[int, int] | None
     actions: bytes | None
+    boxes: bytearray | None
+    listed: list[int]
+    """The places of the things listed after the first, where files put the reference objects."""
 
 
 def number(value: Any) -> Any:
@@ -77,8 +85,8 @@ def _code(shape: Any, color: Any, size: Any) -> int:
     try:
         return CODES[shape, color, size]
     except (KeyError, TypeError):
-        if shape not in SHAPES:
-            raise GscanError(unknown("shape", shape, SHAPES)) from None
+        if shape not in ALL_SHAPES:
+            raise GscanError(unknown("shape", shape, ALL_SHAPES)) from None
         if color not in COLORS:
             raise GscanError(unknown("colour", color, COLORS)) from None
         raise GscanError(unknown("object size", size, map(str, SIZES))) from None
@@ -139,22 +147,34 @@ def make_scene(
     actions: Any,
 ) -> Scene:
     size = whole_number("the grid size", number(grid_size), 2, MAX_GRID_SIZE)
-    cells = bytearray(size * size)
-    for shape, color, object_size, *place in objects:
-        row, column = _cell("an object", place[0], place[1], size)
-        if cells[row * size + column]:
-            raise GscanError(f"two objects share the cell at row {row}, column {column}")
-        cells[row * size + column] = _code(shape, color, object_size)
+    cells, boxes, places = bytearray(size * size), None, []
+    for shape, color, object_size, row, column in objects:
+        row, column = _cell("an object", row, column, size)
+        code, place = _code(shape, color, object_size), row * size + column
+        if code < FIRST_BOX:
+            if cells[place]:
+                raise GscanError(f"two objects share the cell at row {row}, column {column}")
+            cells[place] = code
+        else:
+            boxes = boxes or bytearray(size * size)
+            if boxes[place]:
+                raise GscanError(f"two boxes share the corner at row {row}, column {column}")
+            if max(row, column) + SIZE_OF[code] > size:
+                raise GscanError(f"the box at row {row}, column {column} reaches past the grid")
+            boxes[place] = code
+            place += size * size
+        places.append(place)
+    listed = [*places[1:], *[-1] * MOST_REFERENCES][:MOST_REFERENCES]
     heading = whole_number("the agent's heading", number(agent[2]), 0, 3)
     pose = (*_cell("the agent", agent[0], agent[1], size), heading)
     cell = None if target is None else _cell("the target", target[0], target[1], size)
     if cell is not None and not cells[cell[0] * size + cell[1]]:
         raise GscanError(f"the target's cell, row {cell[0]}, column {cell[1]}, holds no object")
     answer = None if actions is None else action_values(actions)
-    return Scene(command_words(command), size, cells, pose, cell, answer)
+    return Scene(command_words(command), size, cells, pose, cell, answer, boxes, listed)
 
 
-@dataclass(frozen=True, init=False)
+@dataclass(frozen=True, init=False, eq=False)
 class Example:
     """A command in a scene, with its answer.
 
@@ -170,6 +190,7 @@ class Example:
     target: Cell | None
     actions: tuple[Action, ...] | None
     """The demonstration, without DONE."""
+    _world: ClassVar[World]
 
     def __init__(
         self,
@@ -189,23 +210,57 @@ class Example:
                 "(shape, color, size, row, column), and the target as (row, column)"
             ) from None
         scene = make_scene(command, grid_size, *parts, cell, actions)
-        self.__dict__.update(
-            command=scene.command,
-            agent=Pose(*scene.agent),
-            objects=objects_in(np.reshape(scene.cells, (scene.grid_size, -1))),
-            grid_size=scene.grid_size,
-            target=scene.target and Cell(*scene.target),
-            actions=None if scene.actions is None else tuple(map(Action, scene.actions)),
+        layers = [layer for layer in (scene.cells, scene.boxes) if layer is not None]
+        things = [
+            t for layer in layers for t in objects_in(np.reshape(layer, (scene.grid_size, -1)))
+        ]
+        world = World(has_boxes=scene.boxes is not None)
+        checked = scene.command, scene.agent, tuple(things), scene.grid_size, scene.target
+        vars(self).update(vars(self.trusted(*checked, scene.actions, world)))
+
+    @classmethod
+    def trusted(
+        cls,
+        command: tuple[str, ...],
+        agent: Sequence[int],
+        objects: tuple[Object, ...],
+        grid_size: int,
+        target: Sequence[int] | None,
+        actions: Sequence[int] | None,
+        world: World,
+    ) -> Self:
+        """An example from parts that have been checked already, as a data set's have."""
+        example = object.__new__(cls)
+        vars(example).update(
+            command=command,
+            agent=Pose(*agent),
+            objects=objects,
+            grid_size=grid_size,
+            target=None if target is None else Cell(*target),
+            actions=None if actions is None else tuple([_ACTIONS[action] for action in actions]),
+            _world=world,
         )
+        return example
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Example) and self._parts() == other._parts()
+
+    def __hash__(self) -> int:
+        return hash(self._parts())
+
+    def _parts(self) -> tuple[Any, ...]:
+        return self.command, self.agent, self.objects, self.grid_size, self.target, self.actions
 
     @property
     def mission(self) -> str:
+        """The command as one text."""
         return " ".join(self.command)
 
     @property
     def grid(self) -> np.ndarray:
-        """The first observation's `[row, column, 16]` tensor."""
-        return encode_grids(cells_of(self)[None], np.array([self.agent]))[0]
+        """The first observation's `[row, column, channel]` tensor."""
+        cells, boxes = layers_of(self)
+        return encode_grids(cells[None], np.array([self.agent]), boxes[None])[0]
 
 
 def scene_of(example: Example) -> Scene:
@@ -213,5 +268,11 @@ def scene_of(example: Example) -> Scene:
     return make_scene(e.command, e.grid_size, e.agent, e.objects, e.target, e.actions)
 
 
-def cells_of(example: Example) -> np.ndarray:
-    return np.reshape(scene_of(example).cells, (example.grid_size, -1))
+def layers_of(example: Example) -> tuple[np.ndarray, np.ndarray]:
+    """The codes of its objects and of its boxes."""
+    cells = np.zeros((example.grid_size, example.grid_size), np.uint8)
+    boxes = example._world.no_boxes(1, example.grid_size)[0]
+    for thing in example.objects:
+        code = CODES[thing[:3]]
+        (cells if code < FIRST_BOX else boxes)[thing.row, thing.column] = code
+    return cells, boxes

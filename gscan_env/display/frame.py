@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from gscan_env.data.example import Example, cells_of
+from gscan_env.data.example import Example, layers_of
 from gscan_env.world.rules import replay
 from gscan_env.world.state import Pose
 
@@ -44,17 +44,26 @@ class Frame:
     """Labelled lines to show under the actions."""
 
     @cached_property
-    def _states(self) -> list[tuple[np.ndarray, Pose]]:
-        return list(replay(cells_of(self.example), self.example.agent, self.actions))
+    def _layers(self) -> tuple[np.ndarray, np.ndarray]:
+        return layers_of(self.example)
+
+    @cached_property
+    def states(self) -> list[tuple[np.ndarray, Pose]]:
+        """The cells and the agent's pose, at the start and after each action."""
+        return list(replay(self._layers[0], self.example.agent, self.actions))
+
+    @property
+    def boxes(self) -> np.ndarray:
+        return self._layers[1]
 
     @property
     def cells(self) -> np.ndarray:
-        return self._states[-1][0]
+        return self.states[-1][0]
 
     @property
     def trail(self) -> list[Pose]:
         """The agent's pose at the start and after each action."""
-        return [pose for _, pose in self._states]
+        return [pose for _, pose in self.states]
 
     @property
     def first_mistake(self) -> int | None:

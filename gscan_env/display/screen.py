@@ -4,7 +4,7 @@ from typing import Any
 
 from gscan_env.display.frame import Frame
 from gscan_env.display.text import describe
-from gscan_env.errors import GscanError, unknown
+from gscan_env.support.errors import GscanError, unknown
 
 RENDER_MODES = ("human", "rgb_array", "ansi")
 RENDER_FPS = 6

@@ -1,7 +1,7 @@
 """The `ansi` picture. It uses no escape codes, so it reads the same in a log or a notebook."""
 
 from gscan_env.display.frame import Frame
-from gscan_env.world.state import ACTION_NAMES, KINDS
+from gscan_env.world.state import ACTION_NAMES, OBJECT_TYPES, objects_in
 
 _ARROWS = ">v<^"
 _SHAPE_MARKS = {"square": "#", "cylinder": "|", "circle": "o"}
@@ -11,7 +11,7 @@ _LEGEND = "agent > v < ^   square #  cylinder |  circle o   colour y g r b   siz
 def _cell_text(code: int) -> str:
     if not code:
         return " . "
-    shape, color, size = KINDS[code - 1]
+    shape, color, size = OBJECT_TYPES[code - 1]
     return f"{color[0]}{_SHAPE_MARKS[shape]}{size}"
 
 
@@ -21,6 +21,11 @@ def describe(frame: Frame) -> str:
     for r, codes in enumerate(frame.cells):
         marks = [_ARROWS[agent.heading] if (r, c) == agent[:2] else " " for c in range(len(codes))]
         lines.append(" ".join(m + _cell_text(code) for m, code in zip(marks, codes, strict=True)))
+    lines += [
+        f"{box.color} box over rows {box.row + 1}-{box.row + box.size}, "
+        f"columns {box.column + 1}-{box.column + box.size}"
+        for box in objects_in(frame.boxes)
+    ]
     lines += [_LEGEND, "actions: " + (", ".join(ACTION_NAMES[a] for a in frame.actions) or "none")]
     if frame.outcome:
         lines.append(frame.outcome.value)

@@ -13,7 +13,7 @@ from gscan_env.display.frame import Frame
 from gscan_env.display.picture import draw, side_by_side
 from gscan_env.display.screen import RENDER_FPS
 from gscan_env.display.window import CLOSED, Window
-from gscan_env.files import PathLike, atomic_write
+from gscan_env.support.files import PathLike, atomic_write
 from gscan_env.world.state import Action
 
 Panels = Sequence[Sequence[Frame]]
@@ -34,6 +34,8 @@ _ACTION_KEYS = {
     "return": Action.DONE,
     "enter": Action.DONE,
 }
+FILM_MARK = b"gscan-env film"
+"""Stands in each GIF, so that a command knows which films it may replace."""
 _QUIT = ("q", "escape", CLOSED)
 _LAST_FRAME_MILLISECONDS = 2000
 
@@ -59,7 +61,13 @@ def save_gif(episodes: Iterable[Panels], path: PathLike, fps: float = RENDER_FPS
         durations += [round(1000 / fps)] * (length - 1) + [_LAST_FRAME_MILLISECONDS]
     with atomic_write(path) as file:
         images[0].save(
-            file, "GIF", save_all=True, append_images=images[1:], duration=durations, loop=0
+            file,
+            "GIF",
+            save_all=True,
+            append_images=images[1:],
+            duration=durations,
+            loop=0,
+            comment=FILM_MARK,
         )
 
 

@@ -6,7 +6,7 @@ import time
 
 import numpy as np
 
-from gscan_env.display.picture import pygame
+from gscan_env.display.canvas import pygame
 
 CLOSED = "closed"
 """Reported as a key when the user closes the window."""

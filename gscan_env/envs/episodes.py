@@ -1,21 +1,25 @@
 """A batch of episodes: the state behind every environment and the evaluator."""
 
 import operator
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from gymnasium.error import ResetNeeded
 
 from gscan_env import oracle
-from gscan_env.data.examples import Examples
+from gscan_env.data.example import Example
+from gscan_env.data.selection import Examples
+from gscan_env.data.storage import Table
 from gscan_env.display.frame import Frame, Outcome
 from gscan_env.envs import kernels
+from gscan_env.envs.endless import EndlessScenes
 from gscan_env.envs.kernels import EPISODE, HISTORY, REWARDS
 from gscan_env.envs.task import Observation, Task
-from gscan_env.errors import GscanError, brief, unknown
-from gscan_env.ragged import Ragged
-from gscan_env.rng import hash64
-from gscan_env.world.state import DONE, NO_ACTION
+from gscan_env.support.errors import GscanError, brief, unknown
+from gscan_env.support.rng import hash64
+from gscan_env.world.ragged import Ragged
+from gscan_env.world.state import DONE, NO_ACTION, Scenes, action_named
 
 
 class EpisodeOverError(GscanError, ResetNeeded):
@@ -29,6 +33,15 @@ def bad_action(action: Any, where: str = "") -> GscanError:
     )
 
 
+def by_number(actions: Any) -> Any:
+    """Actions for a batch, with names such as "turn left" turned into numbers."""
+    if isinstance(actions, str) or not isinstance(actions, Sequence | np.ndarray):
+        return actions
+    if isinstance(actions, np.ndarray) and (actions.dtype.kind not in "UO" or not actions.ndim):
+        return actions
+    return [action_named(action) if isinstance(action, str) else action for action in actions]
+
+
 def info_of(index: Any, exact_match: Any, goal_reached: Any, reward_mode: int) -> dict[str, Any]:
     return {
         "index": index,
@@ -39,21 +52,35 @@ def info_of(index: Any, exact_match: Any, goal_reached: Any, reward_mode: int) -
 
 
 class Episodes:
-    """`count` episodes over `examples`, observed as `task` prescribes."""
+    """`count` episodes over `examples`, or `endless` scenes like them, as `task` prescribes."""
 
-    def __init__(self, examples: Examples, task: Task, count: int, reward: str = "exact") -> None:
+    def __init__(
+        self,
+        examples: Examples,
+        task: Task,
+        count: int,
+        reward: str = "exact",
+        endless: EndlessScenes | None = None,
+    ) -> None:
         if reward not in REWARDS:
             raise GscanError(unknown("reward", reward, REWARDS))
-        self.task, self.count, self.reward_mode = task, count, REWARDS.index(reward)
-        self._state = (
-            np.zeros(count + 1, EPISODE),
-            np.zeros((count + 1, task.grid_size, task.grid_size), np.uint8),
-            np.full((count, HISTORY + task.max_steps), NO_ACTION, np.uint8),
-            np.zeros(count, np.uint64),
+        self.task = task
+        self.count = count
+        self._grid_shape = task.grid_shape
+        self.reward_mode = REWARDS.index(reward)
+        self.examples = examples
+        self._endless = endless
+        self._named = kernels.State(
+            episodes=np.zeros(count + 1, EPISODE),
+            cells=np.zeros((count + 1, task.grid_size, task.grid_size), np.uint8),
+            taken=np.full((count, HISTORY + task.max_steps), NO_ACTION, np.uint8),
+            streams=np.zeros(count, np.uint64),
+            rows=np.zeros(count, np.int64),
         )
+        self._state = tuple(self._named)
         self._plans = np.zeros((count, task.max_steps), np.uint8)
         self._scratch = np.zeros((3, count), np.int64)
-        self.use(examples)
+        self._serve(examples)
 
     @classmethod
     def on_each(cls, examples: Examples, task: Task, reward: str = "exact") -> "Episodes":
@@ -62,35 +89,45 @@ class Episodes:
         episodes.start(each, each)
         return episodes
 
-    def use(self, examples: Examples) -> None:
-        """Draw from other examples; every episode must then be started again."""
+    def _serve(self, examples: Examples) -> None:
+        """Give the kernels these examples: `self.examples`, or a stock of new scenes."""
         table, task = examples.table, self.task
-        tokens = table.tokens
+        tokens = table.commands.tokens
         if (table.vocabulary, tokens.shape[1]) != (task.vocabulary, task.command_length):
-            tokens = table.tokens_in(task.vocabulary, task.command_length)
+            tokens = table.commands.tokens_in(task.vocabulary, task.command_length)
+        self._served = examples
+        arrays = table.facts, table.cells, table.boxes, table.action_values
+        self._data = tuple(kernels.Data(examples.rows, *arrays, tokens))
+
+    def draw_from(self, examples: Examples, condition: Mapping[str, Any]) -> None:
+        """Start later episodes on `examples`, which `condition` picked from the same table."""
         self.examples = examples
-        self._data = (examples.rows, table.facts, table.cells, table.action_values, tokens)
+        if self._endless is None:
+            self._serve(examples)
+        else:
+            self._endless.draw_like(examples, condition)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key != "_data"}
+        return {key: value for key, value in vars(self).items() if key not in ("_data", "_state")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self._state = tuple(np.array(part) for part in self._state)  # type: ignore[assignment]
-        self.use(self.examples)
+        self._named = kernels.State(*(np.array(part) for part in self._named))
+        self._state = tuple(self._named)
+        self._serve(self._served)
 
     @property
     def records(self) -> np.ndarray:
-        return self._state[0][:-1]
+        return self._named.episodes[:-1]
 
     @property
     def cells(self) -> np.ndarray:
-        return self._state[1][:-1]
+        return self._named.cells[:-1]
 
     @property
-    def streams(self) -> np.ndarray:
-        """The state of each episode's draw of examples."""
-        return self._state[3]
+    def current(self) -> Examples:
+        """The example of each episode."""
+        return Examples(self._served.table, self._named.rows.copy(), self.examples.name)
 
     @property
     def poses(self) -> np.ndarray:
@@ -101,16 +138,47 @@ class Episodes:
         return self.records["terminated"] | self.records["truncated"]
 
     def memory(self) -> list[np.ndarray]:
-        """Byte views of everything that changes, for saving and restoring in place."""
-        return [part.reshape(-1).view(np.uint8) for part in (*self._state, self._plans)]
+        """Byte views of all that changes, for a checkpoint. Stored runs rely on their order."""
+        state = self._named
+        parts = [state.episodes, state.cells, state.taken, state.streams, self._plans]
+        if self._endless is not None:
+            parts.append(self._endless.current_seeds)
+        return [part.reshape(-1).view(np.uint8) for part in parts]
+
+    def restore(self, memory: Sequence[np.ndarray]) -> None:
+        """Go on from `memory`. Every episode in it must have started on the present examples."""
+        for part, saved in zip(self.memory(), memory, strict=True):
+            part[:] = saved
+        if self._endless is None:
+            self._named.rows[:] = self.examples.rows[self.records["index"]]
+        else:
+            self._restock(self._endless.current_scenes())
 
     def seed(self, i: int, seed: int) -> None:
-        self.streams[i] = hash64(int(seed), "episodes")
+        self._named.streams[i] = hash64(int(seed), "episodes")
+        if self._endless is not None:
+            self._endless.discard_stock()
+
+    def _restock(self, current: Table) -> None:
+        """Serve the running episodes' scenes, and after them the next new ones of each."""
+        assert self._endless is not None
+        table = Table.concatenate([current, self._endless.new_stock(self._named.streams)])
+        self._named.rows[:] = np.arange(self.count)
+        self.records["first_action"] = table.facts["first_action"][: self.count]
+        self._serve(Examples(table, np.arange(len(table))))
 
     def start(self, which: np.ndarray, indices: np.ndarray | None = None) -> None:
         """Start the episodes `which` on the examples `indices`, or on random ones."""
+        if self._endless is not None:
+            if indices is not None:
+                raise GscanError("endless scenes have no index; leave the option out")
+            if not self._endless.has_stock(which):
+                self._restock(self._served.table.take(self._named.rows))
+            indices = self.count + self._endless.take(which, self._named.streams)
         indices = np.full(len(which), -1) if indices is None else np.array(indices, np.int64)
         kernels.start(self._state, self._data, which, indices)
+        if self._endless is not None:
+            self.records["index"][which] = -1
 
     def step(self, actions: Any, restart: bool = False) -> np.ndarray:
         """Step the running episodes and return the rewards. `restart` renews the others."""
@@ -125,15 +193,19 @@ class Episodes:
         if array.dtype.kind not in "iu":
             raise bad_action(array[:1].tolist()[0])
         rewards = np.empty(self.count)
+        renewed = np.flatnonzero(self.over) if restart and self._endless is not None else None
+        restart = restart and renewed is None
         arguments = array.astype(np.int64), self.reward_mode, restart, rewards, self._scratch
         if not kernels.step(self._state, self._data, *arguments):
             bad = np.flatnonzero((array < 0) | (array > DONE))[0]
             raise bad_action(int(array[bad]), f" at position {bad}")
+        if renewed is not None:
+            self.start(renewed)
         return rewards
 
     def _blank(self, *batch: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         return (
-            np.empty(batch + self.task.grid_shape, np.int8),
+            np.empty(batch + self._grid_shape, np.int8),
             np.empty((*batch, self.task.command_length), np.int64),
             np.empty((*batch, HISTORY), np.int64),
         )
@@ -167,7 +239,7 @@ class Episodes:
     def report(self) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:
         """Fresh arrays: terminated, truncated and the infos."""
         indices, flags = np.empty(self.count, np.int64), np.empty((4, self.count), bool)
-        kernels.report(self._state[0], indices, flags)
+        kernels.report(self._named.episodes, indices, flags)
         infos = info_of(indices, flags[2], flags[3], self.reward_mode)
         infos["is_success"] = infos["is_success"].copy()
         return flags[0], flags[1], infos
@@ -177,7 +249,7 @@ class Episodes:
 
     def actions_taken(self) -> Ragged:
         """Each episode's actions so far, without DONE."""
-        taken, steps = self._state[2], self.records["steps"]
+        taken, steps = self._named.taken, self.records["steps"]
         stopped = taken[np.arange(self.count), HISTORY - 1 + steps] == DONE
         return Ragged.from_padded(taken[:, HISTORY:], steps - stopped)
 
@@ -186,31 +258,26 @@ class Episodes:
         actions = np.empty(self.count, np.int64)
         kernels.follow_plans(self._state, self._data, self._plans, actions)
         if len(lost := np.flatnonzero(actions < 0)):
-            table, strays = self.examples.table, self.records[lost]
+            strays = self.records[lost]
             targets = np.stack([strays["target_row"], strays["target_column"]], axis=1)
-            used, which = np.unique(strays["command"], return_inverse=True)
-            plans = oracle.demonstrate(
-                table.language,
-                [table.outlines[i] for i in used],
-                which,
-                self.cells[lost],
-                self.poses[lost],
-                targets,
-                strays["effort"],
-            )
+            scenes = Scenes.plain(strays["command"], self.cells[lost], self.poses[lost], targets)
+            plans = oracle.demonstrate(self.examples.commands, scenes, strays["effort"])
             width = self.task.max_steps
             self._plans[lost] = plans.padded(max(width, plans.lengths.max()), DONE)[:, :width]
             self.records["planned_at"][lost] = strays["steps"]
             actions[lost] = self._plans[lost, 0]
         return actions
 
+    def example(self, i: int) -> Example:
+        return self._served.table.example(int(self._named.rows[i]))
+
     def frame(self, i: int) -> Frame:
         record = self.records[i]
-        actions = self._state[2][i, HISTORY : HISTORY + record["steps"]].tolist()
+        actions = self._named.taken[i, HISTORY : HISTORY + record["steps"]].tolist()
         outcome = None
         if record["terminated"] or record["truncated"]:
             stopped = actions[-1] == DONE
             outcome = Outcome.of(record["exact_match"], record["goal_reached"], stopped)
             if record["terminated"] and not stopped:
                 outcome = Outcome.WRONG_ACTION
-        return Frame(self.examples[int(record["index"])], tuple(actions), outcome)
+        return Frame(self.example(i), tuple(actions), outcome)

@@ -8,35 +8,51 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from gscan_env.data.examples import Examples
+from gscan_env.data.selection import Examples
 from gscan_env.envs.episodes import Episodes
+from gscan_env.envs.observations import observer
 from gscan_env.envs.task import Task
-from gscan_env.errors import GscanError
-from gscan_env.extras import require_extra
-from gscan_env.files import PathLike, atomic_write
 from gscan_env.language.captions import caption, caption_level
-from gscan_env.world.state import decode_grids
+from gscan_env.support.errors import GscanError
+from gscan_env.support.extras import require_extra
+from gscan_env.support.files import PathLike, atomic_write
+from gscan_env.world.state import decode_boxes, decode_grids
 
 ARRAYS_VERSION = 1
-_OBSERVATION_KEYS = ("grid", "command", "history")
+_SINGLE = "observation"
 _STEP_KEYS = ("actions", "rewards", "terminations")
 _CHUNK = 1024
 
 
+def _as_arrays(observation: Any) -> dict[str, np.ndarray]:
+    if isinstance(observation, dict):
+        return observation
+    if isinstance(observation, tuple):
+        return {_SINGLE: np.array([text.encode() for text in observation], "S")}
+    return {_SINGLE: observation}
+
+
 def demonstration_arrays(
-    examples: Examples, reward: str = "exact", captions: str | None = None
+    examples: Examples,
+    reward: str = "exact",
+    captions: str | None = None,
+    observation: str = "grid",
 ) -> dict[str, np.ndarray]:
-    """Every demonstration played out, one episode after another.
+    """Every demonstration played out, one episode after another, for imitation learning.
 
     Episode `i` has `lengths[i]` = T entries, DONE included, in `actions`, `rewards` and
-    `terminations`. It has T + 1 in `grid`, `command`, `history` and, with a level, `caption`.
+    `terminations`. It has T + 1 under each key of the `observation` and, with a level of
+    `captions`, in `caption`. The key of "flat" and "text" is `observation`; texts are UTF-8 bytes.
     """
     if not len(examples):
         raise GscanError("there are no examples to export")
-    episodes, lengths = Episodes.on_each(examples, Task.of(examples), reward), examples.lengths + 1
+    if captions and observation == "captions":
+        raise GscanError("captions and observation='captions' both fill `caption`; choose one")
+    task, lengths = Task.of(examples), examples.lengths + 1
+    episodes, observe = Episodes.on_each(examples, task, reward), observer(observation, task)
     first_steps = np.cumsum(lengths) - lengths
     first_views, total = first_steps + np.arange(len(lengths)), int(lengths.sum())
-    arrays = {
+    views = {
         key: np.empty((total + len(lengths), *batch.shape[1:]), batch.dtype)
         for key, batch in episodes.observe().items()
     }
@@ -44,38 +60,52 @@ def demonstration_arrays(
     for t in range(lengths.max() + 1):
         seen, going = np.flatnonzero(lengths >= t), np.flatnonzero(lengths > t)
         for key, batch in episodes.observe().items():
-            arrays[key][first_views[seen] + t] = batch[seen]
+            views[key][first_views[seen] + t] = batch[seen]
         expert = episodes.expert_actions()
         actions[first_steps[going] + t] = expert[going]
         rewards[first_steps[going] + t] = episodes.step(expert)[going]
+    arrays = dict(_as_arrays(observe(views)))
     if captions:
-        level, worlds = caption_level(captions), zip(*decode_grids(arrays["grid"]), strict=True)
-        arrays["caption"] = np.array([caption(cells, pose, level) for cells, pose in worlds], "S")
+        level = caption_level(captions)
+        worlds = zip(*decode_grids(views["grid"]), decode_boxes(views["grid"]), strict=True)
+        texts = [caption(cells, pose, level, boxes) for cells, pose, boxes in worlds]
+        arrays["caption"] = np.array(texts, "S")
     terminations = np.zeros(total, bool)
     terminations[first_steps + lengths - 1] = True
-    return arrays | {
-        "actions": actions,
-        "rewards": rewards,
-        "terminations": terminations,
-        "lengths": lengths,
-    }
+    steps = dict(zip(_STEP_KEYS, (actions, rewards, terminations), strict=True))
+    return arrays | steps | {"lengths": lengths}
 
 
-def _chunks(examples: Examples, *options: Any) -> Iterator[dict[str, np.ndarray]]:
-    for first in range(0, len(examples), _CHUNK):
-        yield demonstration_arrays(examples[first : first + _CHUNK], *options)
+def _chunks(
+    examples: Examples, reward: str, captions: str | None, observation: str
+) -> Iterator[dict[str, np.ndarray]]:
+    size = _CHUNK if observation == "grid" else _CHUNK // 8
+    for first in range(0, len(examples), size):
+        yield demonstration_arrays(examples[first : first + size], reward, captions, observation)
 
 
 def export_arrays(
-    examples: Examples, path: PathLike, reward: str = "exact", captions: str | None = None
+    examples: Examples,
+    path: PathLike,
+    reward: str = "exact",
+    captions: str | None = None,
+    observation: str = "grid",
 ) -> None:
     """Write `demonstration_arrays`, `vocabulary` and `version` to an .npz, in little memory."""
-    sample, lengths = demonstration_arrays(examples[:1], reward, captions), examples.lengths + 1
+    sample = demonstration_arrays(examples[:1], reward, captions, observation)
+    lengths = examples.lengths + 1
     whole = {
         "lengths": lengths,
         "vocabulary": np.array(examples.table.vocabulary.words),
         "version": np.array(ARRAYS_VERSION),
     }
+
+    def column(key: str) -> Iterator[np.ndarray]:
+        """Each key takes a pass of its own, which makes no more than that key needs."""
+        level = captions if key == "caption" else None
+        form = "grid" if level or key in _STEP_KEYS else observation
+        return (chunk[key] for chunk in _chunks(examples, reward, level, form))
+
     with (
         atomic_write(path) as file,
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as npz,
@@ -85,21 +115,22 @@ def export_arrays(
                 if key in whole:
                     np.save(member, whole[key])
                     continue
-                dtype, options = sample[key].dtype, (reward, captions if key == "caption" else None)
-                if key == "caption":
-                    dtype = max(
-                        (chunk[key].dtype for chunk in _chunks(examples, *options)),
-                        key=lambda d: d.itemsize,
-                    )
-                rows = int(lengths.sum()) + len(lengths) * (key not in _STEP_KEYS)
-                header = {
-                    "descr": dtype.str,
-                    "fortran_order": False,
-                    "shape": (rows, *sample[key].shape[1:]),
-                }
+                dtype = sample[key].dtype
+                if dtype.kind == "S":
+                    dtype = max((part.dtype for part in column(key)), key=lambda d: d.itemsize)
+                rows = int(lengths.sum()) + (0 if key in _STEP_KEYS else len(lengths))
+                shape = rows, *sample[key].shape[1:]
+                header = {"descr": dtype.str, "fortran_order": False, "shape": shape}
                 np.lib.format.write_array_header_1_0(member, header)
-                for chunk in _chunks(examples, *options):
-                    member.write(chunk[key].astype(dtype, copy=False).tobytes())
+                for part in column(key):
+                    member.write(part.astype(dtype, copy=False).tobytes())
+
+
+def _observations(chunk: dict[str, np.ndarray], rows: slice) -> Any:
+    if _SINGLE not in chunk:
+        return {k: v[rows] for k, v in chunk.items() if k not in (*_STEP_KEYS, "lengths")}
+    part = chunk[_SINGLE][rows]
+    return [text.decode() for text in part] if part.dtype.kind == "S" else part
 
 
 def export_minari(dataset_id: str, *, limit: int | None = None, **env_arguments: Any) -> Any:
@@ -111,20 +142,24 @@ def export_minari(dataset_id: str, *, limit: int | None = None, **env_arguments:
     import minari
     from minari.data_collector import EpisodeBuffer
 
+    if env_arguments.get("endless"):
+        raise GscanError("endless scenes cannot be replayed by their index; export stored ones")
     env = gym.make("gSCAN-v0", **env_arguments)
     pool: Examples = env.get_wrapper_attr("examples")
     examples = pool.sample(limit)
     indices = iter(np.flatnonzero(np.isin(pool.rows, examples.rows)).tolist())
 
     def buffers() -> Iterator[Any]:
-        for chunk in _chunks(examples, env_arguments.get("reward", "exact")):
+        reward, form = (
+            env_arguments.get("reward", "exact"),
+            env_arguments.get("observation", "grid"),
+        )
+        for chunk in _chunks(examples, reward, None, form):
             ends = np.cumsum(chunk["lengths"])
             for i, (start, end) in enumerate(zip(ends - chunk["lengths"], ends, strict=True)):
                 yield EpisodeBuffer(
                     options={"index": next(indices)},
-                    observations={
-                        key: chunk[key][start + i : end + i + 1] for key in _OBSERVATION_KEYS
-                    },
+                    observations=_observations(chunk, slice(start + i, end + i + 1)),
                     truncations=np.zeros(end - start, bool),
                     **{key: chunk[key][start:end] for key in _STEP_KEYS},
                 )
@@ -137,6 +172,7 @@ def export_minari(dataset_id: str, *, limit: int | None = None, **env_arguments:
                 dataset_id,
                 buffers(),
                 env,
+                jpeg_encoding=False,
                 algorithm_name="gSCAN demonstrations",
                 description=f"Demonstrations of the gSCAN split {pool.name}",
                 requirements=["gscan-env"],

@@ -3,16 +3,17 @@
 The single environment, the batched one and the evaluator all run these functions.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from gscan_env.jit import inlined, kernel, prefetch
-from gscan_env.rng import below
+from gscan_env.support.jit import inlined, kernel, prefetch
+from gscan_env.support.rng import below
 from gscan_env.world.rules import act
 from gscan_env.world.state import (
     AGENT_BITS,
     AGENT_FIELDS,
+    BOX_BITS,
     DONE,
     NO_ACTION,
     OBJECT_BITS,
@@ -44,41 +45,71 @@ EPISODE = np.dtype(
     align=True,
 )
 
-# A cell's 16 channels are written as two 64-bit words.
+# Eight channels of a cell are written as one 64-bit word.
 _OBJECT_WORDS = OBJECT_BITS.view(np.uint64)
 _AGENT_WORDS = AGENT_BITS.view(np.uint64)
+_BOX_WORDS = BOX_BITS.view(np.uint64)
 
-# Arguments, in the order that `Episodes` keeps them:
-#   state = (episodes, cells, taken, streams); its last world is scratch space for `_goal_reached`
-#   data = (rows, facts, first cells, demonstrations, command tokens)
+
+class State(NamedTuple):
+    """What changes. The first two have one more entry, as scratch space for `_goal_reached`."""
+
+    episodes: np.ndarray
+    cells: np.ndarray
+    taken: np.ndarray
+    """Each episode's actions, after `HISTORY` entries of padding."""
+    streams: np.ndarray
+    rows: np.ndarray
+    """Each episode's row of the table."""
+
+
+class Data(NamedTuple):
+    """A table's arrays, and the rows of it that are drawn from."""
+
+    rows: np.ndarray
+    facts: np.ndarray
+    cells: np.ndarray
+    boxes: np.ndarray
+    demonstrations: np.ndarray
+    tokens: np.ndarray
+
+
+# Callers pass both as plain tuples, whose types Numba checks faster.
 
 
 @inlined
-def _start(state: Any, data: Any, i: int, index: int) -> None:
-    episodes, cells, _, _ = state
-    rows, facts, first_cells, _, _ = data
-    episode, row = episodes[i], rows[index]
-    fact, world, first = facts[row], cells[i].flat, first_cells[row].flat
-    for j in range(cells[i].size):
+def _load(state: State, data: Data, i: int, row: int) -> None:
+    episode, fact = state.episodes[i], data.facts[row]
+    world, first = state.cells[i].flat, data.cells[row].flat
+    for j in range(state.cells[i].size):
         world[j] = first[j]
     episode.row, episode.column, episode.heading = fact.agent[0], fact.agent[1], fact.agent[2]
     episode.target_row, episode.target_column = fact.target[0], fact.target[1]
     episode.end_row, episode.end_column = fact.end[0], fact.end[1]
-    episode.index, episode.command = index, fact.command
-    episode.first_action, episode.length = fact.first_action, fact.length
-    prefetch(data[3], fact.first_action)
-    episode.effort, episode.steps, episode.planned_at, episode.faithful = 0, 0, -1, True
+    episode.command = fact.command
+    episode.first_action = fact.first_action
+    episode.length = fact.length
+    prefetch(data.demonstrations, fact.first_action)
+    episode.effort = episode.steps = 0
+    episode.planned_at = -1
+    episode.faithful = True
     episode.terminated = episode.truncated = episode.exact_match = episode.goal_reached = False
 
 
+@inlined
+def _start(state: State, data: Data, i: int, index: int) -> None:
+    state.episodes[i].index = index
+    state.rows[i] = data.rows[index]
+    _load(state, data, i, data.rows[index])
+
+
 @kernel
-def _goal_reached(state: Any, data: Any, i: int) -> bool:
-    episodes, cells, _, _ = state
-    scratch = len(episodes) - 1
-    _start(state, data, scratch, episodes[i].index)
-    expert = episodes[scratch]
+def _goal_reached(state: State, data: Data, i: int) -> bool:
+    cells, scratch = state.cells, len(state.episodes) - 1
+    _load(state, data, scratch, state.rows[i])
+    expert = state.episodes[scratch]
     for j in range(expert.first_action, expert.first_action + expert.length):
-        act(cells[scratch], expert, data[3][j])
+        act(cells[scratch], expert, data.demonstrations[j])
     for row in range(cells.shape[1]):
         for column in range(cells.shape[2]):
             if cells[i, row, column] != cells[scratch, row, column]:
@@ -94,11 +125,10 @@ def _demonstrated(episode: Any, demonstrations: np.ndarray) -> int:
 
 
 @inlined
-def _step(state: Any, data: Any, i: Any, action: int, reward_mode: int) -> float:
-    episodes, cells, taken, _ = state
-    episode = episodes[i]
+def _step(state: State, data: Data, i: Any, action: int, reward_mode: int) -> float:
+    episode, cells, taken = state.episodes[i], state.cells, state.taken
     if episode.faithful:
-        episode.faithful = action == _demonstrated(episode, data[3])
+        episode.faithful = action == _demonstrated(episode, data.demonstrations)
     taken[i, HISTORY + episode.steps] = action
     episode.steps += 1
     on_target = (episode.row == episode.target_row) & (episode.column == episode.target_column)
@@ -117,15 +147,22 @@ def _step(state: Any, data: Any, i: Any, action: int, reward_mode: int) -> float
 
 
 @inlined
-def _observe(state: Any, data: Any, i: int, words: Any, command: Any, history: Any) -> None:
-    episodes, cells, taken, _ = state
-    episode, world = episodes[i], cells[i].flat
-    for j in range(cells[i].size):
-        code = world[j]
-        words[2 * j], words[2 * j + 1] = _OBJECT_WORDS[code, 0], _OBJECT_WORDS[code, 1]
-    place = episode.row * cells.shape[2] + episode.column
-    words[2 * place + 1] |= _AGENT_WORDS[episode.heading, 1]
-    tokens, recent = data[4][episode.command], taken[i, episode.steps :]
+def _observe(state: State, data: Data, i: int, words: Any, command: Any, history: Any) -> None:
+    episode, world, area = state.episodes[i], state.cells[i].flat, state.cells[i].size
+    place = episode.row * state.cells.shape[2] + episode.column
+    if data.boxes.shape[1]:
+        boxes = data.boxes[state.rows[i]].flat
+        for j in range(area):
+            code = world[j]
+            words[3 * j], words[3 * j + 1] = _OBJECT_WORDS[code, 0], _OBJECT_WORDS[code, 1]
+            words[3 * j + 2] = _BOX_WORDS[boxes[j], 0]
+        words[3 * place + 1] |= _AGENT_WORDS[episode.heading, 1]
+    else:
+        for j in range(area):
+            code = world[j]
+            words[2 * j], words[2 * j + 1] = _OBJECT_WORDS[code, 0], _OBJECT_WORDS[code, 1]
+        words[2 * place + 1] |= _AGENT_WORDS[episode.heading, 1]
+    tokens, recent = data.tokens[episode.command], state.taken[i, episode.steps :]
     for j in range(len(command)):
         command[j] = tokens[j]
     for j in range(HISTORY):
@@ -135,8 +172,9 @@ def _observe(state: Any, data: Any, i: int, words: Any, command: Any, history: A
 @kernel
 def start(state: Any, data: Any, which: np.ndarray, indices: np.ndarray) -> None:
     """Start episodes `which` on the examples `indices`, drawing at random where one is -1."""
+    state, data = State(*state), Data(*data)
     for j in range(len(which)):
-        index = indices[j] if indices[j] >= 0 else below(state[3], which[j], len(data[0]))
+        index = indices[j] if indices[j] >= 0 else below(state.streams, which[j], len(data.rows))
         _start(state, data, which[j], index)
 
 
@@ -159,25 +197,28 @@ def step(
         outside |= (actions[i] < 0) | (actions[i] > DONE)
     if outside:
         return False
-    episodes, (rows, facts, first_cells, _, _) = state[0], data
+    state, data = State(*state), Data(*data)
+    episodes, rows = state.episodes, data.rows
     over, running, drawn = scratch[0], scratch[1], scratch[2]
     overs = runnings = 0
     for i in range(len(actions)):
         ended = episodes[i].terminated | episodes[i].truncated
         over[overs] = running[runnings] = i
-        overs, runnings, rewards[i] = overs + ended, runnings + (not ended), 0.0
+        overs += ended
+        runnings += not ended
+        rewards[i] = 0.0
     restarts = overs * restart
     for j in range(restarts):
-        drawn[j] = below(state[3], over[j], len(rows))
+        drawn[j] = below(state.streams, over[j], len(rows))
         prefetch(rows, drawn[j])
     for j in range(runnings):
         # A random example is never in the processor's cache. Asking for the next ones a few at a
         # time, between steps, hides the wait.
         if j % 4 == 0 and j // 4 < restarts:
             row = rows[drawn[j // 4]]
-            prefetch(facts, row)
-            prefetch(first_cells, row)
-            prefetch(first_cells, row + 1)  # the end of this grid may be on the next line
+            prefetch(data.facts, row)
+            prefetch(data.cells, row)
+            prefetch(data.cells, row + 1)  # the end of this grid may be on the next line
         own = np.uint64(running[j])  # unsigned, so that indexing need not handle negatives
         rewards[own] = _step(state, data, own, actions[own], reward_mode)
     for j in range(restarts):
@@ -187,6 +228,7 @@ def step(
 
 @kernel
 def observe(state: Any, data: Any, grids: Any, commands: Any, histories: Any) -> None:
+    state, data = State(*state), Data(*data)
     words = grids.reshape(len(grids), -1).view(np.uint64)
     for i in range(len(grids)):
         _observe(state, data, i, words[i], commands[i], histories[i])
@@ -208,22 +250,24 @@ def advance_one(
 
     NO_ACTION only observes.
     """
+    state, data = State(*state), Data(*data)
     reward = 0.0 if action == NO_ACTION else _step(state, data, 0, action, reward_mode)
     _observe(state, data, 0, grid.reshape(-1).view(np.uint64), command, history)
-    e = state[0][0]
+    e = state.episodes[0]
     return reward, e.terminated, e.truncated, e.index, e.exact_match, e.goal_reached
 
 
 @kernel
 def follow_plans(state: Any, data: Any, plans: np.ndarray, actions: np.ndarray) -> None:
     """The expert's next actions, or -1 where an episode has left its plan."""
-    episodes, _, taken, _ = state
+    state, data = State(*state), Data(*data)
+    episodes, taken = state.episodes, state.taken
     for i in range(len(actions)):
         episode = episodes[i]
         if episode.terminated or episode.truncated:
             actions[i] = DONE
         elif episode.faithful:
-            actions[i] = _demonstrated(episode, data[3])
+            actions[i] = _demonstrated(episode, data.demonstrations)
         elif episode.planned_at < 0:
             actions[i] = -1
         else:

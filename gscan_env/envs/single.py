@@ -7,22 +7,24 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from gscan_env.data.builder import TableBuilder
 from gscan_env.data.example import Example, scene_of
-from gscan_env.data.examples import Examples
-from gscan_env.data.records import parse_record
-from gscan_env.data.table import TableBuilder
+from gscan_env.data.formats.records import parse_record
+from gscan_env.data.selection import Examples
 from gscan_env.display.frame import Frame
 from gscan_env.display.screen import RENDER_FPS, RENDER_MODES, Screen
+from gscan_env.envs.endless import EndlessScenes
 from gscan_env.envs.episodes import EpisodeOverError, Episodes, bad_action
-from gscan_env.envs.task import DatasetLike, Observation, Task, choose_examples
-from gscan_env.errors import GscanError, brief, whole_number
+from gscan_env.envs.observations import observer
+from gscan_env.envs.task import DatasetLike, Observation, Task, choose_split, narrowed
 from gscan_env.language.captions import caption, caption_level
-from gscan_env.world.state import Action
+from gscan_env.support.errors import GscanError, brief, whole_number
+from gscan_env.world.state import Action, action_named
 
 _FIRST = np.zeros(1, np.int64)
 
 
-class GscanEnv(gym.Env[Observation, Any]):
+class GscanEnv(gym.Env[Any, Any]):
     """An agent follows one gSCAN command an episode.
 
     Actions: `Discrete(7)`, as in `gscan_env.Action`. `DONE` ends the episode.
@@ -30,7 +32,7 @@ class GscanEnv(gym.Env[Observation, Any]):
     Observation: `grid`, the `[row, column, 16]` tensor; `command`, token ids padded with 0; and
     `history`, the last 8 actions, oldest first, padded in front with 7.
 
-    Info, on reset and on every step: `index` of the example in `examples` (-1 for an own scene),
+    Info, on reset and on every step: `index` of the example in `examples` (-1 for any other scene),
     `exact_match`, `goal_reached` and `is_success`. The last three are False until `DONE`.
 
     Reset options: `index` picks an example, and `example` gives an own scene.
@@ -47,6 +49,9 @@ class GscanEnv(gym.Env[Observation, Any]):
             the data set's longest demonstration needs it.
         filter: narrows the split; see `Examples.filter`.
         render_mode: "human", "rgb_array" or "ansi".
+        observation: "grid", "box", "flat", "pixels", "captions" or "text". With "text", `step`
+            also takes actions by name.
+        endless: draw a new scene for each episode, from the split's own distribution.
         data_options: further arguments of `gscan_env.load`, such as `grid_size`.
     """
 
@@ -62,27 +67,39 @@ class GscanEnv(gym.Env[Observation, Any]):
         max_steps: int | None = None,
         filter: Mapping[str, Any] | None = None,
         render_mode: str | None = None,
+        *,
+        observation: str = "grid",
+        endless: bool = False,
         **data_options: Any,
     ) -> None:
-        self.render_mode, self._screen = render_mode, Screen(render_mode)
-        self.examples = choose_examples(split, dataset, k, data_seed, filter, **data_options)
+        self.render_mode = render_mode
+        self._screen = Screen(render_mode)
+        self._split = choose_split(split, dataset, k, data_seed, **data_options)
+        self.examples = narrowed(self._split, filter)
         self.task = Task.of(self.examples, max_steps)
-        self.observation_space: gym.Space[Any] = self.task.observation_space()
+        self._observer = observer(observation, self.task)
+        self._takes_names = observation == "text"
+        self.observation_space = self._observer.space
         self.action_space = gym.spaces.Discrete(len(Action))
-        self._reward, self._steps_fixed = reward, max_steps is not None
+        self._reward = reward
+        self._steps_fixed = max_steps is not None
+        scenes = (
+            EndlessScenes(self.examples, filter or {}, 1, self.task.max_steps) if endless else None
+        )
         # `_episode` is `_drawn`, except during an own scene.
-        self._episode = self._drawn = Episodes(self.examples, self.task, 1, reward)
+        self._episode = self._drawn = Episodes(self.examples, self.task, 1, reward, scenes)
         self._seeded = self._started = self._running = False
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
+        """Start an episode: a random one, `options={"index": i}`, or `{"example": scene}`."""
         episode, indices = self._choose(options) if options else (self._drawn, None)
         super().reset(seed=seed)
         if seed is not None or not self._seeded:
             self._drawn.seed(0, int(self.np_random.integers(2**63)) if seed is None else seed)
-        self._episode = episode
         episode.start(_FIRST, indices)
+        self._episode = episode
         self._seeded = self._started = self._running = True
         observation, _, _, _, info = self._advance(None)
         return observation, info
@@ -111,28 +128,37 @@ class GscanEnv(gym.Env[Observation, Any]):
             )
         builder = TableBuilder()
         builder.add(scene)
-        table = builder.finish(self.examples.table.language, lambda _: "the example")
+        known = self.examples.table
+        table = builder.finish(known.language, lambda _: "the example", known.benchmark)
         task = self.task
         if not self._steps_fixed:
             task = replace(task, max_steps=max(task.max_steps, table.longest_answer + 1))
         return Episodes(Examples(table, _FIRST), task, 1, self._reward)
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        """Take one action, and return what Gymnasium prescribes."""
         if not self._running:
             self._current()
             raise EpisodeOverError("the episode has ended; call reset() before the next step()")
         if action is None:
             raise bad_action(action)
+        if self._takes_names and isinstance(action, str):
+            action = action_named(action)
         return self._advance(action)
 
+    def set_filter(self, conditions: Mapping[str, Any] | None) -> None:
+        """Replace the filter, from the next reset on, as a curriculum does. None lifts it."""
+        self.examples = narrowed(self._split, conditions)
+        self._drawn.draw_from(self.examples, conditions or {})
+
     def _advance(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        result = self._episode.advance_one(action)
-        self._running = not (result[2] or result[3])
+        observation, reward, terminated, truncated, info = self._episode.advance_one(action)
+        self._running = not (terminated or truncated)
         if self._episode is not self._drawn:
-            result[4]["index"] = -1
+            info["index"] = -1
         if self.render_mode == "human":
             self.render()
-        return result
+        return self._observer.one(observation), reward, terminated, truncated, info
 
     def _current(self) -> Episodes:
         if not self._started:
@@ -141,34 +167,38 @@ class GscanEnv(gym.Env[Observation, Any]):
 
     @property
     def max_steps(self) -> int:
+        """The number of actions after which this episode is truncated."""
         return self._episode.task.max_steps
 
     @property
     def example(self) -> Example:
         """The current example, answer included. A learned agent must not read it."""
-        episode = self._current()
-        return episode.examples[int(episode.records["index"][0])]
+        return self._current().example(0)
 
     @property
     def mission(self) -> str:
         """The command as text."""
         episode = self._current()
-        return " ".join(episode.examples.table.commands[episode.records["command"][0]])
+        return " ".join(episode.examples.commands[episode.records["command"][0]])
 
     def caption(self, level: str = "full") -> str:
         """The world as it stands, in words, at one of `CAPTION_LEVELS`."""
         episode = self._current()
-        return caption(episode.cells[0], episode.poses[0], caption_level(level))
+        boxes = episode.current.scenes.boxes[0]
+        return caption(episode.cells[0], episode.poses[0], caption_level(level), boxes)
 
     def expert_action(self) -> Action:
         """The demonstration's next action; after a wrong one, the oracle's from here on."""
         return Action(self._current().expert_actions()[0])
 
     def frame(self) -> Frame:
+        """The episode so far, in the form that the renderers take."""
         return self._current().frame(0)
 
     def render(self) -> Any:
+        """A picture or a text, or an update of the window, as `render_mode` says."""
         return self._screen.show(self.frame()) if self.render_mode else None
 
     def close(self) -> None:
+        """Close the window, if there is one."""
         self._screen.close()

@@ -1,5 +1,6 @@
 """What an agent may know in advance, and which examples an environment draws from."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -7,15 +8,16 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from gscan_env.data.benchmark import DEFAULT_BENCHMARK, TRAIN, benchmark_named
 from gscan_env.data.dataset import Dataset
 from gscan_env.data.example import Example
-from gscan_env.data.examples import Examples
-from gscan_env.data.loading import default_dataset, load
+from gscan_env.data.selection import Examples
 from gscan_env.envs.kernels import HISTORY
-from gscan_env.errors import GscanError, brief, whole_number
-from gscan_env.files import PathLike
 from gscan_env.language.vocabulary import Vocabulary
-from gscan_env.world.state import CHANNELS, NO_ACTION
+from gscan_env.loading.spec import default_dataset, load
+from gscan_env.support.errors import GscanError, brief, whole_number
+from gscan_env.support.files import PathLike
+from gscan_env.world.state import NO_ACTION, World
 
 MAX_STEPS = 120
 MAX_STEPS_LIMIT = 100_000
@@ -26,26 +28,36 @@ DatasetLike = PathLike | Dataset | Sequence[Example] | None
 
 @dataclass(frozen=True)
 class Task:
-    """The shape of a data set's problem, with none of its examples."""
+    """What an agent may know before it sees an example: the sizes and the words of a data set."""
 
     grid_size: int
     vocabulary: Vocabulary
     command_length: int
     max_steps: int
+    benchmark: str = DEFAULT_BENCHMARK
 
     @classmethod
     def of(cls, data: Dataset | Examples, max_steps: int | None = None) -> "Task":
+        """The task that a data set or a split poses."""
         table = data.table
         if max_steps is None:
             max_steps = max(MAX_STEPS, table.longest_answer + 1)
         max_steps = whole_number("max_steps", max_steps, 1, MAX_STEPS_LIMIT)
-        return cls(table.grid_size, table.vocabulary, table.tokens.shape[1], max_steps)
+        length = table.commands.tokens.shape[1]
+        return cls(table.grid_size, table.vocabulary, length, max_steps, table.benchmark.name)
+
+    @property
+    def world(self) -> World:
+        """The layers of its scenes; `world.channels` names the grid's channels."""
+        return benchmark_named(self.benchmark).world
 
     @property
     def grid_shape(self) -> tuple[int, int, int]:
-        return self.grid_size, self.grid_size, len(CHANNELS)
+        """Rows, columns and channels of the `grid` observation."""
+        return self.grid_size, self.grid_size, len(self.world.channels)
 
     def observation_space(self) -> spaces.Dict:
+        """The space of the default observation."""
         return spaces.Dict(
             grid=spaces.MultiBinary(self.grid_shape),
             command=spaces.MultiDiscrete(np.full(self.command_length, len(self.vocabulary))),
@@ -53,28 +65,29 @@ class Task:
         )
 
 
-def choose_examples(
-    split: str = "train",
-    dataset: DatasetLike = None,
-    k: int | None = None,
-    data_seed: int = 0,
-    filter: Mapping[str, Any] | None = None,
-    **data_options: Any,
+def choose_split(
+    split: str, dataset: DatasetLike, k: int | None, data_seed: int, **data_options: Any
 ) -> Examples:
-    """The examples that an environment's arguments select."""
-    if isinstance(dataset, Examples):
-        examples = dataset
-    else:
-        if isinstance(dataset, Sequence) and not isinstance(dataset, str):
-            dataset = Dataset.from_examples({split: dataset})
-        if not isinstance(dataset, Dataset):
-            name = default_dataset(split) if dataset is None else dataset
-            dataset, k, data_options = load(name, k, data_seed, **data_options), None, {}
-        examples = dataset.nonempty(split)
-    if unused := [*data_options, *(["k"] if k is not None else [])]:
+    """The examples that an environment's arguments select, before any filter."""
+    if isinstance(dataset, Sequence) and not isinstance(dataset, str | Examples):
+        dataset = Dataset.from_examples({split: dataset})
+    if not isinstance(dataset, Dataset | Examples):
+        name = default_dataset(split) if dataset is None else dataset
+        return load(name, k, data_seed, **data_options).nonempty(split)
+    if unused := [*data_options, *([] if k is None else ["k"])]:
         raise GscanError(f"{', '.join(unused)} cannot change loaded data; pass it to load instead")
-    if not len(examples):
+    if data_seed:
+        warnings.warn("data_seed has no effect on loaded data; pass it to load", stacklevel=3)
+    if isinstance(dataset, Dataset):
+        return dataset.nonempty(split)
+    if not len(dataset):
         raise GscanError("the environment needs at least one example")
+    if split != TRAIN and dataset.table.benchmark.split_name(split) != dataset.name:
+        warnings.warn(f"split={split!r} has no effect: dataset is one split already", stacklevel=3)
+    return dataset
+
+
+def narrowed(examples: Examples, filter: Mapping[str, Any] | None) -> Examples:
     if not isinstance(filter, Mapping | None):
         raise GscanError(f"filter is a dictionary such as {{'verb': 'walk'}}, not {brief(filter)}")
     return examples.filter(**(filter or {}))

@@ -9,9 +9,11 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from gscan_env.display.screen import RENDER_FPS, RENDER_MODES, Screen
-from gscan_env.envs.episodes import EpisodeOverError, Episodes
-from gscan_env.envs.task import DatasetLike, Observation, Task, choose_examples
-from gscan_env.errors import GscanError, brief, unknown, whole_number
+from gscan_env.envs.endless import EndlessScenes
+from gscan_env.envs.episodes import EpisodeOverError, Episodes, by_number
+from gscan_env.envs.observations import observer, row_of
+from gscan_env.envs.task import DatasetLike, Observation, Task, choose_split, narrowed
+from gscan_env.support.errors import GscanError, brief, unknown, whole_number
 from gscan_env.world.state import Action
 
 
@@ -20,7 +22,7 @@ def _masked(infos: dict[str, Any], mask: np.ndarray) -> dict[str, Any]:
     return infos | {f"_{key}": mask.copy() for key in infos}
 
 
-class GscanVectorEnv(VectorEnv[Observation, Any, np.ndarray]):
+class GscanVectorEnv(VectorEnv[Any, Any, np.ndarray]):
     """`num_envs` episodes stepped by one compiled loop.
 
     It takes the arguments of `GscanEnv`, and behaves as that many of them would in a
@@ -48,6 +50,9 @@ class GscanVectorEnv(VectorEnv[Observation, Any, np.ndarray]):
         render_mode: str | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         max_episode_steps: int | None = None,
+        *,
+        observation: str = "grid",
+        endless: bool = False,
         **data_options: Any,
     ) -> None:
         self.num_envs = whole_number("num_envs", num_envs, 1)
@@ -57,15 +62,22 @@ class GscanVectorEnv(VectorEnv[Observation, Any, np.ndarray]):
             modes = [mode.value for mode in AutoresetMode]
             raise GscanError(unknown("autoreset_mode", autoreset_mode, modes)) from None
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
-        self.render_mode, self._screen = render_mode, Screen(render_mode)
-        self.examples = choose_examples(split, dataset, k, data_seed, filter, **data_options)
+        self.render_mode = render_mode
+        self._screen = Screen(render_mode)
+        self._split = choose_split(split, dataset, k, data_seed, **data_options)
+        self.examples = narrowed(self._split, filter)
         limits = [limit for limit in (max_steps, max_episode_steps) if limit is not None]
         self.task = Task.of(self.examples, min(limits, default=None))
-        self.single_observation_space = self.task.observation_space()
+        self._observer = observer(observation, self.task)
+        self._takes_names = observation == "text"
+        self.single_observation_space = self._observer.space
         self.single_action_space = spaces.Discrete(len(Action))
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self.episodes = Episodes(self.examples, self.task, self.num_envs, reward)
+        scenes = None
+        if endless:
+            scenes = EndlessScenes(self.examples, filter or {}, self.num_envs, self.task.max_steps)
+        self.episodes = Episodes(self.examples, self.task, self.num_envs, reward, scenes)
         self._all = np.ones(self.num_envs, bool)
         self._started = False
 
@@ -103,7 +115,9 @@ class GscanVectorEnv(VectorEnv[Observation, Any, np.ndarray]):
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[Observation, dict[str, Any]]:
-        seeds, (mask, indices) = self._seeds(seed), self._chosen(options or {})
+        """Start every episode, or those in `options["reset_mask"]`. A seed counts up from row 0."""
+        seeds = self._seeds(seed)
+        mask, indices = self._chosen(options or {})
         super().reset(seed=seeds[0])
         which = np.flatnonzero(mask)
         for i in which.tolist():
@@ -117,7 +131,10 @@ class GscanVectorEnv(VectorEnv[Observation, Any, np.ndarray]):
     def step(
         self, actions: Any
     ) -> tuple[Observation, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+        """Take one action in each episode, and return what Gymnasium prescribes."""
         self._check_started()
+        if self._takes_names:
+            actions = by_number(actions)
         episodes, mode = self.episodes, self.autoreset_mode
         if mode is AutoresetMode.DISABLED and episodes.over.any():
             raise EpisodeOverError(
@@ -130,14 +147,24 @@ class GscanVectorEnv(VectorEnv[Observation, Any, np.ndarray]):
         infos = _masked(episodes.infos() if final else infos, self._all) | final
         return self._observe(), rewards, terminated, truncated, infos
 
+    def set_filter(self, conditions: Mapping[str, Any] | None) -> None:
+        """Replace the filter, from each episode's next reset on. None lifts it."""
+        self.examples = narrowed(self._split, conditions)
+        self.episodes.draw_from(self.examples, conditions or {})
+
+    def observe(self, which: np.ndarray | None = None) -> Any:
+        """The present observation of the whole batch, or of the rows `which`."""
+        batch = self.episodes.observe()
+        return self._observer(batch if which is None else {k: v[which] for k, v in batch.items()})
+
     def _restart(self, ended: np.ndarray) -> dict[str, Any]:
         """Start the ended episodes anew, and return the info entries that tell how they ended."""
         which = np.flatnonzero(ended)
         if not len(which):
             return {}
-        last, observations = self.episodes.observe(), np.full(self.num_envs, None, object)
-        for i in which.tolist():
-            observations[i] = {key: batch[i].copy() for key, batch in last.items()}
+        last, observations = self.observe(which), np.full(self.num_envs, None, object)
+        for row, i in enumerate(which.tolist()):
+            observations[i] = row_of(last, row)
         infos = {key: values * ended for key, values in self.episodes.infos().items()}
         self.episodes.start(which)
         return _masked({"final_obs": observations, "final_info": _masked(infos, ended)}, ended)
@@ -145,7 +172,7 @@ class GscanVectorEnv(VectorEnv[Observation, Any, np.ndarray]):
     def _observe(self) -> Observation:
         if self.render_mode == "human":
             self.render()
-        return self.episodes.observe()
+        return self.observe()
 
     def _check_started(self) -> None:
         if not self._started:
@@ -153,8 +180,9 @@ class GscanVectorEnv(VectorEnv[Observation, Any, np.ndarray]):
 
     @property
     def missions(self) -> list[str]:
+        """Each episode's command as text."""
         self._check_started()
-        commands = self.examples.table.commands
+        commands = self.examples.commands
         return [" ".join(commands[i]) for i in self.episodes.records["command"]]
 
     def expert_actions(self) -> np.ndarray:
@@ -163,6 +191,7 @@ class GscanVectorEnv(VectorEnv[Observation, Any, np.ndarray]):
         return self.episodes.expert_actions()
 
     def render(self) -> Any:
+        """One picture or text for each episode, as `render_mode` says."""
         if self.render_mode is None:
             return None
         self._check_started()
@@ -171,4 +200,5 @@ class GscanVectorEnv(VectorEnv[Observation, Any, np.ndarray]):
         return tuple(self._screen.show(self.episodes.frame(i)) for i in range(self.num_envs))
 
     def close_extras(self, **kwargs: Any) -> None:
+        """Close the window, if there is one."""
         self._screen.close()

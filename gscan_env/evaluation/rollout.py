@@ -2,17 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from gscan_env.data.examples import Examples
+from gscan_env.data.selection import Examples
 from gscan_env.display.frame import Frame, Outcome
-from gscan_env.envs.episodes import Episodes
+from gscan_env.envs.episodes import Episodes, by_number
 from gscan_env.envs.task import Observation, Task
-from gscan_env.errors import GscanError, whole_number
-from gscan_env.evaluation.policy import Insight, Oracle, Planner, Policy, Replay
-from gscan_env.ragged import Ragged
-from gscan_env.world.state import DONE, NO_ACTION
+from gscan_env.evaluation.policy import Insight, Oracle, Policy, Replay
+from gscan_env.evaluation.traces import trace
+from gscan_env.evaluation.views import ObservationLike, View, view_for
+from gscan_env.support.errors import GscanError, whole_number
+from gscan_env.world.ragged import Ragged
+from gscan_env.world.state import DONE
 
 BATCH_SIZE = 1024
 
@@ -34,9 +37,16 @@ class Rollouts:
         """Equal positions over the longer of the two lengths, from 0 to 1."""
         answers = self.examples.actions
         longer = np.maximum(self.actions.lengths, answers.lengths)
-        width = max(int(longer.max(initial=0)), 1)
-        equal = self.actions.padded(width) == answers.padded(width, NO_ACTION + 1)
-        return np.where(longer == 0, 1.0, equal.sum(1) / np.maximum(longer, 1))
+        equal = self.actions.equal_positions(answers)
+        return np.where(longer == 0, 1.0, equal / np.maximum(longer, 1))
+
+    @cached_property
+    def traces(self) -> np.ndarray:
+        """For each episode: its route, its last cell, and its pushes, pulls and bumps."""
+        return trace(self.examples, self.actions)
+
+    def __len__(self) -> int:
+        return len(self.examples)
 
     def frames(self, i: int, title: str = "", insight: Insight | None = None) -> list[Frame]:
         """Episode `i` from its first moment to its last."""
@@ -62,22 +72,22 @@ class Rollouts:
 
 
 def first_observation(examples: Examples) -> Observation:
+    """The default observation with which the episode of each example starts."""
     return Episodes.on_each(examples, Task.of(examples)).observe()
 
 
-def _run_batch(policy: Policy, examples: Examples, task: Task) -> Episodes:
+def _run_batch(policy: Policy, examples: Examples, task: Task, view: View) -> Episodes:
     episodes = Episodes.on_each(examples, task)
-    observation = episodes.observe()
+    observation = view.reset(episodes)
     if hasattr(policy, "reset"):
         policy.reset(observation)
-    open_loop = type(policy).act is Planner.act if isinstance(policy, Planner) else False
+    open_loop = getattr(policy, "open_loop", False)
     while not episodes.over.all():
         actions = policy.act(observation)
         try:
-            episodes.step(actions)
+            observation = view.step(episodes, by_number(actions), not open_loop)
         except GscanError as error:
             raise GscanError(f"the agent's act() returned a bad answer: {error}") from None
-        observation = observation if open_loop else episodes.observe()
     return episodes
 
 
@@ -87,17 +97,24 @@ def roll_out(
     *,
     max_steps: int | None = None,
     batch_size: int = BATCH_SIZE,
+    observation: ObservationLike = None,
     advance: Callable[[int], None] = lambda count: None,
 ) -> Rollouts:
-    """`advance` is told how many examples each finished batch had."""
+    """Let a policy act once on each example, and keep what it did, for pictures or own measures.
+
+    Args:
+        observation: as for `evaluate`.
+        advance: is told how many examples each finished batch had.
+    """
     if not len(examples):
         raise GscanError("there are no examples to roll out")
     task, size = Task.of(examples, max_steps), whole_number("batch_size", batch_size, 1)
+    view = view_for(policy, task, observation)
     if isinstance(policy, Oracle):
         policy.show(examples)
     actions, records, poses = [], [], []
     for first in range(0, len(examples), size):
-        episodes = _run_batch(policy, examples[first : first + size], task)
+        episodes = _run_batch(policy, examples[first : first + size], task, view)
         actions.append(episodes.actions_taken())
         records.append(episodes.records)
         poses.append(episodes.poses)
@@ -109,3 +126,15 @@ def roll_out(
 
 def demonstrations(examples: Examples) -> Rollouts:
     return roll_out(Replay(examples.actions), examples)
+
+
+def insight_into(
+    policy: Policy, example: Examples, observation: ObservationLike = None
+) -> Insight | None:
+    """What a policy tells of its view of one example, if it has the hook `inspect`."""
+    if not hasattr(policy, "inspect"):
+        return None
+    task = Task.of(example)
+    return policy.inspect(
+        view_for(policy, task, observation).reset(Episodes.on_each(example, task))
+    )

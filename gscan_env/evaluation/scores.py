@@ -1,36 +1,29 @@
-"""Scores, their breakdowns, and the result document that holds them."""
+"""From rollouts to scores, with their breakdowns, failures and caveats."""
 
-import os
-import platform
 from collections.abc import Iterable, Mapping
-from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from gscan_env.data.conditions import clause_attributes
 from gscan_env.data.dataset import Dataset
-from gscan_env.data.examples import Examples
+from gscan_env.data.selection import Examples
 from gscan_env.display.frame import ACTION_LETTERS
-from gscan_env.errors import GscanError
+from gscan_env.evaluation.caveats import TrainingData, caveats
+from gscan_env.evaluation.endings import endings, paths
 from gscan_env.evaluation.failures import FAILURE_KINDS, failure_kinds
 from gscan_env.evaluation.policy import Policy
+from gscan_env.evaluation.results import METRICS, Result, pack_outcomes
 from gscan_env.evaluation.rollout import BATCH_SIZE, Rollouts, roll_out
-from gscan_env.progress import progress_bar
-from gscan_env.rng import Stream
+from gscan_env.evaluation.views import ObservationLike
+from gscan_env.support.errors import GscanError
+from gscan_env.support.progress import progress_bar
+from gscan_env.support.rng import Stream
 
-RESULT_FORMAT, RESULT_VERSION = "gscan-env result", 1
-METRICS = ("exact_match", "token_accuracy", "goal_reached")
 BREAKDOWNS = ("verb", "adverb", "phrase", "direction", "distance", "length")
+"""A benchmark with clauses adds the relation and the pattern."""
 _FAILURE_SAMPLES = 2
-
-
-def hardware() -> str:
-    name = platform.processor() or platform.machine()
-    if (info := Path("/proc/cpuinfo")).is_file():
-        models = [line for line in info.read_text().splitlines() if line.startswith("model name")]
-        name = models[0].partition(":")[2].strip() if models else name
-    return f"{name}, {os.cpu_count()} cores, {platform.system()}"
+_SHOWN_ACTIONS = 500
 
 
 def _averages(
@@ -55,7 +48,9 @@ def _sample(rollouts: Rollouts, i: int) -> dict[str, Any]:
         "objects": example.objects,
         "target": example.target,
         "expert": "".join(ACTION_LETTERS[action] for action in example.actions or ()),
-        "prediction": "".join(ACTION_LETTERS[action] for action in rollouts.actions[i]),
+        "prediction": "".join(
+            ACTION_LETTERS[action] for action in rollouts.actions[i][:_SHOWN_ACTIONS]
+        ),
     }
 
 
@@ -71,40 +66,29 @@ def _failures(rollouts: Rollouts) -> dict[str, Any]:
     return failures
 
 
-def summarize(rollouts: Rollouts) -> dict[str, Any]:
-    """One split's scores in percent, overall and broken down, and its failures by kind."""
+def summarize(rollouts: Rollouts, reasons: list[str]) -> dict[str, Any]:
+    """One split's scores in percent, overall and broken down, with `reasons` as its caveats."""
     metrics = {name: getattr(rollouts, name) for name in METRICS}
     examples = rollouts.examples
+    attributes = (*BREAKDOWNS, *clause_attributes(examples))
     return _averages(metrics, ["all"], np.zeros(len(examples), np.int64))["all"] | {
-        "breakdowns": {name: _averages(metrics, *examples.attribute(name)) for name in BREAKDOWNS},
+        "caveats": reasons,
+        "breakdowns": {name: _averages(metrics, *examples.attribute(name)) for name in attributes},
         "failures": _failures(rollouts),
+        "endings": endings(rollouts),
+        "paths": paths(rollouts),
+        "outcomes": pack_outcomes(examples, rollouts.exact_match),
     }
 
 
-def result_document(dataset: Dataset, splits: dict[str, Any], **about: Any) -> dict[str, Any]:
-    return {
-        "format": RESULT_FORMAT,
-        "version": RESULT_VERSION,
-        "release": version("gscan-env"),
-        "hardware": hardware(),
-        "data": dataset.source,
-        "fingerprint": dataset.fingerprint,
-        **about,
-        "splits": splits,
-    }
-
-
-def roll_out_splits(
-    policy: Policy,
+def chosen_examples(
     dataset: Dataset,
-    splits: Iterable[str] | str | None = None,
-    *,
+    splits: Iterable[str] | str | None,
     limit: int | None = None,
     seed: int = 0,
-    batch_size: int = BATCH_SIZE,
-    progress: bool = False,
     filter: Mapping[str, Any] | None = None,
-) -> dict[str, Rollouts]:
+) -> dict[str, Examples]:
+    """What gets scored of each split."""
     names = [splits] if isinstance(splits, str) else list(splits or dataset.test_splits)
     if not names:
         filled = " or ".join(name for name in dataset if len(dataset[name]))
@@ -112,26 +96,42 @@ def roll_out_splits(
             f"{dataset.source['dataset']} has no test examples; name a split: {filled}"
         )
     parts = (dataset.nonempty(name).filter(**(filter or {})) for name in names)
-    chosen = {part.name: part.sample(limit, seed) for part in parts}
+    return {part.name: part.sample(limit, seed) for part in parts}
+
+
+def roll_out_splits(
+    policy: Policy, chosen: Mapping[str, Examples], progress: bool, **options: Any
+) -> dict[str, Rollouts]:
     with progress_bar("rolling out", sum(map(len, chosen.values())), progress) as advance:
         return {
-            name: roll_out(policy, examples, batch_size=batch_size, advance=advance)
+            name: roll_out(policy, examples, advance=advance, **options)
             for name, examples in chosen.items()
         }
 
 
 def score_rollouts(
     policy: Policy, dataset: Dataset, rollouts: Mapping[str, Rollouts], **about: Any
-) -> dict[str, Any]:
-    """The result document.
-
-    A policy can add entries: to each split with a method `diagnose(rollouts)`, and under "analysis"
-    with a method `analyze(dataset)`. Both are called only after all of its actions are fixed.
-    """
+) -> Result:
+    """The result, with what the policy's optional hooks add once all of its actions are fixed."""
+    about = getattr(policy, "result_entries", {}) | about
     about["analysis"] = getattr(policy, "analyze", lambda _: {})(dataset)
     diagnose: Any = getattr(policy, "diagnose", lambda _: {})
-    splits = {name: summarize(each) | diagnose(each) for name, each in rollouts.items()}
-    return result_document(dataset, splits, **about)
+    trained_on = [TrainingData(record, dataset) for record in getattr(policy, "trained_on", ())]
+    splits = {
+        name: summarize(each, caveats(each.examples, dataset.held_out, trained_on)) | diagnose(each)
+        for name, each in rollouts.items()
+    }
+    result = Result.of(dataset, splits, **about)
+    if hasattr(policy, "report_sections"):
+        result["sections"] = [section.to_json() for section in policy.report_sections(result)]
+    return result
+
+
+def observation_entry(observation: ObservationLike) -> dict[str, str]:
+    if observation in (None, "grid"):
+        return {}
+    name = observation if isinstance(observation, str) else getattr(observation, "__name__", "own")
+    return {"observation": name}
 
 
 def evaluate(
@@ -143,18 +143,30 @@ def evaluate(
     seed: int = 0,
     batch_size: int = BATCH_SIZE,
     progress: bool = False,
-) -> dict[str, Any]:
-    """Roll each example out once, and return what `gscan evaluate --json` writes.
+    observation: ObservationLike = None,
+    label: str | None = None,
+    training_seed: int | None = None,
+) -> Result:
+    """Give a policy its benchmark score: roll each example out once, and sum up.
 
     Args:
         dataset: a whole data set, or one split or part of it.
         splits: by default every test split that has examples.
         limit: score a random sample of this size from each split, drawn with `seed`.
+        observation: a value of the environment's argument, or a wrapper of one environment. By
+            default it is the policy's attribute `observation`, or else "grid".
+        label: what a report calls the agent; results with one label are averaged.
+        training_seed: the seed with which a model from elsewhere was trained.
     """
     if isinstance(dataset, Examples):
-        splits = splits or dataset.name
-        dataset = Dataset(dataset.table, {dataset.name: dataset.rows})
+        examples, splits = dataset, splits or dataset.name
+        held_out = examples.dataset.held_out if examples.dataset else None
+        dataset = Dataset(examples.table, {examples.name: examples.rows}, held_out=held_out)
+    chosen = chosen_examples(dataset, splits, limit, seed)
+    about: dict[str, Any] = {"limit": limit, "seed": seed, **observation_entry(observation)}
+    about |= {"label": label, "training_seed": training_seed}
+    Result.of(dataset, {}, **about)  # refuses a bad label before the work
     rollouts = roll_out_splits(
-        policy, dataset, splits, limit=limit, seed=seed, batch_size=batch_size, progress=progress
+        policy, chosen, progress, batch_size=batch_size, observation=observation
     )
-    return score_rollouts(policy, dataset, rollouts, limit=limit, seed=seed)
+    return score_rollouts(policy, dataset, rollouts, **about)

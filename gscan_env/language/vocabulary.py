@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from gscan_env.errors import GscanError, unknown
+from gscan_env.support.errors import GscanError, unknown
 from gscan_env.world.state import COLORS, SHAPES
 
 PAD, START, END = range(3)
@@ -15,7 +15,6 @@ SIZE_WORDS = ("small", "big")
 ADVERBS = ("cautiously", "hesitantly", "while spinning", "while zigzagging")
 FILLERS = ("to", "a")
 ENGLISH = ("<pad>", "<start>", "<end>", *VERBS, *FILLERS, *COLORS, *SIZE_WORDS, *SHAPES, *ADVERBS)
-LONGEST_COMMAND = 7
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gscan_env.jit import compiled, inlined
+from gscan_env.support.jit import compiled, inlined
 from gscan_env.world.state import (
     AGENT,
     COLUMN_STEP,

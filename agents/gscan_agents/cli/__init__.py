@@ -7,8 +7,11 @@ from typing import Annotated, Any
 import typer
 
 import gscan_env
-from gscan_agents.cli import analysis, data, scores, training, viewing
-from gscan_env.errors import GscanError
+from gscan_agents.cli import data, figures, reports, scores, training, viewing
+from gscan_agents.terminal.printing import printable
+from gscan_agents.training import registry
+from gscan_agents.training.own_code import error_text
+from gscan_env.support.errors import GscanError
 
 app = typer.Typer(
     help="gSCAN: generate the benchmark, train agents on it, score them and watch them.",
@@ -25,9 +28,11 @@ for command in (
     viewing.play,
     training.train,
     training.sweep,
-    scores.report,
-    analysis.experts,
-    analysis.explain,
+    training.check,
+    reports.compare,
+    reports.report,
+    figures.endings,
+    figures.paths,
     data.generate,
     data.stats,
     data.export,
@@ -35,6 +40,11 @@ for command in (
 ):
     # `evaluate --split A B C` leaves B and C over.
     app.command(context_settings={"allow_extra_args": command is scores.evaluate})(command)
+for name, entry in registry.commands().items():
+    try:
+        app.command(name)(entry.load())
+    except ImportError as error:  # one broken plug-in must not take every command along
+        warnings.warn(f"the command {name} cannot be loaded: {error}", stacklevel=1)
 
 
 @app.callback(invoke_without_command=True)
@@ -47,14 +57,15 @@ def _version(
 
 
 def _show_warning(message: Any, *_: Any, **__: Any) -> None:
-    print(f"warning: {message}", file=sys.stderr)
+    print(printable(f"warning: {message}"), file=sys.stderr)
 
 
 def main(arguments: list[str] | None = None) -> None:
+    """Run the `gscan` command, with these arguments in place of the command line's."""
     with warnings.catch_warnings():
         warnings.showwarning = _show_warning
         try:
             app(arguments, prog_name="gscan")
         except (GscanError, OSError) as error:
-            print(f"error: {error}", file=sys.stderr)
+            print(printable(error_text(error)), file=sys.stderr)
             sys.exit(1)

@@ -7,33 +7,23 @@ from typing import Annotated, Any
 import platformdirs
 from typer import Argument, Option
 
-from gscan_agents.cli import options
-from gscan_agents.cli.output import print_table, split_label
-from gscan_env.data import download as official
-from gscan_env.data.audit import statistics
-from gscan_env.data.loading import default_dataset, load
-from gscan_env.data.splits import split_name
-from gscan_env.data.writer import write_dataset
-from gscan_env.envs.export import export_arrays, export_minari
-from gscan_env.errors import GscanError
-from gscan_env.files import write_json
-from gscan_env.language.captions import CAPTION_LEVELS
+from gscan_agents.experiments.outputs import Output, check_outputs, json_output
+from gscan_agents.terminal import options
+from gscan_agents.terminal.printing import print_table, printable, split_label
+from gscan_env import CAPTION_LEVELS, GscanError, export_arrays, export_minari, load, write_dataset
+from gscan_env.benchmarks.gscan.published import OFFICIAL_FILES, OFFICIAL_URL
+from gscan_env.data.audit import FAULTS, FINDINGS, STATISTICS_FORMAT, statistics
+from gscan_env.data.conditions import in_words
+from gscan_env.loading import download as official
+from gscan_env.loading.spec import default_dataset
+from gscan_env.support.files import write_json
 
 Captions = Annotated[str | None, Option(help=f"Add captions: {', '.join(CAPTION_LEVELS)}.")]
-Force = Annotated[bool, Option("--force", help="Replace the file if it exists.")]
-_FINDINGS = {
-    "leaks": "held-out conditions that leak into train",
-    "repeats": "test examples repeated in train",
-    "wrong_answers": "answers that differ from the oracle's",
-    "equivalents": "note: same command, actions and target cell as a train example",
-    "unanswerable": "note: the oracle cannot check",
-}
 
 
-def _check_new(out: Path, force: bool, data: dict[str, Any]) -> None:
-    options.check_outputs(out, reading=data.get("dataset"))
-    if out.is_file() and out.stat().st_size and not force:
-        raise GscanError(f"{out} exists; choose another name, or add --force to replace it")
+def _check_new(out: Path | None, force: bool, data: dict[str, Any]) -> None:
+    """A data set may be someone's only copy, whoever wrote it, so none is replaced unasked."""
+    check_outputs([Output(out, "")], options.data_files(data), force)
 
 
 @options.with_data_options
@@ -41,7 +31,7 @@ def generate(
     out: Annotated[Path, Option(help="The file to write; .gz and .zip are compressed.")],
     limit: options.Limit = None,
     captions: Captions = None,
-    force: Force = False,
+    force: options.Force = False,
     *,
     data: dict[str, Any],
 ) -> None:
@@ -63,9 +53,10 @@ def export(
     ] = None,
     split: options.Split = None,
     limit: options.Limit = None,
+    observation: options.Observation = None,
     reward: Annotated[str, Option(help="exact, goal or dense.")] = "exact",
     captions: Captions = None,
-    force: Force = False,
+    force: options.Force = False,
     *,
     data: dict[str, Any],
 ) -> None:
@@ -73,41 +64,46 @@ def export(
     if (out is None) == (minari is None) or (minari and captions):
         raise GscanError("give either --out FILE.npz, with --captions if you like, or --minari ID")
     split = split or "train"
-    if out:
-        _check_new(out, force, data)
+    _check_new(out, force, data)
     dataset = load(**{"dataset": default_dataset(split), **data})
     examples = dataset.nonempty(split).sample(limit)
     if out:
-        export_arrays(examples, out, reward, captions)
+        export_arrays(examples, out, reward, captions, observation or "grid")
     elif minari:
         arguments = {"data_seed" if k == "seed" else k: v for k, v in dataset.source.items()}
+        arguments |= {"observation": observation} if observation else {}
         export_minari(minari, limit=limit, split=split, reward=reward, **arguments)
     print(f"Exported {len(examples):,} demonstrations to {out or minari}")
 
 
 def _print_audit(audit: dict[str, Any]) -> None:
     print(f"Audit: {'passed' if audit['passed'] else 'FAILED'}")
-    for kind, title in _FINDINGS.items():
-        if audit[kind] or not title.startswith("note"):
+    for kind, title in FINDINGS.items():
+        if audit[kind] or kind in FAULTS:
+            title = title if kind in FAULTS else f"note: {title}"
             print(f"  {title}: {sum(finding['examples'] for finding in audit[kind].values()):,}")
         for name, finding in audit[kind].items():
             where = (
                 f"{'train' if kind == 'leaks' else name} {', '.join(map(str, finding['first']))}"
             )
-            print(f"    {name}: {finding['examples']:,}, first at {where}")
+            print(printable(f"    {name}: {finding['examples']:,}, first at {where}"))
 
 
 @options.with_data_options
 def stats(
     path: Annotated[str | None, Argument(help="The same as --dataset.")] = None,
     split: options.Split = None,
-    json: options.Json = None,
+    json: options.JsonFile = None,
+    force: options.Force = False,
     *,
     data: dict[str, Any],
 ) -> None:
     """Print a data set's sizes and one split's distributions, and audit it."""
+    options.warn_if_given(
+        f"{path} is given too", dataset=path and data.get("dataset", path) != path
+    )
     data = data | ({"dataset": path} if path else {})
-    options.check_outputs(json, reading=data.get("dataset"))
+    check_outputs([json_output(json, STATISTICS_FORMAT)], options.data_files(data), force)
     dataset = load(**data)
     chosen = split and dataset.nonempty(split).name
     report = statistics(dataset)
@@ -120,34 +116,43 @@ def stats(
     )
     columns = ("examples", "commands", "mean_length", "longest")
     header = ["split", *(column.replace("_", " ") for column in columns)]
-    print_table(header, ([split_label(n), *(s[c] for c in columns)] for n, s in splits.items()))
-    name = split_name(chosen or next(iter(splits)))
+    print_table(
+        header,
+        ([split_label(n, dataset.benchmark), *(s[c] for c in columns)] for n, s in splits.items()),
+    )
+    if dataset.held_out:
+        print("What the splits hide from train:")
+        for name, condition in dataset.held_out.items():
+            print(printable(f"  {name}: {in_words(condition)}"))
+        print()
+    name = chosen or next(iter(splits))
     print(f"In {name}:")
     for title, counts in {
         "tokens": splits[name]["tokens"],
         **splits[name]["distributions"],
     }.items():
         if title != "length":
-            print(
-                f"  {title}: " + "; ".join(f"{value} {count:,}" for value, count in counts.items())
-            )
+            listed = "; ".join(f"{value} {count:,}" for value, count in counts.items())
+            print(printable(f"  {title}: {listed}"))
     print()
     _print_audit(report["audit"])
 
 
 def download(
     which: Annotated[
-        list[str] | None, Argument(help="compositional or length; by default both.")
+        list[str] | None,
+        Argument(help="compositional, length or spatial; by default the first two."),
     ] = None,
     out: Annotated[
         Path | None, Option(help="The folder; by default your user's data folder.")
     ] = None,
-    url: Annotated[str, Option(help="The address of the files' folder.")] = official.OFFICIAL_URL,
+    url: Annotated[str, Option(help="The address of the files' folder.")] = OFFICIAL_URL,
 ) -> None:
-    """Fetch the official zips (86 MB and 56 MB), and check their sha256."""
-    for name in which or official.OFFICIAL_FILES:
+    """Fetch the official zips, and check their sha256. For reascan, it says where to get it."""
+    for name in which or OFFICIAL_FILES:
         print(f"Fetching the official {name} set ...", flush=True)
-        path = official.download(name, out or platformdirs.user_data_path("gscan-env"), url)
+        folder = out or platformdirs.user_data_path("gscan-env")
+        path = official.download(name, folder, None if url == OFFICIAL_URL else url)
         print(
             f"Its sha256 is right. There is no need to unpack it:\n"
             f"  gscan evaluate oracle --dataset {shlex.quote(str(path))}\n"

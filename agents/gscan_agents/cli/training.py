@@ -1,24 +1,33 @@
 """`gscan train` and `gscan sweep`."""
 
 import shlex
+import warnings
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from gscan_agents import training
-from gscan_agents.cli import options
-from gscan_agents.cli.output import print_table
-from gscan_agents.kinds import KINDS
-from gscan_agents.runs import shipped_models
-from gscan_agents.sweeps.plan import read_sweep
-from gscan_agents.sweeps.runner import run_sweep
-from gscan_env.errors import GscanError
+from gscan_agents.experiments.sweeps.plan import SlurmOptions, read_sweep
+from gscan_agents.experiments.sweeps.runner import run_sweep
+from gscan_agents.terminal import options
+from gscan_agents.terminal.printing import print_table
+from gscan_agents.training.kinds import DEFAULT_RECIPE
+from gscan_agents.training.registry import kinds, shipped_models
+from gscan_agents.training.start import train_with
+from gscan_env.support.errors import GscanError
+from gscan_env.support.extras import require_extra
+
+Kind = Annotated[
+    str, Argument(help=f"{', '.join(kinds())}, or your own file.py:Name or module:Name.")
+]
+Settings = Annotated[
+    list[str] | None, Option("--set", help="NAME=VALUE changes one setting of the recipe.")
+]
 
 
 @options.with_data_options
 def train(
-    kind: Annotated[str, Argument(help=", ".join(KINDS))],
+    kind: Kind,
     out: Annotated[Path, Option(help="The run folder. A run that is there is resumed.")],
     recipe: Annotated[str | None, Option(help="cpu (the default) or paper.")] = None,
     seed: Annotated[int | None, Option(help="The training seed; by default 0.")] = None,
@@ -26,9 +35,7 @@ def train(
         float | None, Option(help="Train this long, in place of the recipe's steps.")
     ] = None,
     steps: Annotated[int | None, Option(help="Train this many steps; exactly repeatable.")] = None,
-    setting: Annotated[
-        list[str] | None, Option("--set", help="NAME=VALUE changes one setting of the recipe.")
-    ] = None,
+    setting: Settings = None,
     device: options.Device = "cpu",
     threads: options.Threads = 1,
     *,
@@ -36,8 +43,12 @@ def train(
 ) -> None:
     """Train an agent, keeping the model that is best on dev. Stop it at any time."""
     given = {"seed": seed, "minutes": minutes, "steps": steps}
-    settings = options.pairs(setting, "--set") | {k: v for k, v in given.items() if v is not None}
-    run = training.train_with(kind, out, recipe, data, settings, device, threads, progress=True)
+    settings = options.pairs(setting, "--set")
+    for name, value in given.items():
+        if value is not None:
+            options.warn_if_given(f"--{name} is given", **{f"set {name}": name in settings})
+            settings[name] = value
+    run = train_with(kind, out, recipe, data, settings, device, threads, progress=True)
     done, folder = run.progress, f"./{out}" if str(out) in shipped_models() else str(out)
     print(
         f"{kind}, {run.parameters:,} parameters: {done.step:,} steps in "
@@ -45,6 +56,22 @@ def train(
         f"Best exact match on dev: {done.best_dev:.2f}, at step {done.best_step:,}.\n"
         f"Next: gscan evaluate {shlex.quote(folder)}"
     )
+
+
+@options.with_data_options
+def check(
+    kind: Kind,
+    recipe: Annotated[str, Option(help="cpu or paper.")] = DEFAULT_RECIPE,
+    setting: Settings = None,
+    *,
+    data: dict[str, Any],
+) -> None:
+    """Try an agent for a few steps, and say what breaks the contract."""
+    require_extra("agents", "gscan check")
+    from gscan_agents.training.checks import check_with
+
+    check_with(kind, recipe, data, options.pairs(setting, "--set"))
+    print(f"{kind} keeps the contract.")
 
 
 def sweep(
@@ -61,10 +88,13 @@ def sweep(
     """Train and evaluate a grid of runs. Finished ones are skipped, interrupted ones resumed."""
     plan = read_sweep(file).only(only or [])
     if dry_run:
+        options.warn_if_given("--dry-run starts nothing", jobs=jobs, slurm=slurm)
         print_table(
             ["run", "kind", "state"], ([j.name, j.kind, j.state()] for j in plan.jobs), left=3
         )
         return
+    if not slurm and plan.slurm != SlurmOptions():
+        warnings.warn("the table [slurm] has no effect without --slurm", stacklevel=2)
     failures = run_sweep(plan, jobs, slurm, lambda line: print(line, flush=True))
     if failures:
         listed = "".join(f"\n  {name}: {reason}" for name, reason in failures.items())

@@ -1,73 +1,97 @@
 """`gscan demo`, `gscan watch` and `gscan play`."""
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from gscan_agents.cli import options
-from gscan_agents.cli.output import print_scores
-from gscan_agents.loading import find_run, load_agent
-from gscan_agents.runs import shipped_models
-from gscan_agents.scoring import dataset_for, evaluate_agent, threads_for
-from gscan_env.data.dataset import Dataset
-from gscan_env.data.examples import Examples
+from gscan_agents.experiments.outputs import check_outputs, picture_output
+from gscan_agents.experiments.scoring import NamedAgent, evaluate_agent, shown_split
+from gscan_agents.terminal import options
+from gscan_agents.terminal.printing import print_scores, printable
+from gscan_agents.training.policies import UNTRAINED
+from gscan_env import Dataset, Examples, GscanEnv, roll_out, save_figure
 from gscan_env.display.frame import Frame
 from gscan_env.display.screen import RENDER_FPS
-from gscan_env.envs.single import GscanEnv
-from gscan_env.errors import GscanError, whole_number
-from gscan_env.evaluation.policy import Policy
-from gscan_env.evaluation.rollout import demonstrations, first_observation, roll_out
-from gscan_env.extras import has_extra
+from gscan_env.evaluation.rollout import demonstrations, insight_into
+from gscan_env.figures.strip import MOMENTS, strip_of
+from gscan_env.support.errors import GscanError, whole_number
+from gscan_env.support.extras import has_extra
 
 if TYPE_CHECKING:
     from gscan_env.display.viewer import Panels
 
 Index = Annotated[int, Option(min=0, help="The example's position in the split.")]
-Save = Annotated[Path | None, Option(help="Write a GIF in place of opening a window.")]
+Save = Annotated[
+    Path | None,
+    Option(help="In place of a window: a .gif film, or a strip of moments as .png, .svg or .pdf."),
+]
+Episode = Callable[[int], "Panels"]
 _DEMO_AGENT, _DEMO_GIF = "seq2seq", "gscan-demo"
 
 
 def _examples(dataset: Dataset, split: str | None, index: int) -> Examples:
-    filled = [name for name in dataset if len(dataset[name])]
-    examples = dataset.nonempty(split or (dataset.test_splits or filled)[0])
+    examples = shown_split(dataset, split)
     whole_number(f"the index in {examples.name}", index, 0, len(examples) - 1)
     return examples
 
 
+def _is_strip(save: Path | None) -> bool:
+    return save is not None and save.suffix.lower() != ".gif"
+
+
+@contextmanager
 def _episodes(
-    name: str, policy: Policy, examples: Examples, first: int, attention: bool = False
-) -> Callable[[int], "Panels"]:
+    agents: Sequence[NamedAgent],
+    dataset: Dataset,
+    examples: Examples,
+    first: int,
+    save: Path | None,
+    attention: bool = False,
+) -> Iterator[Episode]:
+    """The panels of the example at an offset from `first`. A lone agent gets the expert's too."""
+
     def episode(offset: int) -> "Panels":
         index = (first + offset) % len(examples)
-        one = examples[index : index + 1]
-        insight = policy.inspect(first_observation(one)) if hasattr(policy, "inspect") else None
-        if attention and not (insight and insight.has_attention):
-            raise GscanError(f"{name} has no attention to show; leave --attention out")
-        if insight and not attention:
-            insight.grid_attention = insight.word_attention = None
-        title = f"{Path(name).name}   ({examples.name} {index})"
-        return roll_out(policy, one).frames(0, title, insight), demonstrations(one).frames(
-            0, "expert"
-        )
+        one, panels, attends = examples[index : index + 1], [], False
+        for agent, policy in zip(agents, policies, strict=True):
+            insight = insight_into(policy, one, agent.observation)
+            attends |= bool(insight and insight.has_attention)
+            if insight and not attention:
+                insight.grid_attention = insight.word_attention = None
+            title = agent.title if _is_strip(save) else f"{agent.title}   ({examples.name} {index})"
+            panels.append(
+                roll_out(policy, one, observation=agent.observation).frames(0, title, insight)
+            )
+        if attention and not attends:
+            raise GscanError(f"{agents[0].title} has no attention to show; leave --attention out")
+        return panels if agents[1:] else [*panels, demonstrations(one).frames(0, "expert")]
 
-    return episode
+    with ExitStack() as stack:
+        policies = [stack.enter_context(agent.policy(dataset)) for agent in agents]
+        yield episode
 
 
 def _report(frame: Frame) -> None:
-    print(f"{frame.example.mission}: {frame.outcome and frame.outcome.value.lower()}", flush=True)
+    verdict = frame.outcome and frame.outcome.value.lower()
+    print(printable(f"{frame.example.mission}: {verdict}"), flush=True)
 
 
 def _show(
-    episode: Callable[[int], "Panels"], save: Path | None, count: int = 1, fps: float = RENDER_FPS
+    episode: Episode, save: Path | None, count: int, fps: float = RENDER_FPS, moments: int = MOMENTS
 ) -> None:
     from gscan_env.display import viewer, window
 
     if save:
-        episodes = [episode(offset) for offset in range(count)]
-        viewer.save_gif(episodes, save, fps)
+        episodes = [episode(offset) for offset in range(1 if _is_strip(save) else count)]
+        if _is_strip(save):
+            save_figure(strip_of(episodes[0], moments), save)
+        else:
+            viewer.save_gif(episodes, save, fps)
         for panels in episodes:
             _report(panels[0][-1])
         print(f"Saved {save}")
@@ -78,28 +102,69 @@ def _show(
         raise GscanError("there is no display to open a window on; add --save FILE.gif")
 
 
+def _each_with_its_options(names: Sequence[str], given: NamedAgent) -> list[NamedAgent]:
+    """Among several agents, an option goes to those that can use it, if there are any."""
+    agents = [replace(given, name=name) for name in names]
+    factories = [
+        a.name for a in agents if NamedAgent(a.name).run is None and a.name not in UNTRAINED
+    ]
+    if factories:
+        agents = [
+            a if a.name in factories else replace(a, settings={}, observation=None) for a in agents
+        ]
+    if runs := [a.name for a in agents if a.name not in (*factories, *UNTRAINED)]:
+        agents = [a if a.name in runs else replace(a, code=None, device="cpu") for a in agents]
+    return agents
+
+
 @options.with_data_options
 def watch(
-    agent: options.Agent,
+    agent: options.AgentName,
+    others: Annotated[list[str] | None, Argument(help="More agents, to show side by side.")] = None,
     split: options.Split = None,
     index: Index = 0,
     save: Save = None,
     episodes: Annotated[int, Option(min=1, max=100, help="How many the GIF holds.")] = 1,
+    moments: Annotated[int, Option(min=1, max=8, help="How many a strip shows.")] = MOMENTS,
     attention: Annotated[
         bool, Option("--attention", help="Overlay the model's attention.")
     ] = False,
     fps: Annotated[float, Option(min=0.1, max=50, help="Actions a second.")] = RENDER_FPS,
+    setting: options.FactorySettings = None,
+    observation: options.Observation = None,
+    code: options.Code = None,
     device: options.Device = "cpu",
+    force: options.Force = False,
     *,
     data: dict[str, Any],
 ) -> None:
-    """Show an agent beside the expert, by default on the first test split."""
-    options.check_outputs(save, reading=data.get("dataset"))
-    dataset = dataset_for(agent, data, [split] if split else [])
+    """Show agents side by side on one example, or one beside the expert.
+
+    By default the data is the first trained agent's, and the split its first test split.
+    """
+    given = NamedAgent(agent, code, options.pairs(setting, "--set"), observation, device)
+    agents = _each_with_its_options([agent, *(others or ())], given)
+    spec = next((a for a in agents if a.run), given).data_spec(data, [split] if split else [])
+    inputs = [*(file for each in agents for file in each.files), *options.data_files(data, spec)]
+    check_outputs([picture_output(save, film=True)], inputs, force)
+    for each in agents:
+        each.warn_of_idle_options(samples=False)
+    if _is_strip(save):
+        options.warn_if_given(
+            "it is not for a strip",
+            episodes=episodes > 1,
+            attention=attention,
+            fps=fps != RENDER_FPS,
+        )
+    else:
+        options.warn_if_given("it is for a strip", moments=moments != MOMENTS)
+        options.warn_if_given("it is for a GIF", episodes=episodes > 1 and not save)
+    dataset = spec.load()
     examples = _examples(dataset, split, index)
-    with threads_for(agent, 1):
-        policy = load_agent(agent, dataset, device=device)
-        _show(_episodes(agent, policy, examples, index, attention), save, episodes, fps)
+    with _episodes(
+        agents, dataset, examples, index, save, attention and not _is_strip(save)
+    ) as episode:
+        _show(episode, save, episodes, fps, moments)
 
 
 @options.with_data_options
@@ -107,7 +172,8 @@ def play(split: options.Split = None, index: Index = 0, *, data: dict[str, Any])
     """Steer the agent by keyboard."""
     from gscan_env.display import viewer, window
 
-    examples = _examples(dataset_for("oracle", data, [split] if split else []), split, index)
+    dataset = NamedAgent("oracle").data_spec(data, [split] if split else []).load()
+    examples = _examples(dataset, split, index)
     if not window.has_display():
         raise GscanError("there is no display to open a window on; try gscan watch --save FILE.gif")
     print(f"Keys: {viewer.PLAY_KEYS}", flush=True)
@@ -120,30 +186,31 @@ def demo(
     ] = None,
     limit: Annotated[int, Option(min=1, help="Examples from each split.")] = 500,
     save: Save = None,
+    force: options.Force = False,
 ) -> None:
     """Score an agent on a sample of every split, and show it at work."""
     from gscan_env.display.window import has_display
 
-    options.check_outputs(save)
-    if agent is None:
-        agent = _DEMO_AGENT if has_extra("agents") and _DEMO_AGENT in shipped_models() else "oracle"
-        if not has_extra("agents"):
-            print("Trained agents need the 'agents' extra: pip install '.[agents]'")
+    named = NamedAgent(agent or (_DEMO_AGENT if has_extra("agents") else "oracle"))
+    check_outputs([picture_output(save, film=True)], named.files, force)
+    if agent is None and not has_extra("agents"):
+        print("Trained agents need the 'agents' extra: pip install '.[agents]'")
     print(
-        f"Scoring {agent} on up to {limit:,} examples of each split. The first run compiles the "
-        "rules and generates the data.\n",
+        f"Scoring {named.name} on up to {limit:,} examples of each split. The first run compiles "
+        "the rules and generates the data.\n",
         flush=True,
     )
-    result, _ = evaluate_agent(agent, {}, limit=limit, progress=True)
-    splits, run = result["splits"], find_run(agent)
+    result, _, dataset = evaluate_agent(named, {}, limit=limit, progress=True)
+    run = named.run
     if result["data"]["dataset"] == "compositional" and (run is None or run.config.any_grid_size):
-        splits |= evaluate_agent(agent, {}, ["length"], limit=limit, progress=True)[0]["splits"]
-    print_scores(splits)
-    if run and run.task.grid_size == 6 and "length" in splits:
+        result["splits"] |= evaluate_agent(
+            named, {}, ["length"], limit=limit, progress=True
+        ).result["splits"]
+    print_scores(result)
+    if run and run.task.grid_size == 6 and "length" in result["splits"]:
         print("Split I is on a 12x12 grid, and this model was trained on 6x6.")
     if save is None and not has_display():
         names = (Path(f"{_DEMO_GIF}{f'-{n}' * (n > 1)}.gif") for n in itertools.count(1))
         save = next(name for name in names if not name.exists())
-    dataset = dataset_for(agent, {})
-    with threads_for(agent, 1):
-        _show(_episodes(agent, load_agent(agent, dataset), _examples(dataset, None, 0), 0), save, 3)
+    with _episodes([named], dataset, _examples(dataset, None, 0), 0, save) as episode:
+        _show(episode, save, 3)

@@ -1,0 +1,59 @@
+"""Batches for a training loop of the user's own."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.utils.data import DataLoader, Dataset
+
+from gscan_env import Examples, GscanError
+from gscan_env.support.errors import brief, whole_number
+
+
+def training_tensors(examples: Examples, device: torch.device | str = "cpu") -> dict[str, Tensor]:
+    arrays = examples.training_arrays()
+    return {key: torch.from_numpy(array).to(device) for key, array in arrays.items()}
+
+
+class _WholeBatches(Dataset[Any]):
+    """Making a batch at once is many times faster than collating its examples."""
+
+    def __init__(self, examples: Examples) -> None:
+        self._examples = examples
+
+    def __len__(self) -> int:
+        return len(self._examples)
+
+    def __getitem__(self, index: int) -> Any:
+        return self._examples[index]
+
+    def __getitems__(self, indices: Sequence[int]) -> dict[str, Tensor]:
+        return training_tensors(self._examples[np.asarray(indices)])
+
+
+def _as_it_is(batch: Any) -> Any:
+    return batch
+
+
+def data_loader(
+    examples: Examples, batch_size: int = 64, seed: int = 0, **options: Any
+) -> DataLoader[Any]:
+    """A torch `DataLoader` of dictionaries with `grid`, `command`, `previous` and `actions`.
+
+    The first three are what `SequenceModel.forward` takes. `actions` is each demonstration, then
+    DONE, padded with -100, which torch's losses skip. Every pass has a new order, fixed by `seed`.
+
+    Args:
+        options: further arguments of `DataLoader`, such as `num_workers` or `shuffle=False`.
+    """
+    if not isinstance(examples, Examples):
+        raise GscanError(
+            f"data_loader takes one split, such as data['train'], not {brief(examples)}"
+        )
+    batches, generator = _WholeBatches(examples), torch.Generator().manual_seed(seed)
+    if options.pop("shuffle", True):
+        options.setdefault("sampler", torch.utils.data.RandomSampler(batches, generator=generator))
+    size = whole_number("batch_size", batch_size, 1)
+    return DataLoader(batches, size, collate_fn=_as_it_is, **options)

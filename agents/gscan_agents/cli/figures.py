@@ -1,0 +1,60 @@
+"""`gscan endings` and `gscan paths`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from gscan_agents.experiments.groups import reading
+from gscan_agents.experiments.outputs import check_outputs, picture_output
+from gscan_agents.experiments.scoring import NamedAgent, shown_split
+from gscan_agents.terminal import options
+from gscan_env import Result, plot_endings, plot_paths, roll_out, save_figure
+
+
+def _command(plot: Callable[..., Any], name: str, text: str) -> Callable[..., None]:
+    def command(
+        agent: Annotated[str, Argument(help="An agent, as gscan evaluate takes it, or a result.")],
+        save: Annotated[Path, Option(help="A .png, .svg or .pdf.")] = Path(f"{name}.pdf"),
+        split: options.Split = None,
+        limit: options.Limit = None,
+        filter: Annotated[
+            list[str] | None, Option(help="Narrow the split, as in verb=walk.")
+        ] = None,
+        setting: options.FactorySettings = None,
+        observation: options.Observation = None,
+        code: options.Code = None,
+        device: options.Device = "cpu",
+        force: options.Force = False,
+        *,
+        data: dict[str, Any],
+    ) -> None:
+        if agent.lower().endswith(".json"):
+            given = {"limit": limit, "filter": filter, "set": setting, "observation": observation}
+            given |= {"code": code, "device": device != "cpu", **dict.fromkeys(data, True)}
+            options.warn_if_given("a result is drawn as it was scored", **given)
+            check_outputs([picture_output(save)], [agent], force)
+            result = Result.read(agent)
+            with reading(agent):
+                figure = plot(result, split, result.label)
+        else:
+            named = NamedAgent(agent, code, options.pairs(setting, "--set"), observation, device)
+            named.warn_of_idle_options(samples=True)
+            spec = named.data_spec(data, [split] if split else [])
+            inputs = [*named.files, *options.data_files(data, spec)]
+            check_outputs([picture_output(save)], inputs, force)
+            dataset = spec.load()
+            examples = shown_split(dataset, split).filter(**options.pairs(filter, "--filter"))
+            with named.policy(dataset) as policy:
+                rollouts = roll_out(policy, examples.sample(limit), observation=observation)
+            figure = plot(rollouts, title=named.title)
+        save_figure(figure, save)
+        print(f"Saved {save}")
+
+    command.__name__, command.__doc__ = name, text
+    return options.with_data_options(command)
+
+
+endings = _command(plot_endings, "endings", "Draw where an agent ends up, over a whole split.")
+paths = _command(plot_paths, "paths", "Draw many of an agent's paths on one split.")

@@ -1,0 +1,1 @@
+"""Scoring agents by name, sweeps over many runs, comparisons and reports."""

@@ -1,0 +1,1 @@
+"""Is the difference between two agents real? `sides` reads, `intervals` tests, `result` sums up."""

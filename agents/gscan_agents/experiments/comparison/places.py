@@ -1,0 +1,93 @@
+"""Where two agents differ, with the command that plays such an example."""
+
+import shlex
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from gscan_agents.experiments.groups import Group
+from gscan_agents.training.flags import data_flags
+from gscan_env import Dataset, GscanError, Result
+from gscan_env.evaluation.results import examples_digest
+from gscan_env.evaluation.scores import chosen_examples
+from gscan_env.loading.spec import DataSpec
+
+ATTRIBUTES = ("verb", "adverb", "direction", "length")
+
+
+def _opened_as(result: Result) -> list[str]:
+    """An agent's name and its options; nothing for one that no command can open."""
+    if not str(result.get("command")).startswith("gscan evaluate"):
+        return []
+    return list(result.get("opened_as") or [result["agent"]])
+
+
+def _mean(runs: list[Result], split: str, attribute: str, value: str) -> float:
+    parts = (run["splits"][split]["breakdowns"][attribute][value] for run in runs)
+    return float(np.mean([part["exact_match"] for part in parts]))
+
+
+class Places:
+    def __init__(self, a: Group, b: Group) -> None:
+        self._sides = a, b
+
+    @cached_property
+    def _dataset(self) -> Dataset | None:
+        """None where the data is not at hand, as when a result comes from another machine."""
+        try:
+            return DataSpec.of(self._sides[0].first["data"]).load(quiet=True)
+        except (GscanError, OSError):
+            return None
+
+    def _watch(
+        self, runs: list[list[Result]], split: str, attribute: str, value: str, sign: float
+    ) -> str | None:
+        first, dataset = runs[0][0], self._dataset
+        if dataset is None or dataset.fingerprint != first["fingerprint"]:
+            return None
+        sample = first.get("limit"), first.get("seed") or 0, first.get("filter")
+        examples = chosen_examples(dataset, split, *sample)[split]
+        if examples_digest(examples) != first["splits"][split]["outcomes"]["examples"]:
+            return None
+        values, which = examples.attribute(attribute)
+        there = (values.astype(str) == value)[which]
+        # The runs that are furthest apart in this direction surely have such an example.
+        outcomes = [np.array([run.outcomes(split) for run in side], int)[:, there] for side in runs]
+        a, b = (sign * outcomes[0].sum(1)).argmax(), (sign * outcomes[1].sum(1)).argmin()
+        row = examples.rows[there][(sign * (outcomes[0][a] - outcomes[1][b])).argmax()]
+        index = int(np.flatnonzero(dataset[split].rows == row)[0])
+        agents = [each for each in (_opened_as(runs[0][a]), _opened_as(runs[1][b])) if each]
+        names = [each[0] for each in agents] or ["oracle"]
+        flags = [word for each in agents for word in each[1:]] + data_flags(dataset.source)
+        return shlex.join(
+            ["gscan", "watch", *names, "--split", split, "--index", str(index), *flags]
+        )
+
+    def of(self, split: str, paired: bool) -> dict[str, dict[str, Any]]:
+        """For each attribute, every value's scores. The one that matters most has a command."""
+        runs = [[run for run in side.results if split in run["splits"]] for side in self._sides]
+        found: dict[str, dict[str, Any]] = {}
+        for attribute in ATTRIBUTES:
+            stored = [run["splits"][split].get("breakdowns", {}) for side in runs for run in side]
+            if not all(attribute in each for each in stored):
+                continue
+            found[attribute] = parts = {}
+            for value, part in stored[0][attribute].items():
+                a, b = (round(_mean(side, split, attribute, value), 4) for side in runs)
+                parts[value] = {
+                    "examples": part["examples"],
+                    "a": a,
+                    "b": b,
+                    "difference": round(a - b, 4),
+                }
+            value = widest(parts)
+            sign = np.sign(parts[value]["difference"])
+            if paired and sign and (command := self._watch(runs, split, attribute, value, sign)):
+                parts[value]["watch"] = command
+        return found
+
+
+def widest(parts: dict[str, Any]) -> str:
+    """The value with the plainest gap: one of a few examples counts for less than one of many."""
+    return max(parts, key=lambda v: abs(parts[v]["difference"]) * parts[v]["examples"] ** 0.5)

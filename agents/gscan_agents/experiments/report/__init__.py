@@ -1,0 +1,1 @@
+"""From result files to one HTML page, and to Markdown, CSV and LaTeX tables."""

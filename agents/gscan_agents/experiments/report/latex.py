@@ -1,0 +1,148 @@
+"""Tables and figures as one LaTeX file, which compiles by itself and can be `\\input` as well."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from gscan_agents.experiments.report.tables import PUBLISHED
+from gscan_agents.experiments.tabular import ReportTable, noted
+from gscan_env import GscanError
+
+_MOST_COLUMNS = 6
+_SPELLED = {c: "\\" + c for c in "&%$#{}"} | {
+    "_": r"\_\allowbreak{}",
+    "/": r"/\allowbreak{}",
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': "''",
+    "`": r"\textasciigrave{}",
+    "[": "{[}",
+    "*": "{*}",
+    "±": r"$\pm$",
+}
+_KNOWN_TO_EVERY_ENGINE = "ßæÆøØœŒłŁ‘’“”–—°×µ…"  # noqa: RUF001
+_ACCENTS = dict(
+    zip(
+        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
+        "`'^~=u.\"rHvc",
+        strict=True,
+    )
+)
+_OPENING = r"""% Compile this file as it is, or \input it into a paper.
+% Figures need the package graphicx.
+\expandafter\ifx\csname @nodocument\endcsname\relax
+\def\gscanend{}
+\else
+\documentclass{article}
+\usepackage[margin=2cm]{geometry}
+\usepackage{graphicx}
+\newcommand\gscanhere[1]{\par\bigskip\noindent\minipage{\linewidth}%
+  \expandafter\def\csname @captype\endcsname{#1}}
+\renewenvironment{table*}[1][]{\gscanhere{table}}{\endminipage\par}
+\renewenvironment{figure}[1][]{\gscanhere{figure}}{\endminipage\par}
+\def\gscanend{\end{document}}
+\begin{document}
+\fi
+"""
+
+
+def _character(character: str) -> str:
+    letter, *accents = list(unicodedata.normalize("NFD", character))
+    greek = re.fullmatch(r"GREEK SMALL LETTER ([A-Z]+)", unicodedata.name(character, ""))
+    if character in _SPELLED:
+        return _SPELLED[character]
+    if " " <= character <= "~" or character in _KNOWN_TO_EVERY_ENGINE:
+        return character
+    if letter.isascii() and len(accents) == 1 and accents[0] in _ACCENTS:
+        return f"\\{_ACCENTS[accents[0]]}{{{letter}}}"
+    if greek and greek[1] not in (
+        "OMICRON",
+        "YOT",
+        "KAI",
+        "SAN",
+        "SHO",
+        "HETA",
+        "STIGMA",
+        "KOPPA",
+        "SAMPI",
+    ):
+        return f"$\\{greek[1].lower().replace('lamda', 'lambda')}$"
+    return f"{{[}}U+{ord(character):04X}]"  # pdfLaTeX would stop at it
+
+
+def latex_text(text: str) -> str:
+    text = "".join(map(_character, unicodedata.normalize("NFC", " ".join(text.split()))))
+    return re.sub(r"-(?=-)", "-{}", text).replace(r" $\pm$ ", r"\,$\pm$\,")
+
+
+def _table(table: ReportTable) -> str:
+    def cell(text: str) -> str:
+        number = re.sub(r"(?<![\w.{}-])-(?=\d+\.\d)", "$-$", latex_text(text))
+        return number + (table.marks(text) and f"\\textsuperscript{{[{table.marks(text)}]}}")
+
+    def line(row: Sequence[str]) -> str:
+        first, *others = map(cell, row)
+        return (
+            " & ".join([first, *(rf"\raggedleft {each}" for each in others)]) + r" \tabularnewline"
+        )
+
+    count = len(table.header) - 1
+    width = min(0.78 / count, 0.2)
+    notes = [rf"{latex_text(note)}\par" for note in table.note_lines]
+    return "\n".join(
+        [
+            r"\begin{table*}[tp]",
+            rf"\caption{{{latex_text(table.title)}.}}",
+            r"\smallskip\centering\footnotesize\setlength\tabcolsep{2pt}\renewcommand\arraystretch{1.15}",
+            rf"\begin{{tabular}}{{l*{{{count}}}{{p{{{width:.3f}\linewidth}}}}}}",
+            r"\hline",
+            line(table.header),
+            r"\hline",
+            *map(line, table.rows),
+            r"\hline",
+            r"\end{tabular}\par",
+            *([r"\smallskip\raggedright\scriptsize", *notes] if notes else []),
+            r"\end{table*}",
+        ]
+    )
+
+
+def _as_columns(table: ReportTable) -> Iterator[ReportTable]:
+    """Agents as columns, as papers have them, in as many tables as the page's width needs."""
+    remark = "Columns marked as published are other people's figures, on the official data."
+    for first in range(0, len(table.rows), _MOST_COLUMNS):
+        rows = table.rows[first : first + _MOST_COLUMNS]
+        title = table.title + (", continued" if first else ": mean ± standard deviation over seeds")
+        remarks = [remark] if any(row[0].startswith(PUBLISHED) for row in rows) else []
+        part = ReportTable(title, [noted("", ()), *table.header[1:]], rows, remarks).transposed()
+        yield ReportTable(title, part.header, [row for row in part.rows if any(row[1:])], remarks)
+
+
+def _figure(figure: Path, folder: Path) -> str:
+    path = Path(os.path.relpath(figure.resolve(), folder.resolve())).as_posix()
+    if figure.suffix.lower() == ".svg" or re.search(r"[%#{}\\]", path):
+        raise GscanError(
+            f"LaTeX cannot include {figure}; give a .pdf or .png without %, # or braces in its path"
+        )
+    caption = rf"\caption{{{latex_text(figure.stem)}}}"
+    return "\n".join(
+        [r"\begin{figure}[tp]\centering", rf"\includegraphics{{{path}}}", caption, r"\end{figure}"]
+    )
+
+
+def to_latex(
+    scores: Sequence[ReportTable],
+    others: Sequence[ReportTable],
+    figures: Sequence[Path],
+    folder: Path,
+) -> str:
+    """`folder` is where the file will be, from which it names its figures."""
+    tables = [*(part for table in scores for part in _as_columns(table)), *others]
+    parts = [*map(_table, tables), *(_figure(figure, folder) for figure in figures)]
+    return "\n\n".join([_OPENING, *parts, "\\gscanend\n"])

@@ -1,0 +1,70 @@
+"""Runs a sweep's jobs in local processes or on Slurm."""
+
+import os
+import subprocess
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from pathlib import Path
+
+from gscan_agents.experiments.sweeps.job import Endings, Job, last_line
+from gscan_agents.experiments.sweeps.plan import Sweep
+from gscan_agents.experiments.sweeps.slurm import check_slurm, on_slurm
+from gscan_env.support.errors import GscanError
+
+
+def _locally(jobs: list[Job], logs: Path, at_once: int | None) -> Endings:
+    """A process for each job, so that not even a crash takes the others along."""
+
+    def run(job: Job) -> tuple[Job, str | None]:
+        log = logs / f"{job.name}.log"
+        with log.open("ab") as file:
+            code = subprocess.call(
+                job.command(), stdin=subprocess.DEVNULL, stdout=file, stderr=file
+            )
+        reason = (
+            f"ended by signal {-code}"
+            if code < 0
+            else last_line(log.read_text("utf-8", errors="replace"))
+        )
+        return job, f"{reason} (see {log})" if code else None
+
+    pool = ThreadPoolExecutor(
+        at_once or max((os.cpu_count() or 1) // max(j.threads for j in jobs), 1)
+    )
+    try:
+        for future in as_completed([pool.submit(run, job) for job in jobs]):
+            yield future.result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def run_sweep(
+    sweep: Sweep, at_once: int | None, slurm: bool, tell: Callable[[str], None]
+) -> dict[str, str]:
+    """Run what is not finished, one stage after another; return the failures with their reasons."""
+    if slurm:
+        check_slurm()
+    failures, waiting = {}, []
+    for job in sweep.jobs:
+        try:
+            if job.finished():
+                tell(f"{job.name}: already finished")
+            else:
+                waiting.append(job)
+        except GscanError as error:
+            failures[job.name] = str(error)
+    logs = sweep.out / "logs"
+    for stage in sorted({job.stage for job in waiting}):
+        logs.mkdir(parents=True, exist_ok=True)
+        jobs = [job for job in waiting if job.stage == stage]
+        tell(f"Starting {len(jobs)} runs; logs are in {logs}")
+        endings = (
+            on_slurm(jobs, logs, at_once, sweep.slurm, tell)
+            if slurm
+            else _locally(jobs, logs, at_once)
+        )
+        for job, reason in endings:
+            tell(f"{job.name}: {'FAILED' if reason else 'finished'}")
+            if reason:
+                failures[job.name] = reason
+    return failures

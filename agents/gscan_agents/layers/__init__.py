@@ -1,0 +1,28 @@
+"""Networks, batches and optimisers that the built-in agents share, and that any agent may use."""
+
+from gscan_agents.layers.batches import Batches, few_shot_weights
+from gscan_agents.layers.command import Bidirectional, CommandEncoder, EncodedCommands, length_mask
+from gscan_agents.layers.grid import GridEncoder
+from gscan_agents.layers.optimize import Descent, Muon
+from gscan_agents.layers.reactive import GroundedFeatures, ReactivePolicy
+from gscan_agents.layers.tokens import BEGIN, PADDING, STOP, SYMBOLS, teacher_forcing, until_stop
+
+__all__ = [
+    "BEGIN",
+    "PADDING",
+    "STOP",
+    "SYMBOLS",
+    "Batches",
+    "Bidirectional",
+    "CommandEncoder",
+    "Descent",
+    "EncodedCommands",
+    "GridEncoder",
+    "GroundedFeatures",
+    "Muon",
+    "ReactivePolicy",
+    "few_shot_weights",
+    "length_mask",
+    "teacher_forcing",
+    "until_stop",
+]

@@ -1,0 +1,157 @@
+"""`check_agent`: a short trial that finds the usual mistakes before they cost a training run."""
+
+import copy
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from gscan_agents.api.agent import Learner, Model
+from gscan_agents.api.loader import training_tensors
+from gscan_agents.api.sequence import SequenceModel, checked_logits
+from gscan_agents.training.kinds import DEFAULT_RECIPE, find_kind
+from gscan_agents.training.loop import take_step, using_threads
+from gscan_agents.training.run_folder import Run
+from gscan_agents.training.sequence_agent import SequenceAdapter
+from gscan_agents.training.start import new_run
+from gscan_agents.training.weights import read_tensors, write_tensors
+from gscan_env import Examples, GscanError, roll_out
+from gscan_env.world.state import DONE
+
+_STEPS, _EXAMPLES = 3, 8
+_NOT_SAVED = (
+    "some state is not saved: a new model with the same state_dict answers differently. Keep "
+    "layers in attributes or an nn.ModuleList, not a plain list, and other tensors in nn.Parameter "
+    "or register_buffer"
+)
+
+
+def _close(one: Tensor, other: Tensor) -> bool:
+    return torch.allclose(one.double(), other.double(), rtol=1e-3, atol=1e-4, equal_nan=True)
+
+
+def _same(one: dict[str, Tensor], other: dict[str, Tensor]) -> bool:
+    return all(torch.allclose(one[key].double(), other[key].double(), 1e-5, 1e-8) for key in one)
+
+
+@torch.no_grad()
+def _network_problems(network: SequenceModel, twin: SequenceModel, few: Examples) -> Iterator[str]:
+    grid, command, previous, _ = training_tensors(few).values()
+    logits = checked_logits(network.eval(), grid, command, previous)
+    if not torch.isfinite(logits).all():
+        yield "forward returns logits that are not finite. Look for a fully masked softmax"
+        return
+    if not _close(logits, network(grid, command, previous)):
+        yield (
+            "forward gives two answers to one input in eval mode. Use nn.Dropout or pass "
+            "training=self.training, and keep no state between calls"
+        )
+        return
+    middle = max(previous.shape[1] // 2, 1)
+    changed = torch.cat([previous[:, :middle], (previous[:, middle:] + 1) % DONE], 1)
+    for later in (changed, previous[:, :middle]):
+        if not _close(logits[:, :middle], network(grid, command, later)[:, :middle]):
+            yield (
+                "the decoder sees later actions, so it will copy them in training and fail in a "
+                "rollout. Make it causal: a one-way recurrent layer, or a causal attention mask"
+            )
+            return
+    if not _close(logits[-1:], checked_logits(network, grid[-1:], command[-1:], previous[-1:])):
+        yield "a row's logits depend on the other rows of its batch. Look for a missing batch_first"
+    if (logits >= 0).all() and _close(logits.sum(2), torch.ones(previous.shape)):
+        yield "forward returns probabilities. Return the logits, from before the softmax"
+    if not _close(logits, twin.eval()(grid, command, previous)):
+        yield _NOT_SAVED
+    state = network.start_decoding(grid, command)
+    for step in range(previous.shape[1]):
+        if step == middle:
+            kept = torch.arange(len(logits)) % 2 == 0
+            state, logits, previous = network.select_rows(state, kept), logits[kept], previous[kept]
+        stepwise, state = network.decode_step(state, previous[:, step])
+        if stepwise.shape != logits[:, step].shape or not _close(stepwise, logits[:, step]):
+            yield f"decode_step disagrees with forward at step {step}. Give both the same logits"
+            return
+
+
+class _Trial:
+    def __init__(self, run: Run, train: Examples, folder: Path) -> None:
+        self._run, self._train, self._folder = run, train, folder
+        self._few = train.sample(_EXAMPLES)
+
+    def _start(self, seed: int) -> tuple[Model, Learner]:
+        torch.manual_seed(seed)
+        model = self._run.new_model()
+        return model, self._run.trainable.agent.learner(self._run.config, model, self._train)
+
+    def _stored(self, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
+        write_tensors(self._folder / "trial", tensors)
+        return read_tensors(self._folder / "trial")[0]
+
+    def _step(self, model: Model, learner: Learner, number: int) -> None:
+        if not learner.finished:
+            take_step(model, learner, self._run.config.seed, number, 0.25)
+
+    def _answers(self, model: Model) -> np.ndarray:
+        torch.manual_seed(0)
+        return roll_out(model.eval().policy(self._run.task), self._few).actions.hashes()
+
+    def problems(self) -> Iterator[str]:
+        seed = self._run.config.seed
+        model, learner = self._start(seed)
+        first = self._stored(model.state_dict())
+        for number in range(_STEPS):
+            self._step(model, learner, number)
+        weights, state = self._stored(model.state_dict()), self._stored(learner.state())
+        if all(torch.equal(first[key], weights[key]) for key in first):
+            yield (
+                f"{_STEPS} steps changed nothing in the model's state_dict. Step the optimiser, "
+                "and keep what is learned in the model's parameters or buffers"
+            )
+        torch.manual_seed(seed + 1)
+        twin = self._run.new_model()
+        twin.load_state_dict(weights)
+        if isinstance(model, SequenceAdapter) and isinstance(twin, SequenceAdapter):
+            yield from _network_problems(model.network, twin.network, self._few)
+            return
+        if not np.array_equal(self._answers(model), self._answers(twin)):
+            yield _NOT_SAVED
+        resumed, its_learner = self._start(seed)
+        resumed.load_state_dict(weights)
+        its_learner.restore(copy.deepcopy(state))
+        self._step(model, learner, _STEPS)
+        self._step(resumed, its_learner, _STEPS)
+        if not _same(model.state_dict(), resumed.state_dict()):
+            yield (
+                "the learner has state that is not saved: a resumed run takes another step than an "
+                "unbroken one. List its optimisers in `optimizers`, draw batches from the step's "
+                "number or with torch, and put anything else in state() and restore()"
+            )
+
+
+def check_agent(
+    name: Any, *, recipe: str = DEFAULT_RECIPE, data: dict[str, Any] | None = None, **settings: Any
+) -> None:
+    """Try an agent for a few steps, and raise a `GscanError` that says what breaks the contract.
+
+    It finds wrong shapes, a decoder that sees later actions, rows that mix, stepwise decoding that
+    differs from `forward`, state that is not saved, and a learner that changes nothing.
+
+    Args:
+        name: what `train` takes as its kind. The other arguments are `train`'s too.
+    """
+    check_with(name, recipe, data or {}, settings)
+
+
+def check_with(name: Any, recipe: str, data: dict[str, Any], settings: dict[str, Any]) -> None:
+    kind = find_kind(name)
+    with tempfile.TemporaryDirectory() as folder, using_threads(1), torch.random.fork_rng([]):
+        run, dataset = new_run(Path(folder), kind, recipe, data, settings)
+        problems = list(_Trial(run, dataset.nonempty("train"), Path(folder)).problems())
+    if problems:
+        raise GscanError(
+            f"{kind.name} breaks the contract:" + "".join(f"\n- {p}" for p in problems)
+        )

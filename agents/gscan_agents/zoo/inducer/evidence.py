@@ -1,0 +1,56 @@
+"""What replaying a demonstration through the world's rules reveals."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from gscan_agents.zoo.inducer.rules import Words
+from gscan_env.toolkit import PULL, PUSH, WALK, Pose, Ragged, decode_grids, replay, room_to_move
+
+
+class Case(NamedTuple):
+    words: Words
+    cells: np.ndarray
+    start: Pose
+    actions: bytes
+    target: tuple[int, int]
+    """Where the last walk led."""
+    verb: int
+    """The action done to the target, or WALK if there was none."""
+    repeats: int
+    room: dict[int, int]
+    """For each such action, how many cells the target could have gone."""
+
+
+def study(
+    commands: Sequence[Words], which: np.ndarray, grids: np.ndarray, answers: Ragged
+) -> list[Case]:
+    cases = []
+    for i, (cells, pose) in enumerate(zip(*decode_grids(grids), strict=True)):
+        start, actions = Pose(*pose.tolist()), answers[i].tobytes()
+        poses = [each for _, each in replay(cells, start, actions)]
+        arrival = poses[
+            max((t + 1 for t, action in enumerate(actions) if action == WALK), default=0)
+        ]
+        done = [action for action in actions if action in (PUSH, PULL)]
+        room = room_to_move(
+            np.stack([cells] * 2),
+            np.array([arrival[:2]] * 2),
+            np.array([arrival.heading] * 2),
+            np.array([PUSH, PULL]),
+        )
+        rooms = dict(zip((PUSH, PULL), room.tolist(), strict=True))
+        cases.append(
+            Case(
+                commands[which[i]],
+                cells,
+                start,
+                actions,
+                arrival[:2],
+                (done or [WALK])[0],
+                len(done),
+                rooms,
+            )
+        )
+    return cases

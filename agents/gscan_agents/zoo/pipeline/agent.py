@@ -1,0 +1,99 @@
+"""Trains the modules apart: each on true inputs, with its own batches and its own optimiser."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from gscan_agents import Agent, Learner, open_run
+from gscan_agents.layers import Batches, Descent, few_shot_weights
+from gscan_agents.zoo.pipeline.config import MODULES, RECIPES, PipelineConfig
+from gscan_agents.zoo.pipeline.model import Pipeline
+from gscan_agents.zoo.pipeline.modules import Module
+from gscan_agents.zoo.pipeline.report import sections
+from gscan_agents.zoo.pipeline.stages import true_stages
+from gscan_env import Dataset, Examples, GscanError
+from gscan_env.toolkit import Vocabulary, add_adverbs, combine_hashes
+
+
+class _Course:
+    """One module's training."""
+
+    def __init__(
+        self, name: str, module: Module, config: PipelineConfig, train: Examples, words: Vocabulary
+    ) -> None:
+        self._module, self._train, self._truth = module, train, true_stages(train)
+        self._commands = train.tokens_in(words)
+        self.descent = Descent(
+            module, replace(config, weight_decay=0.0) if name == "perception" else config
+        )
+        weights = lengths = None
+        if name in ("navigation", "transformation"):
+            adverbs = train.attribute("adverb")[1]
+            weights = few_shot_weights(train, config.repeats)
+        if name == "transformation" and weights is not None:
+            lengths = train.lengths
+            if config.design == "light":
+                # Inputs repeat heavily. The square root of an input's count favours the rare ones.
+                keys = combine_hashes(adverbs, self._truth.actions.hashes())
+                _, which, counts = np.unique(keys, return_inverse=True, return_counts=True)
+                weights = weights / np.sqrt(counts[which])
+        seed = config.seed, name
+        self._batches = Batches(
+            len(train),
+            config.batch_size,
+            seed,
+            weights=weights,
+            lengths=lengths,
+            bucket=config.bucket,
+        )
+
+    def step(self, number: int, spent: float) -> float:
+        rows = self._batches[number]
+        loss = self._module.loss(
+            self._commands[rows], self._train[rows].grids, self._truth.take(rows)
+        )
+        return self.descent.step(loss, number, spent)
+
+
+def _reuse(model: Pipeline, config: PipelineConfig, name: str) -> None:
+    run = open_run(name)
+    if not run.progress.finished:
+        raise GscanError(f"{name} has not finished training; finish it before reusing its modules")
+    source = run.best_model()
+    if not isinstance(source, Pipeline) or source.vocabulary != model.vocabulary:
+        raise GscanError(f"reuse needs a pipeline with this data's vocabulary, and {name} is none")
+    for module in set(MODULES).difference(config.trained_modules):
+        try:
+            model.chain[module].load_state_dict(source.chain[module].state_dict())
+        except RuntimeError:
+            raise GscanError(
+                f"the {module} module of {name} has other sizes; use its settings, or retrain it"
+            ) from None
+
+
+class PipelineLearner(Learner):
+    def __init__(self, config: PipelineConfig, model: Pipeline, train: Examples) -> None:
+        if config.reuse:
+            _reuse(model, config, config.reuse)
+        self._courses = {}
+        for name in config.trained_modules:
+            examples, words = train, model.vocabulary
+            if name == "transformation" and config.programs:
+                programs = {f"augmented {i}": program for i, program in enumerate(config.programs)}
+                held_out = train.dataset.held_out if train.dataset else None
+                plain = Dataset(train.table, {"train": train.rows}, held_out=held_out)
+                examples = add_adverbs(plain, programs, config.seed, config.per_adverb)["train"]
+                words = Vocabulary((*words.words, *programs))
+            self._courses[name] = _Course(name, model.chain[name], config, examples, words)
+        self.optimizers = [
+            o for course in self._courses.values() for o in course.descent.optimizers
+        ]
+
+    def step(self, number: int, spent: float) -> dict[str, float]:
+        return {name: course.step(number, spent) for name, course in self._courses.items()}
+
+
+PLAIN = Agent(
+    PipelineConfig, RECIPES, Pipeline, PipelineLearner, benchmarks=["gscan"], sections=sections
+)
+AUGMENTED = replace(PLAIN, preset={"adverbs": 150})

@@ -1,0 +1,3 @@
+"""Reinforcement learning with Stable-Baselines3's PPO."""
+
+KINDS = {"ppo": "agent:AGENT"}

@@ -1,0 +1,44 @@
+"""Teacher-forced training of the baseline, and the kinds that are made of it."""
+
+from dataclasses import replace
+
+from gscan_agents import Agent, Learner
+from gscan_agents.layers import Batches, Descent, few_shot_weights
+from gscan_agents.zoo.seq2seq.captions import CaptionEncoder
+from gscan_agents.zoo.seq2seq.config import RECIPES, Seq2SeqConfig
+from gscan_agents.zoo.seq2seq.model import Seq2Seq
+from gscan_agents.zoo.seq2seq.report import sections
+from gscan_env import Examples
+
+
+class Seq2SeqLearner(Learner):
+    def __init__(self, config: Seq2SeqConfig, model: Seq2Seq, train: Examples) -> None:
+        if config.vectors and isinstance(model.world, CaptionEncoder):
+            model.world.fix_vectors(config.vectors)
+        self._model, self._train = model, train
+        self._descent = Descent(model, config)
+        self.optimizers = self._descent.optimizers
+        weights = (train.lengths + 1.0) ** -config.brevity if config.brevity else None
+        if config.repeats > 1:
+            weights = few_shot_weights(train, config.repeats) * (1 if weights is None else weights)
+        self._batches = Batches(
+            len(train),
+            config.batch_size,
+            config.seed,
+            weights=weights,
+            keys=train.command_ids,
+            group=config.group,
+            lengths=train.lengths,
+            bucket=config.bucket,
+        )
+
+    def step(self, number: int, spent: float) -> dict[str, float]:
+        batch = self._train[self._batches[number]]
+        loss = self._model.loss(batch.tokens, batch.grids, batch.actions)
+        return {"loss": self._descent.step(loss, number, spent)}
+
+
+BASELINE = Agent(Seq2SeqConfig, RECIPES, Seq2Seq, Seq2SeqLearner, sections=sections)
+BLIND = replace(BASELINE, preset={"blind": True})
+MODULAR_5 = replace(BASELINE, preset={"experts": 5})
+MODULAR_10 = replace(BASELINE, preset={"experts": 10})

@@ -1,0 +1,153 @@
+"""The baseline network, and its policy."""
+
+import math
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from gscan_agents import Model
+from gscan_agents.layers import CommandEncoder, GridEncoder, teacher_forcing, until_stop
+from gscan_agents.zoo.seq2seq import fused, routing
+from gscan_agents.zoo.seq2seq.captions import CaptionEncoder
+from gscan_agents.zoo.seq2seq.config import Seq2SeqConfig
+from gscan_agents.zoo.seq2seq.decoder import Context, Decoder, Memory
+from gscan_agents.zoo.seq2seq.modular import ModularLayer
+from gscan_env import Dataset, GscanError, Insight, Planner, Task
+from gscan_env.toolkit import Observation, Ragged
+
+_CELLS_AT_ONCE = 256 * 36
+"""When decoding. The keys of more than this do not stay in a processor's cache."""
+_TUNED_GRID_SIZE = 6
+
+
+class Seq2Seq(Model):
+    def __init__(self, config: Seq2SeqConfig, task: Task) -> None:
+        super().__init__()
+        if config.captions and task.world.has_boxes:
+            raise GscanError(
+                "the captions of seq2seq have no phrases for boxes; leave captions out"
+            )
+        self.config = c = config
+        self.vocabulary = task.vocabulary
+        layer = nn.GRU if c.experts else nn.LSTM
+        self.command = CommandEncoder(len(task.vocabulary), c.embedding, c.hidden, c.dropout, layer)
+        self.modular = (
+            ModularLayer(c.embedding, c.hidden, c.experts, c.temperature) if c.experts else None
+        )
+        self.world = (
+            CaptionEncoder(task.grid_size, c.captions)
+            if c.captions
+            else GridEncoder(task.grid_shape, c.channels, c.grid_dropout)
+        )
+        self.to_first_state = nn.Linear(c.hidden, c.hidden)
+        self.decoder = Decoder(c.hidden, self.world.features, c.dropout)
+        if c.strong_start:
+            for attention in (self.decoder.command_attention, self.decoder.world_attention):
+                nn.init.normal_(attention.energy.weight, 0, 0.25)
+            if isinstance(self.world, GridEncoder):
+                self.world.emphasize()
+                self._start_on_objects(task.grid_size)
+
+    @torch.no_grad()
+    def _start_on_objects(self, grid_size: int) -> None:
+        """Raise the first attention scores of occupied cells, the more so the emptier the grid.
+
+        Among the empty cells of a 12x12 grid, attention otherwise settles on cells between the
+        agent and the objects, and training does not find the target.
+        """
+        attention, channels = self.decoder.world_attention, self.config.channels
+        lean = 0.3 * max(math.log(grid_size / _TUNED_GRID_SIZE), 0) / channels
+        # The first features are the 1x1 convolution's, which are large only where something stands.
+        attention.key.weight[:, :channels] += lean * attention.energy.weight.sign().T
+
+    def _world_memory(self, grids: np.ndarray, plain: bool) -> Memory:
+        each, project = (
+            torch.arange(len(grids), device=self.device),
+            self.decoder.world_attention.key,
+        )
+        if isinstance(self.world, CaptionEncoder):
+            return Memory(*self.world.keys(grids, project), each)
+        if self.config.blind:
+            # Keys have no bias, so a zeroed grid makes them all zero, and one stands for all.
+            keys = torch.zeros(len(grids), 1, self.config.hidden, device=self.device)
+        else:
+            keys = project(self.world(grids, plain))
+        return Memory(keys, torch.full_like(each, keys.shape[1]), each)
+
+    def encode(
+        self, commands: np.ndarray, grids: np.ndarray, plain: bool = False
+    ) -> tuple[Context, Tensor | float]:
+        """What the decoder needs, and the imbalance of the experts."""
+        encoded = self.command(commands)
+        encoded, imbalance = self.modular(encoded) if self.modular else (encoded, 0.0)
+        keys = self.decoder.command_attention.key(encoded.states)
+        first_state = torch.tanh(self.to_first_state(encoded.summary))[encoded.which]
+        words = Memory(keys, encoded.lengths, encoded.which)
+        return Context(first_state, words, self._world_memory(grids, plain)), imbalance
+
+    def loss(
+        self, commands: np.ndarray, grids: np.ndarray, answers: Ragged, plain: bool = False
+    ) -> Tensor:
+        """The mean cross-entropy of a symbol. `plain` takes the path that a GPU takes."""
+        context, imbalance = self.encode(commands, grids, plain)
+        inputs, targets = teacher_forcing(answers)
+        if not plain and fused.applies(context):
+            loss = fused.loss(self.decoder, context, inputs, targets)
+        else:
+            loss = self.decoder.loss(context, self.tensor(inputs), self.tensor(targets))
+        return loss + self.config.load_balancing * imbalance
+
+    @torch.no_grad()
+    def decode(
+        self, commands: np.ndarray, grids: np.ndarray, max_steps: int, plain: bool = False
+    ) -> Ragged:
+        context, _ = self.encode(commands, grids, plain)
+        if not plain and fused.applies(context):
+            return until_stop(fused.greedy(self.decoder, context, max_steps))
+        return until_stop(self.decoder.greedy(context, max_steps)[0].cpu().numpy())
+
+    def policy(self, task: Task) -> "Seq2SeqPolicy":
+        return Seq2SeqPolicy(self, task.max_steps)
+
+
+class Seq2SeqPolicy(Planner):
+    def __init__(self, model: Seq2Seq, max_steps: int) -> None:
+        self._model, self._max_steps = model, max_steps
+
+    def plan(self, observation: Observation) -> Ragged:
+        commands, grids = observation["command"], observation["grid"]
+        on_cpu = self._model.device.type == "cpu"
+        size = max(_CELLS_AT_ONCE // grids.shape[1] ** 2, 1) if on_cpu else len(grids)
+        parts = [slice(first, first + size) for first in range(0, len(grids), size)]
+        return Ragged.concatenate(
+            [self._model.decode(commands[part], grids[part], self._max_steps) for part in parts]
+        )
+
+    @torch.no_grad()
+    def analyze(self, data: Dataset) -> dict[str, Any]:
+        model, commands = self._model, data.table.commands
+        if model.modular is None:
+            return {}
+        encoded = model.command(commands.tokens_in(model.vocabulary))
+        chosen = model.modular.select(model.modular.logits(encoded))[encoded.which].cpu().numpy()
+        choices = (frozenset(np.flatnonzero(row).tolist()) for row in chosen)
+        return {
+            "routing": routing.analyze(
+                dict(zip(commands.outlines, choices, strict=True)), model.config.experts
+            )
+        }
+
+    @torch.no_grad()
+    def inspect(self, observation: Observation) -> Insight:
+        model, grids = self._model, observation["grid"][:1]
+        context, _ = model.encode(observation["command"][:1], grids)
+        steps = model.decoder.greedy(context, self._max_steps)[1]
+        words = torch.cat([step.command_weights for step in steps])[:, 1:-1].cpu().numpy()
+        world = torch.cat([step.world_weights for step in steps]).cpu().numpy()
+        if isinstance(model.world, CaptionEncoder):
+            world = world @ np.eye(grids.shape[1] ** 2)[model.world.word_counts(grids)[2][0]]
+        elif model.config.blind:
+            return Insight(word_attention=words)
+        return Insight(world.reshape(-1, *grids.shape[1:3]), words)

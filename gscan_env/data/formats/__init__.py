@@ -1,0 +1,1 @@
+"""Reading and writing the JSON files in which the benchmarks are published."""

@@ -1,0 +1,240 @@
+"""`Examples`: a split, or any selection from one, as a sequence and as arrays."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, overload
+
+import numpy as np
+
+from gscan_env import oracle
+from gscan_env.data import conditions as conditions_module
+from gscan_env.data.example import Example
+from gscan_env.data.storage import Table, world_hashes
+from gscan_env.language.command_list import CommandList
+from gscan_env.language.vocabulary import Vocabulary
+from gscan_env.support.errors import GscanError, brief, whole_number
+from gscan_env.support.rng import Stream
+from gscan_env.world.ragged import Ragged, combine_hashes, frozen
+from gscan_env.world.state import DONE, NO_ACTION, Scenes, encode_grids
+
+if TYPE_CHECKING:
+    from gscan_env.data.dataset import Dataset
+
+IGNORED = -100
+"""Pads the actions of a training batch. torch's losses skip it by default."""
+
+
+class _BatchRow(Example, Mapping[str, np.ndarray]):
+    """An example that torch's default collation takes for a dictionary of arrays."""
+
+    _arrays: Mapping[str, np.ndarray]
+
+    def __getitem__(self, key: str) -> np.ndarray:
+        return self._arrays[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._arrays)
+
+    def __len__(self) -> int:
+        return len(self._arrays)
+
+
+class Examples(Sequence[Example]):
+    """The examples of a split, which also come as whole arrays for fast training.
+
+    Indexing gives an `Example`; slices, index arrays, `filter` and `sample` give `Examples`.
+    """
+
+    def __init__(
+        self, table: Table, rows: np.ndarray, name: str = "", dataset: "Dataset | None" = None
+    ) -> None:
+        self.table = table
+        self.rows = frozen(rows.astype(np.int64, copy=False))
+        self.name = name
+        self.dataset = dataset
+        """The data set that they were taken from, which knows what is held out."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self.dataset is not None and self.dataset.get(self.name) is self:
+            return self.dataset.__getitem__, (self.name,)
+        return Examples, (self.table, self.rows, self.name, self.dataset)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Examples":
+        return self
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} examples of {self.name or self.table.benchmark.title}>"
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @overload
+    def __getitem__(self, index: int) -> Example: ...
+    @overload
+    def __getitem__(self, index: slice | np.ndarray) -> "Examples": ...
+    def __getitem__(self, index: int | slice | np.ndarray) -> "Example | Examples":
+        rows = self.rows[index]
+        if rows.ndim:
+            return Examples(self.table, rows, self.name, self.dataset)
+        return self.table.example(int(rows))
+
+    def __getitems__(self, indices: Sequence[int]) -> list[Example]:
+        """How torch's `DataLoader` fetches a batch, which is then padded alike."""
+        batch = self[np.asarray(indices)]
+        arrays = batch.training_arrays()
+        examples = [self.table.example(row, _BatchRow) for row in batch.rows.tolist()]
+        for i, example in enumerate(examples):
+            vars(example)["_arrays"] = {key: array[i] for key, array in arrays.items()}
+        return examples
+
+    def training_arrays(self) -> dict[str, np.ndarray]:
+        """One batch for teacher forcing: `grid` as floats, `command`, `previous` and `actions`.
+
+        `actions` is each demonstration, then DONE, padded with -100. `previous` is what comes
+        before each of those: a first 7, then the demonstration, padded with 7.
+        """
+        answers = self.actions
+        lengths = answers.lengths
+        padded = answers.padded(lengths.max(initial=0) + 1).astype(np.int64)
+        actions = np.where(padded == NO_ACTION, IGNORED, padded)
+        actions[np.arange(len(self)), lengths] = DONE
+        return {
+            "grid": self.grids.astype(np.float32),
+            "command": self.tokens,
+            "previous": np.roll(padded, 1, axis=1),
+            "actions": actions,
+        }
+
+    def _fact(self, name: str) -> np.ndarray:
+        return self.table.facts[name][self.rows].astype(np.int64)
+
+    @property
+    def commands(self) -> CommandList:
+        """The distinct commands of the whole data set, each as its words."""
+        return self.table.commands
+
+    @property
+    def command_ids(self) -> np.ndarray:
+        """The position of each example's command in `commands`."""
+        return self._fact("command")
+
+    @property
+    def poses(self) -> np.ndarray:
+        """Each agent's first row, column and heading."""
+        return self._fact("agent")
+
+    @property
+    def targets(self) -> np.ndarray:
+        """Each target's row and column."""
+        return self._fact("target")
+
+    @property
+    def lengths(self) -> np.ndarray:
+        """The number of actions in each demonstration, without DONE."""
+        return self._fact("length")
+
+    @property
+    def offsets(self) -> np.ndarray:
+        """Rows and columns from each agent to its target."""
+        return self.targets - self.poses[:, :2]
+
+    @property
+    def cells(self) -> np.ndarray:
+        """`[example, row, column]`: a code for the object in each cell, or 0."""
+        return self.table.cells[self.rows]
+
+    @property
+    def scenes(self) -> Scenes:
+        """Everything but the answers, in the form that the oracle takes."""
+        return self.table.scenes(self.rows)
+
+    @property
+    def target_codes(self) -> np.ndarray:
+        """The entry of `cells` at each target."""
+        return self.table.cells[self.rows, *self.targets.T]
+
+    @property
+    def reference_codes(self) -> np.ndarray:
+        """`[example, clause]`: the code of each clause's reference object, or 0."""
+        return self.scenes.reference_codes
+
+    @property
+    def tokens(self) -> np.ndarray:
+        """The `command` observation of every example."""
+        return self.commands.tokens[self.command_ids]
+
+    def tokens_in(self, vocabulary: Vocabulary) -> np.ndarray:
+        """`tokens` with the ids of another vocabulary."""
+        return self.commands.tokens_in(vocabulary)[self.command_ids]
+
+    @property
+    def grids(self) -> np.ndarray:
+        """The first `grid` observation of every example."""
+        return encode_grids(self.cells, self.poses, self.table.boxes[self.rows])
+
+    @property
+    def actions(self) -> Ragged:
+        """The demonstrations, without DONE. `actions[i]` is an array."""
+        return self.table.actions.take(self.rows)
+
+    def attribute(self, name: str) -> tuple[np.ndarray, np.ndarray]:
+        """The values that a filter's key, such as "verb", takes here, and each example's index."""
+        return conditions_module.attribute(self, name)
+
+    def matches(self, condition: Mapping[str, Any]) -> np.ndarray:
+        """Which examples meet a condition, given as a dictionary of `filter`'s keys."""
+        return conditions_module.matches(self, condition)
+
+    def filter(self, **conditions: Any) -> "Examples":
+        """The examples that meet every condition, such as `verb="walk", adverb=None`.
+
+        A key takes a value or a list of values. The manual's page on splits lists the keys.
+        """
+        if not conditions:
+            return self
+        conditions_module.check_keys(conditions)
+        kept = self.matches(conditions)
+        if not kept.any():
+            raise GscanError(
+                f"the filter {brief(conditions)} leaves none of the {len(self):,} examples of "
+                f"{self.name or 'this set'}. Loosen it, or choose another split"
+            )
+        return self[kept]
+
+    def sample(self, count: int | None, seed: int = 0) -> "Examples":
+        """A seeded random sample in the split's own order; everything if `count` is None."""
+        if count is None or whole_number("the limit", count, 1) >= len(self):
+            return self
+        return self[np.sort(Stream(seed, "sample").permutation(len(self))[:count])]
+
+    def conditions(self) -> dict[str, np.ndarray]:
+        """Which examples meet each condition of the benchmark's main set, such as B to H."""
+        benchmark = self.table.benchmark
+        names = next(iter(benchmark.sets.values())).splits
+        return {name: self.matches(each) for name, each in benchmark.conditions(names).items()}
+
+    def equivalence_keys(self) -> np.ndarray:
+        """Equal where command, actions and the target's cell are: gSCAN's duplicate test."""
+        words = self.commands.digests[self.command_ids]
+        return combine_hashes(words, self.actions.hashes(), *self.targets.T)
+
+    def question_keys(self) -> np.ndarray:
+        """Equal where command and scene are, whichever data set they come from."""
+        worlds = world_hashes(self.cells, self.table.boxes[self.rows])
+        return combine_hashes(self.commands.digests[self.command_ids], worlds, *self.poses.T)
+
+    def oracle_answers(self) -> tuple[np.ndarray, Ragged]:
+        """Where the oracle can answer from the command and the scene alone, and its answers.
+
+        Where several objects fit, it goes to the stored target. Where none does, or the command is
+        outside the grammar, the stored answer is returned.
+        """
+        commands, scenes = self.commands, self.scenes
+        targets, fits = commands.grammar.resolve(commands.outlines, scenes)
+        fits = fits * commands.understood[scenes.command_ids]
+        scenes = scenes._replace(targets=np.where(fits[:, None] == 1, targets, scenes.targets))
+        if fits.all():
+            return fits == 1, oracle.demonstrate(commands, scenes)
+        rows = np.flatnonzero(fits)
+        return fits == 1, self.actions.replace(
+            rows, oracle.demonstrate(commands, scenes.take(rows))
+        )

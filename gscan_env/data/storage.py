@@ -1,0 +1,191 @@
+"""All the examples of a data set, in compact arrays."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from gscan_env import oracle
+from gscan_env.data.benchmark import Benchmark
+from gscan_env.data.example import Example
+from gscan_env.language.command_list import CommandList
+from gscan_env.language.commands import Language
+from gscan_env.language.vocabulary import Vocabulary
+from gscan_env.support.errors import GscanError
+from gscan_env.support.jit import compiled
+from gscan_env.world.ragged import Ragged, combine_hashes, frozen
+from gscan_env.world.rules import act
+from gscan_env.world.state import AGENT, Scenes, objects_in
+
+MAX_EXAMPLES = 10_000_000
+MAX_CELLS = 2_000_000_000
+"""The most that the project makes by itself, generated and added examples together."""
+
+# One record holds all that starting an episode needs besides the cells, so that drawing a random
+# example costs few cache misses. `end` is where the demonstration leaves the agent.
+FACTS = np.dtype(
+    [
+        ("first_action", "<i8"),
+        ("digest", "<u8"),
+        ("command", "<i4"),
+        ("length", "<i4"),
+        ("agent", "u1", 3),
+        ("target", "u1", 2),
+        ("end", "u1", 2),
+    ],
+    align=True,
+)
+ARRAYS = ("facts", "cells", "boxes", "references", "action_values")
+
+
+@compiled
+def _note_ends(facts: np.ndarray, cells: np.ndarray, actions: np.ndarray, agents: Any) -> None:
+    agent = agents[0]
+    for i in range(len(facts)):
+        fact, world = facts[i], cells[i].copy()
+        agent.row, agent.column, agent.heading = fact.agent[0], fact.agent[1], fact.agent[2]
+        agent.effort = 0
+        for j in range(fact.first_action, fact.first_action + fact.length):
+            act(world, agent, actions[j])
+        fact.end[0], fact.end[1] = agent.row, agent.column
+
+
+def check_size(examples: int, grid_size: int, cause: str) -> None:
+    """Refuse to make more examples than memory is likely to hold."""
+    if examples > MAX_EXAMPLES or examples * grid_size**2 > MAX_CELLS:
+        raise GscanError(
+            f"{cause} would make {examples:,} examples; the limits are {MAX_EXAMPLES:,} examples "
+            f"and {MAX_CELLS:,} cells. Lower one of them"
+        )
+
+
+def world_hashes(cells: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    hashes = Ragged.from_rows(cells).hashes()
+    return combine_hashes(hashes, Ragged.from_rows(boxes).hashes()) if boxes.size else hashes
+
+
+@dataclass(eq=False)
+class Table:
+    """One example a row. It is never changed once made; `Scenes` explains the arrays."""
+
+    benchmark: Benchmark
+    commands: CommandList
+    facts: np.ndarray
+    cells: np.ndarray
+    boxes: np.ndarray
+    references: np.ndarray
+    action_values: np.ndarray
+    generated: bool = False
+    """Whether a generator made every row, so that the answers need no check."""
+    reopen: Callable[[], "Table"] | None = None
+    """Set where the arrays map a cache file, so that a pickle need not carry them."""
+
+    def __post_init__(self) -> None:
+        for name in ARRAYS:
+            setattr(self, name, frozen(getattr(self, name)))
+
+    @classmethod
+    def build(
+        cls,
+        benchmark: Benchmark,
+        commands: CommandList,
+        scenes: Scenes,
+        actions: Ragged | None = None,
+    ) -> "Table":
+        """Without `actions`, the oracle answers."""
+        generated = actions is None
+        if actions is None:
+            actions = oracle.demonstrate(commands, scenes)
+        facts = np.zeros(scenes.size, FACTS)
+        facts["command"] = scenes.command_ids
+        facts["agent"], facts["target"] = scenes.poses, scenes.targets
+        facts["first_action"], facts["length"] = actions.starts[:-1], actions.lengths
+        _note_ends(facts, frozen(scenes.cells), actions.values, np.zeros(1, AGENT))
+        facts["digest"] = combine_hashes(
+            commands.digests[scenes.command_ids],
+            world_hashes(scenes.cells, scenes.boxes),
+            actions.hashes(),
+            *scenes.poses.T,
+            *scenes.targets.T,
+        )
+        arrays = scenes.cells, scenes.boxes, scenes.references, actions.values
+        return cls(benchmark, commands, facts, *arrays, generated)
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Table"]) -> "Table":
+        """The commands of the last part must begin with those of every other."""
+        arrays: dict[str, Any] = {
+            name: np.concatenate([getattr(part, name) for part in parts]) for name in ARRAYS
+        }
+        facts = arrays["facts"] = arrays["facts"].astype(FACTS, copy=False)
+        facts["first_action"] = np.cumsum(facts["length"]) - facts["length"]
+        generated = all(part.generated for part in parts)
+        return cls(parts[-1].benchmark, parts[-1].commands, **arrays, generated=generated)
+
+    def take(self, rows: np.ndarray) -> "Table":
+        facts, actions = self.facts.take(rows), self.actions.take(rows)
+        facts["first_action"] = actions.starts[:-1]
+        return replace(
+            self,
+            facts=facts,
+            cells=self.cells.take(rows, axis=0),
+            boxes=self.boxes[rows],
+            references=self.references[rows],
+            action_values=actions.values,
+            reopen=None,
+        )
+
+    def scenes(self, rows: np.ndarray) -> Scenes:
+        facts = self.facts.take(rows)
+        cells, poses, targets = self.cells.take(rows, axis=0), facts["agent"], facts["target"]
+        return Scenes(
+            facts["command"], cells, poses, targets, self.boxes[rows], self.references[rows]
+        )
+
+    def __len__(self) -> int:
+        return len(self.facts)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self.reopen is not None:
+            return self.reopen, ()
+        arrays = (getattr(self, name) for name in ARRAYS)
+        return Table, (self.benchmark, self.commands, *arrays, self.generated)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Table":
+        return self
+
+    @property
+    def grid_size(self) -> int:
+        return int(self.cells.shape[1])
+
+    @property
+    def language(self) -> Language:
+        return self.commands.language
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self.commands.vocabulary
+
+    @cached_property
+    def actions(self) -> Ragged:
+        starts = np.append(self.facts["first_action"], len(self.action_values))
+        return Ragged(self.action_values, starts)
+
+    @cached_property
+    def longest_answer(self) -> int:
+        return int(self.facts["length"].max(initial=0))
+
+    def example(self, row: int, kind: type[Example] = Example) -> Example:
+        fact = self.facts[row]
+        first = fact["first_action"]
+        return kind.trusted(
+            self.commands[fact["command"]],
+            fact["agent"].tolist(),
+            objects_in(self.cells[row]) + objects_in(self.boxes[row]),
+            self.grid_size,
+            fact["target"].tolist(),
+            self.action_values[first : first + fact["length"]].tolist(),
+            self.benchmark.world,
+        )

@@ -1,0 +1,108 @@
+"""New scenes without end, from a split's own distribution.
+
+A new scene keeps the command, the target object and the offset of a stored example, and the
+benchmark's recipe draws the rest again. It follows from one seed alone, so how many are made at
+once, and for how many environments, changes nothing.
+"""
+
+import itertools
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from gscan_env.data.benchmark import DEV, RANDOM, TRAIN
+from gscan_env.data.holdouts import meeting
+from gscan_env.data.selection import Examples
+from gscan_env.data.storage import Table
+from gscan_env.support.errors import GscanError
+from gscan_env.support.rng import GOLDEN, below_each, upcoming
+
+_STOCK = 1 << 16
+"""About this many scenes are made at once, for all environments together."""
+_DEPTHS = 4, 256
+_TRIES_AN_EXAMPLE = 4
+"""Some stored examples have hardly any allowed variant; another then takes their place."""
+_KEPT_APART = {TRAIN: (RANDOM,), DEV: (RANDOM,), RANDOM: (TRAIN, DEV)}
+
+
+class EndlessScenes:
+    """The stock of scenes for `count` environments."""
+
+    def __init__(
+        self, examples: Examples, condition: Mapping[str, Any], count: int, max_steps: int
+    ):
+        dataset = examples.dataset
+        if dataset is None or not examples.table.generated:
+            raise GscanError(
+                "endless=True needs generated data, whose recipe is known. Give the name of a "
+                "generated set, or what load made of one, as the dataset"
+            )
+        self._held_out = dataset.held_out
+        self._longest = max(max_steps - 1, examples.table.longest_answer)
+        apart = [dataset[name] for name in _KEPT_APART.get(examples.name, ()) if name in dataset]
+        keys = [np.zeros(1, np.uint64), *(each.equivalence_keys() for each in apart)]
+        self._forbidden = np.unique(np.concatenate(keys))
+        self._depth = int(np.clip(_STOCK // count, *_DEPTHS))
+        self._seeds = np.zeros((count, self._depth), np.uint64)
+        self._used = np.zeros(count, np.int64)
+        self.current_seeds = np.zeros(count, np.uint64)
+        self.draw_like(examples, condition)
+
+    def draw_like(self, examples: Examples, condition: Mapping[str, Any]) -> None:
+        self._examples, self._condition = examples, dict(condition)
+        self._met = meeting(examples, self._held_out)
+        self.discard_stock()
+
+    def discard_stock(self) -> None:
+        self._used[:] = self._depth
+
+    def has_stock(self, which: np.ndarray) -> bool:
+        return bool(self._used[which].max(initial=0) < self._depth)
+
+    def new_stock(self, streams: np.ndarray) -> Table:
+        """The next scenes of every environment, one environment after another."""
+        self._seeds = upcoming(streams, self._depth)
+        self._used[:] = 0
+        return self._draw(self._seeds.reshape(-1))
+
+    def take(self, which: np.ndarray, streams: np.ndarray) -> np.ndarray:
+        """The stock's rows on which some environments start next. Their streams move on."""
+        used = self._used[which]
+        self.current_seeds[which] = self._seeds[which, used]
+        self._used[which] = used + 1
+        streams[which] += GOLDEN
+        return which * self._depth + used
+
+    def current_scenes(self) -> Table:
+        return self._draw(self.current_seeds)
+
+    def _allowed(self, new: Examples, picks: np.ndarray) -> np.ndarray:
+        keys = new.equivalence_keys()
+        nearest = np.searchsorted(self._forbidden, keys, side="right") - 1
+        same_splits = (meeting(new, self._held_out) == self._met[:, picks]).all(0)
+        fits = new.matches(self._condition) & (new.lengths <= self._longest)
+        return fits & same_splits & (self._forbidden[nearest] != keys)
+
+    def _draw(self, seeds: np.ndarray) -> Table:
+        examples, stored = self._examples, self._examples.table
+        states, waiting = seeds.copy(), np.arange(len(seeds))
+        tables, rows, made = [], np.zeros(len(seeds), np.int64), 0
+        for attempt in itertools.count():
+            if attempt % _TRIES_AN_EXAMPLE == 0:
+                picks = below_each(states, np.full(len(states), len(examples)))
+            like = examples[picks]
+            scenes, drawn = stored.benchmark.redraw(like, states)
+            # The few shots of a split must stay few, so they are served as they are.
+            shots = self._met[:, picks].any(0) & (examples.name == TRAIN)
+            for array, original in zip(scenes, like[shots | ~drawn].scenes, strict=True):
+                array[shots | ~drawn] = original
+            table = Table.build(stored.benchmark, stored.commands, scenes)
+            good = shots | (drawn & self._allowed(Examples(table, np.arange(len(table))), picks))
+            tables.append(table)
+            rows[waiting[good]] = made + np.flatnonzero(good)
+            made += len(table)
+            waiting, states, picks = waiting[~good], states[~good], picks[~good]
+            if not len(waiting):
+                break
+        return Table.concatenate(tables).take(rows)

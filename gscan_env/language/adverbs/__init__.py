@@ -1,0 +1,1 @@
+"""Adverbs as programs: their text, the space that they come from, and samplers."""

@@ -1,0 +1,1 @@
+"""From a description of data to the data: `load`, its cache, and downloads."""

@@ -1,0 +1,76 @@
+"""Atomic writing, and the versioned JSON documents that the project stores."""
+
+import json
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from gscan_env.support.errors import GscanError
+
+PathLike = str | os.PathLike[str]
+
+
+@contextmanager
+def atomic_write(path: PathLike) -> Iterator[IO[bytes]]:
+    """Open a binary file that takes the place of `path` only once it is complete."""
+    path = Path(path).expanduser()
+    if path.is_dir():
+        raise GscanError(f"{path} is a folder; give the name of a file to write")
+    if path.exists() and not path.is_file():
+        # Renaming over a device or a pipe, such as /dev/stdout, would destroy it.
+        with path.open("wb") as device:
+            yield device
+        return
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
+    try:
+        with partial.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _layout(value: Any, depth: int) -> str:
+    """Indent the outer levels only, which keeps long tables short and diffs readable."""
+    flat = json.dumps(value, allow_nan=False)
+    if len(flat) <= 120 or not isinstance(value, dict) or depth >= 4:
+        return flat
+    pad = " " * (depth + 1)
+    items = (f"{pad}{json.dumps(str(k))}: {_layout(v, depth + 1)}" for k, v in value.items())
+    return "{\n" + ",\n".join(items) + "\n" + " " * depth + "}"
+
+
+def write_json(path: PathLike, document: dict[str, Any]) -> None:
+    with atomic_write(path) as file:
+        file.write((_layout(document, 0) + "\n").encode())
+
+
+def check_format(document: Any, name: str, version: int, where: object) -> None:
+    """Refuse a document that is not in format `name`, or that a later release wrote."""
+    if not isinstance(document, dict) or document.get("format") != name:
+        raise GscanError(f"{where} is not a {name} file")
+    if document.get("version") not in range(1, version + 1):
+        raise GscanError(
+            f"{where} has format version {document.get('version')!r}, and this release reads up to "
+            f"{version}. Upgrade gscan-env"
+        )
+
+
+def parse_json(path: PathLike) -> Any:
+    try:
+        return json.loads(Path(path).read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise GscanError(f"{path} is damaged: it is not valid JSON ({error})") from None
+
+
+def read_json(path: PathLike, name: str, version: int) -> dict[str, Any]:
+    document: dict[str, Any] = parse_json(path)
+    check_format(document, name, version, path)
+    return document

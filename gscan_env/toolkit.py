@@ -1,0 +1,116 @@
+"""Lower-level parts for an agent's author: the world's tables and rules, adverb programs, batches.
+
+The built-in agents are written with these and the names of `gscan_env`, and with nothing else.
+"""
+
+from gscan_env.data.augment import add_adverbs
+from gscan_env.data.formats.sources import open_text
+from gscan_env.envs.episodes import Episodes
+from gscan_env.envs.task import Observation
+from gscan_env.evaluation.rollout import first_observation
+from gscan_env.evaluation.traces import trace
+from gscan_env.language.adverbs.metagrammar import (
+    WRAPPING_TYPES,
+    behaviour,
+    edit_distance,
+    regular_programs,
+    rule_choices,
+)
+from gscan_env.language.adverbs.programs import (
+    ADVERB_TYPES,
+    COMPASS,
+    PLAIN,
+    Rule,
+    steps_of,
+    straight_route,
+)
+from gscan_env.language.adverbs.sampler import MAX_ADVERBS
+from gscan_env.language.captions import (
+    PHRASE_LENGTH,
+    agent_words,
+    caption_vocabulary,
+    object_words,
+    place_words,
+)
+from gscan_env.language.commands import OFFICIAL_PROGRAMS, Command
+from gscan_env.language.vocabulary import PAD, Vocabulary
+from gscan_env.support.errors import unknown
+from gscan_env.support.files import PathLike, write_json
+from gscan_env.support.jit import compiler
+from gscan_env.support.rng import Stream
+from gscan_env.world.ragged import Ragged, combine_hashes
+from gscan_env.world.rules import replay, room_to_move, turned
+from gscan_env.world.state import (
+    ACTION_NAMES,
+    AGENT_CHANNEL,
+    CHANNELS,
+    COLUMN_STEP,
+    HEADINGS,
+    OBJECT_BITS,
+    OBJECT_TYPES,
+    PULL,
+    PUSH,
+    ROW_STEP,
+    SIZE_OF,
+    TURN_LEFT,
+    TURN_RIGHT,
+    WALK,
+    Pose,
+    decode_grids,
+)
+
+__all__ = [
+    "ACTION_NAMES",
+    "ADVERB_TYPES",
+    "AGENT_CHANNEL",
+    "CHANNELS",
+    "COLUMN_STEP",
+    "COMPASS",
+    "HEADINGS",
+    "MAX_ADVERBS",
+    "OBJECT_BITS",
+    "OBJECT_TYPES",
+    "OFFICIAL_PROGRAMS",
+    "PAD",
+    "PHRASE_LENGTH",
+    "PLAIN",
+    "PULL",
+    "PUSH",
+    "ROW_STEP",
+    "SIZE_OF",
+    "TURN_LEFT",
+    "TURN_RIGHT",
+    "WALK",
+    "WRAPPING_TYPES",
+    "Command",
+    "Episodes",
+    "Observation",
+    "PathLike",
+    "Pose",
+    "Ragged",
+    "Rule",
+    "Stream",
+    "Vocabulary",
+    "add_adverbs",
+    "agent_words",
+    "behaviour",
+    "caption_vocabulary",
+    "combine_hashes",
+    "compiler",
+    "decode_grids",
+    "edit_distance",
+    "first_observation",
+    "object_words",
+    "open_text",
+    "place_words",
+    "regular_programs",
+    "replay",
+    "room_to_move",
+    "rule_choices",
+    "steps_of",
+    "straight_route",
+    "trace",
+    "turned",
+    "unknown",
+    "write_json",
+]
