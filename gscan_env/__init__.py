@@ -8,6 +8,7 @@ from importlib.metadata import version
 
 import gymnasium
 
+from gscan_env.benchmarks.reascan.dialect import reascan_tensor
 from gscan_env.data.dataset import Dataset
 from gscan_env.data.example import Example
 from gscan_env.data.formats.writer import write_dataset
@@ -73,6 +74,7 @@ __all__ = [
     "plot_endings",
     "plot_paths",
     "plot_strip",
+    "reascan_tensor",
     "roll_out",
     "sample_adverbs",
     "save_figure",

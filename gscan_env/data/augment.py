@@ -108,12 +108,12 @@ class _Part(NamedTuple):
 
 def _with_adverbs(old: Table, language: Language, parts: Sequence[_Part]) -> Table:
     """`old`, and after it each part's scenes, answered anew."""
-    words, ids = list(old.commands), []
+    grammar, words, ids = old.commands.grammar, list(old.commands), []
     for part in parts:
         used, which = np.unique(old.facts["command"][part.rows], return_inverse=True)
         ids.append((len(words) + which).astype(np.int32))
-        words += [(*old.commands[i], part.adverb) for i in used.tolist()]
-    commands, tables = CommandList(old.commands.grammar, language, words), [old]
+        words += [grammar.tokenize((*old.commands[i], part.adverb)) for i in used.tolist()]
+    commands, tables = CommandList(grammar, language, words), [old]
     for first in range(0, len(parts), _PARTS_AT_ONCE):
         chunk = slice(first, first + _PARTS_AT_ONCE)
         scenes = old.scenes(np.concatenate([part.rows for part in parts[chunk]]))

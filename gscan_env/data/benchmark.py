@@ -2,10 +2,11 @@
 
 import importlib
 import pkgutil
-from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -71,26 +72,35 @@ class OfficialFile(NamedTuple):
     sha256: str = ""
 
 
-class Dialect(Hashable, Protocol):
+class Dialect(ABC):
     """What a benchmark's JSON files have besides the keys that all of them share."""
 
-    marks: frozenset[str]
+    marks: frozenset[str] = frozenset()
     """Keys of the header or of an example that no other benchmark's files have."""
 
+    @abstractmethod
     def header(self, table: "Table") -> tuple[dict[str, Any], dict[str, Any]]:
         """The entries that stand before and after `examples`."""
 
+    @abstractmethod
     def entries(self, commands: CommandList, i: int) -> tuple[dict[str, Any], dict[str, Any]]:
         """The entries that stand before and after the situation and actions of command `i`."""
 
+    @abstractmethod
     def vector(self, code: int) -> str:
         """The `vector` of an object."""
 
     def find_members(self, names: Sequence[str]) -> dict[str, dict[str, str]]:
-        """If these files are one data set of this benchmark: each one's keys, with their splits."""
+        """Those of some files that make one data set, each with the splits that its keys mean."""
+        return {}
 
     def members(self, splits: Sequence[str]) -> dict[str, dict[str, str]]:
-        """The files of a zip, as `find_members` gives them; empty for one dataset.txt."""
+        """The files of a zip, each with all its keys and their splits; none for one dataset.txt."""
+        return {}
+
+    def cautions(self, names: Sequence[str]) -> list[str]:
+        """What someone who loads files of these names should be warned of."""
+        return []
 
 
 @dataclass(frozen=True, eq=False)

@@ -168,8 +168,10 @@ class Dataset(Mapping[str, Examples]):
     @property
     def k(self) -> int:
         """The number of examples in train with `cautiously`, or with an exam's few-shot adverb."""
-        name = self.few_shot_split
-        return self._in_train(self.held_out[name] if name else {"adverb": _FEW_SHOT_SPLITS[0]})
+        if name := self.few_shot_split:
+            return self._in_train(self.held_out[name])
+        condition = self.benchmark.split(_FEW_SHOT_SPLITS[0]).condition
+        return self._in_train(condition) if condition else 0
 
     @cached_property
     def fingerprint(self) -> str:

@@ -30,7 +30,9 @@ class CommandList(Sequence[Words]):
         cls, grammar: Grammar, language: Language, commands: Sequence[Command]
     ) -> "CommandList":
         """From parsed commands, in the language's own words."""
-        return cls(grammar, language, [language.from_english(grammar.spell(c)) for c in commands])
+        made = cls(grammar, language, [language.from_english(grammar.spell(c)) for c in commands])
+        made.outlines = list(commands)  # which saves parsing them again
+        return made
 
     def __reduce__(self) -> tuple[Any, ...]:
         return CommandList, (self.grammar, self.language, self._commands)
@@ -75,7 +77,8 @@ class CommandList(Sequence[Words]):
     def vocabulary(self) -> Vocabulary:
         language = self.language
         defined = {*language.meanings, *language.from_english(list(language.adverbs))}
-        return Vocabulary.including(self.words_in_use | defined | set(self.grammar.extra_words))
+        words = (*self.words_in_use, *defined, *self.grammar.extra_words)
+        return Vocabulary.including(self.grammar.observed(words))
 
     @cached_property
     def tokens(self) -> np.ndarray:
@@ -83,9 +86,16 @@ class CommandList(Sequence[Words]):
         return self.tokens_in(self.vocabulary)
 
     def tokens_in(self, vocabulary: Vocabulary, length: int | None = None) -> np.ndarray:
-        length = length or max([self.grammar.longest, *map(len, self)])
-        rows = [vocabulary.encode(words, length) for words in self]
+        shown = [self.grammar.observed(words, vocabulary.ids) for words in self]
+        length = length or max([self.grammar.longest, *map(len, shown)])
+        rows = [vocabulary.encode(words, length) for words in shown]
         return frozen(np.array(rows, np.int64).reshape(-1, length))
+
+    def shown_in(self, vocabulary: Vocabulary, length: int) -> "CommandList":
+        """The same commands, with the token ids of a model that has been trained already."""
+        other = CommandList(self.grammar, self.language, self)
+        other.vocabulary, other.tokens = vocabulary, self.tokens_in(vocabulary, length)
+        return other
 
     def _text(self, command: Command, part: str) -> str:
         if part == "phrase":

@@ -59,6 +59,10 @@ class Grammar(ABC):
         """Regroup the words of a typed command into this benchmark's tokens."""
         return words
 
+    def observed(self, words: Words, known: Collection[str] = ()) -> Words:
+        """What an agent is shown of a command's tokens. Any that are `known` stay whole."""
+        return words
+
     def phrase_words(self, phrase: Phrase) -> Words:
         return tuple(filter(None, phrase))
 

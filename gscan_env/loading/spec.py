@@ -32,7 +32,7 @@ from gscan_env.data.benchmark import (
 )
 from gscan_env.data.conditions import SHOTS, values_of
 from gscan_env.data.dataset import Dataset
-from gscan_env.data.formats.reader import members_of, read_dataset
+from gscan_env.data.formats.reader import cautions_about, members_of, read_dataset
 from gscan_env.data.storage import Table
 from gscan_env.language.adverbs.programs import ADVERB_TYPES, Program
 from gscan_env.language.adverbs.sampler import MAX_ADVERBS, SAMPLERS, sample_adverbs
@@ -83,7 +83,10 @@ class DataSpec:
         "For generated data: by default 6, or 12 for the length set.", _WORLD, (3, MAX_GRID_SIZE)
     )
     resampling: int | None = _option(
-        "For generated data: layouts for each direction and distance (5).", _WORLD, (1, 100)
+        "For generated data: layouts for each direction and distance (5); for spatial, for each "
+        "command and target (2); for reascan, scenes for each command (180).",
+        _WORLD,
+        (1, 200),
     )
     rewired: int | None = _option(
         "For generated data: the seed of a world with other words and rules.", _WORLD, (0, None)
@@ -138,8 +141,9 @@ class DataSpec:
             raise GscanError(
                 f"{' and '.join(world)} can be set for generated data only, not for a file"
             )
-        if generated and (fixed := [name for name in generated.fixed if name in self.source]):
-            raise GscanError(f"the recipe of {self.dataset} has no room for {' or '.join(fixed)}")
+        for name in generated.fixed if generated else ():
+            if getattr(self, name) not in (None, getattr(generated, name, None)):
+                raise GscanError(f"the recipe of {self.dataset} has no room for another {name}")
         if generated and self.exam is not None and generated.exam is None:
             raise GscanError(f"exams are drawn for {DEFAULT_DATASET}, not for {self.dataset}")
 
@@ -284,6 +288,10 @@ class DataSpec:
         if not quiet:
             holdouts.warn_of_lost_words(dataset, conditions)
             self._warn_of_idle_options(dataset)
+            for caution in (
+                cautions_about(Path(self.dataset), dataset.benchmark) if self.files else ()
+            ):
+                warnings.warn(caution, stacklevel=3)
         if dataset.table.reopen is not None:
             dataset.reopen = partial(_reopen, self)
         return dataset

@@ -7,6 +7,7 @@ holds the codes 49 to 64 at their top left corners. No rule reads it: a box bloc
 
 import itertools
 import string
+from collections.abc import Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -143,6 +144,10 @@ class Scenes(NamedTuple):
         """Scenes with neither boxes nor clauses."""
         boxes, references = World().no_boxes(len(cells), 0), np.zeros((len(cells), 0), np.int16)
         return cls(command_ids, cells, poses, targets, boxes, references)
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Scenes"]) -> "Scenes":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     @property
     def size(self) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -51,8 +52,8 @@ def _train_first(name: str) -> str:
 
 
 def _check_fit(run: Run, data: Dataset | Examples, task: Task) -> None:
-    run.trainable.check_benchmark(task.benchmark)
     if strange := sorted(data.table.commands.words_in_use - set(run.words_in_use)):
+        run.trainable.check_benchmark(task.benchmark)
         raise GscanError(
             f"the checkpoint in {run.folder} has another vocabulary: its data had none of the "
             f"words {brief(strange)}. Use data with its words, or train on this data"
@@ -78,8 +79,8 @@ class TrainedPolicy:
         length = max(task.command_length, run.task.command_length)
         own_task = replace(task, vocabulary=known, command_length=length)
         self._run, self._policy = run, run.best_model(device).policy(own_task)
-        self._ids = np.array([known.ids.get(word, 0) for word in task.vocabulary.words])
-        self._padding = length - task.command_length
+        self._task, self._own_task, self._grammar = task, own_task, data.table.commands.grammar
+        self._own_ids = lru_cache(maxsize=1 << 16)(self._in_own_ids)
         self._translates = own_task != task
         if self._translates and getattr(self._policy, "observation", None) == "flat":
             raise GscanError(f"the flat input of {run.folder} fits its own vocabulary only")
@@ -87,12 +88,17 @@ class TrainedPolicy:
         own_entries = getattr(self._policy, "result_entries", {})
         self.result_entries = own_entries | {"training": run.describe()}
 
+    def _in_own_ids(self, tokens: tuple[int, ...]) -> np.ndarray:
+        grammar, known = self._grammar, self._own_task.vocabulary
+        words = grammar.observed(grammar.tokenize(self._task.vocabulary.decode(tokens)), known.ids)
+        return known.encode(words, self._own_task.command_length)
+
     def _translated(self, observation: Any) -> Any:
         if not (self._translates and isinstance(observation, dict)):
             return observation
         command = observation["command"]
-        ids = np.pad(self._ids[command.astype(np.int64)], ((0, 0), (0, self._padding)))
-        return observation | {"command": ids.astype(command.dtype)}
+        rows = [self._own_ids(tuple(row)) for row in command.astype(np.int64).tolist()]
+        return observation | {"command": np.array(rows, command.dtype)}
 
     def act(self, observation: Any) -> Any:
         return self._policy.act(self._translated(observation))

@@ -3,7 +3,7 @@
 import shlex
 import warnings
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -74,6 +74,15 @@ def _same_code(one: Code, other: Code) -> bool:
     return one.name == other.name and (one.file == other.file or one.sha256 == other.sha256)
 
 
+def _as_the_run_saw_it(dataset: Dataset, task: Task) -> Dataset:
+    """A run of version 1 on the spatial file has one token for a relation, not one for each word."""
+    if dataset.vocabulary == task.vocabulary:
+        return dataset
+    commands = dataset.table.commands.shown_in(task.vocabulary, task.command_length)
+    table = replace(dataset.table, commands=commands, reopen=None)
+    return Dataset(table, dataset.rows, dataset.source, dataset.held_out)
+
+
 def _resumed_run(
     folder: Path, kind: Kind, recipe: str | None, data: Mapping[str, Any], settings: dict[str, Any]
 ) -> tuple[Run, Dataset]:
@@ -109,7 +118,7 @@ def _resumed_run(
             "It is left as it is; choose another folder"
         )
     run.data = dataset.source
-    return run, dataset
+    return run, _as_the_run_saw_it(dataset, run.task)
 
 
 def train(

@@ -1,8 +1,8 @@
 """The keys of gSCAN's `dataset.txt`, as its authors write them."""
 
-from collections.abc import Sequence
 from typing import Any
 
+from gscan_env.data.benchmark import Dialect
 from gscan_env.data.formats.lexicon import WORD_TABLES
 from gscan_env.data.storage import Table
 from gscan_env.language.command_list import CommandList
@@ -37,9 +37,7 @@ def size_entries(table: Table) -> dict[str, Any]:
     }
 
 
-class GscanDialect:
-    marks: frozenset[str] = frozenset()
-
+class GscanDialect(Dialect):
     def header(self, table: Table) -> tuple[dict[str, Any], dict[str, Any]]:
         tables = word_tables(table)
         has_adverbs = bool(tables["adverbs"])
@@ -90,9 +88,3 @@ class GscanDialect:
 
     def vector(self, code: int) -> str:
         return "".join(map(str, OBJECT_BITS[code, :AGENT_CHANNEL]))
-
-    def find_members(self, names: Sequence[str]) -> dict[str, dict[str, str]]:
-        return {}
-
-    def members(self, splits: Sequence[str]) -> dict[str, dict[str, str]]:
-        return {}

@@ -44,7 +44,9 @@ def denotations(phrases: Sequence[Phrase]) -> np.ndarray:
 
 
 @inlined
-def _place(cells: np.ndarray, agent: int, room: int, pair: int, size: int, rng: np.ndarray) -> int:
+def place_anywhere(
+    cells: np.ndarray, agent: int, room: int, pair: int, size: int, rng: np.ndarray
+) -> int:
     """Put an object on a random free cell, if the grid has one, and return how many are left."""
     while room > 0:
         cell = below(rng, 0, len(cells))
@@ -77,10 +79,10 @@ def add_distractors(
     own, size = (code - 1) // _N_SIZES, SIZE_OF[code]
     if not sign and not names_color:
         pair = own - own % _N_COLORS + _N_COLORS + below(rng, 0, _N_PAIRS - _N_COLORS)
-        _place(world, agent, room, pair % _N_PAIRS, 1 + below(rng, 0, _N_SIZES), rng)
+        place_anywhere(world, agent, room, pair % _N_PAIRS, 1 + below(rng, 0, _N_SIZES), rng)
         return
     if sign:
-        room = _place(world, agent, room, own, rival_size(size, sign, rng), rng)
+        room = place_anywhere(world, agent, room, own, rival_size(size, sign, rng), rng)
     for j in range(_OTHER_PAIRS):
         pick = j + below(rng, 0, len(others) - j)
         others[j], others[pick] = others[pick], others[j]
@@ -88,7 +90,7 @@ def add_distractors(
         rival = not names_color and pair // _N_COLORS == own // _N_COLORS
         for _ in range(2 if sign else 1):
             drawn = rival_size(size, sign, rng) if rival else 1 + below(rng, 0, _N_SIZES)
-            room = _place(world, agent, room, pair, drawn, rng)
+            room = place_anywhere(world, agent, room, pair, drawn, rng)
 
 
 @compiled

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gscan_env.data.benchmark import ORDINARY_SPLITS, benchmarks
+from gscan_env.data.benchmark import ORDINARY_SPLITS, Benchmark, benchmarks
 from gscan_env.data.builder import TableBuilder
 from gscan_env.data.dataset import Dataset
 from gscan_env.data.formats.jsonstream import JsonStream
@@ -24,8 +24,8 @@ class _Reader:
         self._header: dict[str, Any] = {}
         self._spans: dict[str, range] = {}
 
-    def read(self, stream: JsonStream, names: dict[str, str] | None) -> None:
-        """`names` gives the split for each key that is wanted; without it, a key is its split."""
+    def read(self, stream: JsonStream, names: dict[str, str]) -> None:
+        """`names` gives the split that a key means, where that is not the key itself."""
         stream.begin("{", "a dataset.txt")
         has_splits = False
         for key in stream.keys():  # noqa: SIM118 (not a dictionary)
@@ -39,27 +39,25 @@ class _Reader:
             raise GscanError("this is not a dataset.txt: it has no splits under the key 'examples'")
         stream.finish()
 
-    def _read_splits(self, stream: JsonStream, names: dict[str, str] | None) -> bool:
+    def _read_splits(self, stream: JsonStream, names: dict[str, str]) -> bool:
         if stream.peek() not in ("{", ""):
             raise GscanError("'examples' must map split names to lists of examples")
-        key = None
+        keys = set()
         for key in stream.keys():  # noqa: SIM118
             if stream.peek() not in ("[", ""):
                 raise GscanError(f"the split {brief(key)} must be a list of examples")
-            name = key if names is None else names.get(key)
-            if name in self._spans:
-                raise GscanError(f"the split {brief(key)} is there twice; merge or rename them")
-            first = len(self._builder)
+            name, first = names.get(key, key), len(self._builder)
             for index, _ in enumerate(stream.items()):
                 try:
-                    record = stream.value()
-                    if name is not None:
-                        self._add(record, index)
+                    self._add(stream.value(), index)
                 except GscanError as error:
                     raise GscanError(f"example {index} of {brief(key)}: {error}") from None
-            if name is not None:
-                self._spans[name] = range(first, len(self._builder))
-        return key is not None
+            span = range(first, len(self._builder))
+            if key in keys or (span and self._spans.get(name)):
+                raise GscanError(f"the split {brief(key)} is there twice; merge or rename them")
+            keys.add(key)
+            self._spans[name] = self._spans.get(name) or span
+        return bool(keys)
 
     def _add(self, record: Any, index: int) -> None:
         scene = parse_record(record, self._header.get("grid_size"))
@@ -85,23 +83,30 @@ class _Reader:
         return Dataset(table, rows, held_out=held_out)
 
 
+def _members(names: list[str]) -> dict[str, dict[str, str]]:
+    found = (benchmark.dialect.find_members(names) for benchmark in benchmarks().values())
+    return next(filter(None, found), {})
+
+
 def members_of(path: Path) -> dict[str, dict[str, str]]:
     """The files in a zip or a folder that a benchmark takes for one data set, if there are any."""
-    names = files_in(path)
-    for benchmark in benchmarks().values():
-        if members := benchmark.dialect.find_members(names):
-            return members
-    return {}
+    return _members(files_in(path))
+
+
+def _with_folder(path: Path) -> str:
+    """A lone file's folder may say what it holds."""
+    return f"{path.parent.name}/{path.name}"
+
+
+def cautions_about(path: Path, benchmark: Benchmark) -> list[str]:
+    return benchmark.dialect.cautions(files_in(path) or [_with_folder(path)])
 
 
 def read_dataset(path: Path) -> Dataset:
-    reader, members = _Reader(), members_of(path)
-    for member, names in members.items():
+    reader, lone = _Reader(), _with_folder(path)
+    for member, names in (members_of(path) or {"": _members([lone]).get(lone, {})}).items():
         with open_text(path, member) as file:
             reader.read(JsonStream(file), names)
-    if not members:
-        with open_text(path) as file:
-            reader.read(JsonStream(file), None)
     try:
         return reader.finish()
     except GscanError as error:
