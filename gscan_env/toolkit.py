@@ -6,6 +6,7 @@ The built-in agents are written with these and the names of `gscan_env`, and wit
 from gscan_env.data.augment import add_adverbs
 from gscan_env.data.formats.sources import open_text
 from gscan_env.envs.episodes import Episodes
+from gscan_env.envs.observations import observer
 from gscan_env.envs.task import Observation
 from gscan_env.evaluation.rollout import first_observation
 from gscan_env.evaluation.traces import trace
@@ -32,11 +33,14 @@ from gscan_env.language.captions import (
     object_words,
     place_words,
 )
-from gscan_env.language.commands import OFFICIAL_PROGRAMS, Command
+from gscan_env.language.commands import OFFICIAL_PROGRAMS, Command, Language
 from gscan_env.language.vocabulary import PAD, Vocabulary
+from gscan_env.loading.cache import cache_folder
 from gscan_env.support.errors import unknown
-from gscan_env.support.files import PathLike, write_json
+from gscan_env.support.extras import require_extra
+from gscan_env.support.files import PathLike, atomic_write, write_json
 from gscan_env.support.jit import compiler
+from gscan_env.support.progress import progress_bar
 from gscan_env.support.rng import Stream
 from gscan_env.world.ragged import Ragged, combine_hashes
 from gscan_env.world.rules import replay, room_to_move, turned
@@ -84,6 +88,7 @@ __all__ = [
     "WRAPPING_TYPES",
     "Command",
     "Episodes",
+    "Language",
     "Observation",
     "PathLike",
     "Pose",
@@ -93,7 +98,9 @@ __all__ = [
     "Vocabulary",
     "add_adverbs",
     "agent_words",
+    "atomic_write",
     "behaviour",
+    "cache_folder",
     "caption_vocabulary",
     "combine_hashes",
     "compiler",
@@ -101,10 +108,13 @@ __all__ = [
     "edit_distance",
     "first_observation",
     "object_words",
+    "observer",
     "open_text",
     "place_words",
+    "progress_bar",
     "regular_programs",
     "replay",
+    "require_extra",
     "room_to_move",
     "rule_choices",
     "steps_of",

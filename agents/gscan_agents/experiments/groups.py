@@ -72,7 +72,8 @@ def spread(values: Iterable[float], digits: int = 2) -> str:
 def budget(results: Sequence[Result]) -> str:
     done = [result.training["progress"] for result in results if result.training]
     if not done:
-        return "untrained" if results[0].get("agent") in UNTRAINED else "not recorded"
+        unknown = "untrained" if results[0].get("agent") in UNTRAINED else "not recorded"
+        return str(results[0].get("budget", unknown))
     steps, seconds = (
         statistics.mean(each[key] for each in done) for key in ("step", "cpu_seconds")
     )

@@ -15,6 +15,12 @@ from gscan_env.data.benchmark import Benchmark
 from gscan_env.evaluation.results import METRICS
 from gscan_env.support.markup import cell_text
 
+_COUNTS = {
+    "odd_tokens": "Answers with a token that is no action, each counted as wrong",
+    "missing": "Examples without an answer, each counted as wrong",
+    "unreadable": "Replies that could not be read, each counted as wrong",
+}
+
 
 def printable(text: str) -> str:
     """Text from a file must not move the cursor or recolour the terminal."""
@@ -62,7 +68,9 @@ def print_scores(result: Result) -> None:
     rows = []
     for name, scores in result["splits"].items():
         caveats = [f"Caveat: {caveat}" for caveat in caveats_of([result], name)]
-        rows.append([noted(split_label(name, result.benchmark), caveats), *_numbers(scores)])
+        counts = [f"{text}: {scores[key]:,}." for key, text in _COUNTS.items() if scores.get(key)]
+        label = noted(split_label(name, result.benchmark), [*caveats, *counts])
+        rows.append([label, *_numbers(scores)])
     print_with_notes(ReportTable("", _header("split"), rows, notes_of([result])))
 
 

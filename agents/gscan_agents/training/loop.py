@@ -153,7 +153,8 @@ class Trainer:
             "dev": score,
         }
         others = metrics | {f"dev {part}": value for part, value in parts.items()}
-        progress.curve.append(point | {k: round(v, 5) for k, v in others.items() if k not in point})
+        point |= {name: round(value, 5) for name, value in others.items() if name not in point}
+        progress.curve.append(point)
         return score
 
     def run(self, show_progress: bool) -> None:

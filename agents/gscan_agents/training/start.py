@@ -75,7 +75,7 @@ def _same_code(one: Code, other: Code) -> bool:
 
 
 def _as_the_run_saw_it(dataset: Dataset, task: Task) -> Dataset:
-    """A run of version 1 on the spatial file has one token for a relation, not one for each word."""
+    """A run of version 1 on the spatial file has one token for each whole relation."""
     if dataset.vocabulary == task.vocabulary:
         return dataset
     commands = dataset.table.commands.shown_in(task.vocabulary, task.command_length)

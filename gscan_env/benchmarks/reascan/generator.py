@@ -48,7 +48,8 @@ def _draw(
     advance: Callable[..., None],
 ) -> _Drawn:
     """`each` scenes for the first `wanted` commands that get any."""
-    waiting, kept, which, parts = iter(commands), [], [], []
+    kept: list[Command] = []
+    waiting, which, parts = iter(commands), [], []
     while batch := list(itertools.islice(waiting, min(_AT_ONCE, wanted - len(kept)))):
         orders = np.zeros(len(batch), ORDER)
         orders["command"], orders["scenes"] = np.arange(len(batch)), each
@@ -94,7 +95,7 @@ def _changed(parts: Sequence[_Drawn], words: set[str]) -> tuple[np.ndarray, np.n
     for commands, which, drawn in parts:
         padded = [(*c.phrases, *[Phrase()] * MOST_PHRASES)[:MOST_PHRASES] for c in commands]
         says = np.array([[words <= set(phrase) for phrase in each] for each in padded])
-        said.append(says.any(1)[which])
+        said.append(says[which].any(1))
         changed.append(says[which, drawn["changed_phrase"]] * drawn["changed_word"])
     return np.concatenate(said), np.concatenate(changed)
 

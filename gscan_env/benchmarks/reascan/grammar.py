@@ -31,7 +31,7 @@ _PATTERNS = {pattern_text([0] * n): f"P{n + 1}" for n in range(MOST_PHRASES)}
 _PATTERNS[pattern_text([0, 1])] = "nested"
 
 
-def _arguments(commands: Sequence[Command], scenes: Scenes) -> tuple[Any, ...]:
+def _arguments(commands: Sequence[Command], scenes: Scenes) -> tuple[Any, Any, Any, int]:
     used, which = np.unique(scenes.command_ids, return_inverse=True)
     return meaning.encode([commands[i] for i in used]), which, scenes.things, scenes.grid_size
 

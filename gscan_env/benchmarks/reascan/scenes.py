@@ -55,7 +55,7 @@ class _Draft(NamedTuple):
     """A scene under way. Arrays of one entry stand for numbers that change."""
 
     things: np.ndarray
-    count: np.ndarray
+    filled: np.ndarray
     codes: np.ndarray
     sizes: np.ndarray
     """`[shape, colour]`: the two sizes to which a size word has bound that kind, or zeros."""
@@ -136,8 +136,8 @@ def _place(draft: _Draft, thing: Any, relation: int, parent: Any) -> None:
 
 @kernel
 def _new_thing(draft: _Draft, shape: int, color: int) -> Any:
-    thing = draft.things[draft.count[0]]
-    draft.count[0] += 1
+    thing = draft.things[draft.filled[0]]
+    draft.filled[0] += 1
     thing.shape = below(draft.rng, 0, _N_SHAPES) if shape == ANY else shape
     thing.color = below(draft.rng, 0, _N_COLORS) if color == ANY else color
     return thing
@@ -149,10 +149,10 @@ def _add_group(draft: _Draft, phrases: Any, without: int, code: int) -> None:
 
     The authors' copies leave the same colour and the same shape to chance.
     """
-    things, members, is_first = draft.things, draft.members, draft.count[0] == 0
+    things, members, is_first = draft.things, draft.members, draft.filled[0] == 0
     for p in range(phrase_count(phrases)):
         if p != without:
-            phrase, members[p] = phrases[p], draft.count[0]
+            phrase, members[p] = phrases[p], draft.filled[0]
             thing = _new_thing(draft, phrase.shape, phrase.color)
             if code and p == 0:
                 thing.shape, thing.color = SHAPE_OF[code], COLOR_OF[code]
@@ -182,7 +182,7 @@ def _copied(phrases: Any, room: Any) -> Any:
 def _add_attribute_distractor(draft: _Draft, phrases: Any, scene: Any) -> None:
     """A copy with one word changed, in a phrase that has neither "object" nor "box"."""
     rng, boxes, seen = draft.rng, 0, 0
-    for thing in draft.things[: draft.count[0]]:
+    for thing in draft.things[: draft.filled[0]]:
         boxes += thing.shape == A_BOX
     for p in range(phrase_count(phrases) if boxes < 2 else 0):
         if 0 <= phrases[p].shape < A_BOX:
@@ -211,7 +211,7 @@ def _add_size_contrasts(draft: _Draft, phrases: Any) -> None:
     for p in range(phrase_count(phrases)):
         phrase, own = phrases[p], draft.things[p]
         lacking = phrase.sign != 0
-        for thing in draft.things[: draft.count[0]]:
+        for thing in draft.things[: draft.filled[0]]:
             alike = thing.shape == own.shape
             alike &= (phrase.color == ANY) | (phrase.color == thing.color)
             lacking &= not (alike and phrase.sign * (own.size - thing.size) > 0)
@@ -238,12 +238,12 @@ def _add_isomorphism_distractor(draft: _Draft, phrases: Any) -> None:
 
 @kernel
 def _add_random_objects(draft: _Draft, named: int) -> None:
-    while draft.count[0] < _FILLED_TO:
+    while draft.filled[0] < _FILLED_TO:
         thing, taken = _new_thing(draft, ANY, ANY), False
         for own in draft.things[:named]:
             taken |= own.shape == thing.shape and (named == 1 or own.color == thing.color)
         if taken:
-            draft.count[0] -= 1
+            draft.filled[0] -= 1
         else:
             thing.size = _size_for(draft, thing, 0)
             _place(draft, thing, ANY, thing)
@@ -253,7 +253,7 @@ def _add_random_objects(draft: _Draft, named: int) -> None:
 def _start(draft: _Draft, phrases: Any, order: Any) -> int:
     """The named objects. Returns the agent's place if the order fixes it, and else -1."""
     while True:
-        draft.count[0], draft.spoiled[0] = 0, False
+        draft.filled[0], draft.spoiled[0] = 0, False
         draft.codes[:] = 0
         draft.sizes[:] = 0
         _add_group(draft, phrases, -1, order.code)
@@ -280,7 +280,7 @@ def _try(draft: _Draft, phrases: Any, order: Any, scene: Any) -> bool:
     _add_random_objects(draft, named)
     if draft.spoiled[0] or (agent >= 0 and draft.codes[agent]):
         return False
-    things = draft.things[: draft.count[0]]
+    things = draft.things[: draft.filled[0]]
     mark_fits(phrases, things)
     for head in range(len(things)):
         if assign(phrases, things, head, draft.members) != (head == 0):

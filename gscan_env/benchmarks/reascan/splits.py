@@ -1,9 +1,9 @@
 """The splits, the official file, and exact match as published on it. None was measured here."""
 
 from gscan_env.benchmarks.gscan.splits import ORDINARY
-from gscan_env.data.benchmark import OfficialFile, Split
+from gscan_env.data.benchmark import Condition, OfficialFile, Split
 
-_CONDITIONS = {
+_CONDITIONS: dict[str, Condition | None] = {
     "A1": {"mentions": "yellow square"},
     "A2": {"involves": "red square"},
     "A3": {"mentions": "small cylinder"},
@@ -16,7 +16,7 @@ HELD_OUT = tuple(_CONDITIONS)
 SPLITS = (
     *ORDINARY,
     Split("random", "", "test"),
-    *(Split(name, name, name, condition) for name, condition in _CONDITIONS.items()),  # type: ignore[arg-type]
+    *(Split(name, name, name, condition) for name, condition in _CONDITIONS.items()),
 )
 
 OFFICIAL_FILE = OfficialFile(

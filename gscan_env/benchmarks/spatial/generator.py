@@ -115,7 +115,7 @@ def _add_copy(world: Any, places: Any, relation: int, side: int, partner: int, r
 
 @inlined
 def _add_copies(world: Any, places: Any, relation: int, phrases: Any, sign: int, rng: Any) -> None:
-    twin = np.int64(world[places[2]])
+    twin = int(world[places[2]])
     for copy in range(1 + below(rng, 0, 2)):
         side, partner = _side(relation, rng), 0
         company = below(rng, 0, 2 if relation == NEXT_TO else 3)
@@ -131,7 +131,7 @@ def _add_copies(world: Any, places: Any, relation: int, phrases: Any, sign: int,
 @compiled
 def _add_gscans(world: Any, agent: int, code: int, wording: Any, other: Any, rng: Any) -> None:
     """gSCAN's distractors for the first phrase, less those that fit the second."""
-    before, room = world.copy(), len(world) - np.count_nonzero(world) - 1
+    before, room = world.copy(), len(world) - int(np.count_nonzero(world)) - 1
     names_color, sign = wording[0], wording[1]
     if names_color or sign:
         others = np.arange(_N_SHAPES * _N_COLORS - 1)

@@ -1,17 +1,25 @@
 """Trains the modules apart: each on true inputs, with its own batches and its own optimiser."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
 from gscan_agents import Agent, Learner, open_run
 from gscan_agents.layers import Batches, Descent, few_shot_weights
-from gscan_agents.zoo.pipeline.config import MODULES, RECIPES, PipelineConfig
+from gscan_agents.zoo.pipeline.chain import Module
+from gscan_agents.zoo.pipeline.config import (
+    MODULES,
+    ORIGINAL_RECIPES,
+    RECIPES,
+    ChainConfig,
+    OriginalConfig,
+    PipelineConfig,
+)
 from gscan_agents.zoo.pipeline.model import Pipeline
-from gscan_agents.zoo.pipeline.modules import Module
 from gscan_agents.zoo.pipeline.report import sections
 from gscan_agents.zoo.pipeline.stages import true_stages
-from gscan_env import Dataset, Examples, GscanError
+from gscan_env import Dataset, Examples, GscanError, Task
 from gscan_env.toolkit import Vocabulary, add_adverbs, combine_hashes
 
 
@@ -19,7 +27,7 @@ class _Course:
     """One module's training."""
 
     def __init__(
-        self, name: str, module: Module, config: PipelineConfig, train: Examples, words: Vocabulary
+        self, name: str, module: Module, config: ChainConfig, train: Examples, words: Vocabulary
     ) -> None:
         self._module, self._train, self._truth = module, train, true_stages(train)
         self._commands = train.tokens_in(words)
@@ -27,14 +35,13 @@ class _Course:
             module, replace(config, weight_decay=0.0) if name == "perception" else config
         )
         weights = lengths = None
-        if name in ("navigation", "transformation"):
-            adverbs = train.attribute("adverb")[1]
+        if name in ("navigation", "transformation") or isinstance(config, OriginalConfig):
             weights = few_shot_weights(train, config.repeats)
         if name == "transformation" and weights is not None:
             lengths = train.lengths
-            if config.design == "light":
+            if isinstance(config, PipelineConfig) and config.design == "light":
                 # Inputs repeat heavily. The square root of an input's count favours the rare ones.
-                keys = combine_hashes(adverbs, self._truth.actions.hashes())
+                keys = combine_hashes(train.attribute("adverb")[1], self._truth.actions.hashes())
                 _, which, counts = np.unique(keys, return_inverse=True, return_counts=True)
                 weights = weights / np.sqrt(counts[which])
         seed = config.seed, name
@@ -55,13 +62,16 @@ class _Course:
         return self.descent.step(loss, number, spent)
 
 
-def _reuse(model: Pipeline, config: PipelineConfig, name: str) -> None:
+def _reuse(model: Pipeline, config: ChainConfig, name: str) -> None:
     run = open_run(name)
     if not run.progress.finished:
         raise GscanError(f"{name} has not finished training; finish it before reusing its modules")
     source = run.best_model()
-    if not isinstance(source, Pipeline) or source.vocabulary != model.vocabulary:
-        raise GscanError(f"reuse needs a pipeline with this data's vocabulary, and {name} is none")
+    fits = isinstance(source, Pipeline) and type(source.config) is type(config)
+    if not (isinstance(source, Pipeline) and fits and source.vocabulary == model.vocabulary):
+        raise GscanError(
+            f"reuse needs a pipeline of this design with this data's vocabulary, and {name} is none"
+        )
     for module in set(MODULES).difference(config.trained_modules):
         try:
             model.chain[module].load_state_dict(source.chain[module].state_dict())
@@ -72,10 +82,10 @@ def _reuse(model: Pipeline, config: PipelineConfig, name: str) -> None:
 
 
 class PipelineLearner(Learner):
-    def __init__(self, config: PipelineConfig, model: Pipeline, train: Examples) -> None:
+    def __init__(self, config: ChainConfig, model: Pipeline, train: Examples) -> None:
         if config.reuse:
             _reuse(model, config, config.reuse)
-        self._courses = {}
+        self._model, self._courses = model, {}
         for name in config.trained_modules:
             examples, words = train, model.vocabulary
             if name == "transformation" and config.programs:
@@ -90,10 +100,24 @@ class PipelineLearner(Learner):
         ]
 
     def step(self, number: int, spent: float) -> dict[str, float]:
-        return {name: course.step(number, spent) for name, course in self._courses.items()}
+        losses = {}
+        for name, course in self._courses.items():
+            share = self._model.config.share_of(name)
+            if (own := math.ceil(number * share)) < math.ceil((number + 1) * share):
+                losses[name] = course.step(own, spent)
+        return losses
+
+
+class OriginalLearner(PipelineLearner):
+    def part_scores(self, dev: Examples) -> dict[str, float]:
+        names = list(self._courses)
+        wrong = self._model.policy(Task.of(dev)).mistakes(dev, names)
+        return dict(zip(names, (100 - 100 * wrong.mean(1)).tolist(), strict=True))
 
 
 PLAIN = Agent(
     PipelineConfig, RECIPES, Pipeline, PipelineLearner, benchmarks=["gscan"], sections=sections
 )
 AUGMENTED = replace(PLAIN, preset={"adverbs": 150})
+ORIGINAL = replace(PLAIN, config=OriginalConfig, recipes=ORIGINAL_RECIPES, learner=OriginalLearner)
+ORIGINAL_AUGMENTED = replace(ORIGINAL, preset={"adverbs": 150})

@@ -1,15 +1,33 @@
 """Settings and recipes of the pipeline."""
 
-from dataclasses import dataclass
+import itertools
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
 from gscan_agents import GradientConfig, bounded
 from gscan_env import GscanError, Program, sample_adverbs
-from gscan_env.toolkit import ADVERB_TYPES, MAX_ADVERBS, OFFICIAL_PROGRAMS, edit_distance, unknown
+from gscan_env.toolkit import (
+    ADVERB_TYPES,
+    MAX_ADVERBS,
+    OFFICIAL_PROGRAMS,
+    PULL,
+    edit_distance,
+    steps_of,
+    straight_route,
+    unknown,
+)
 
 MODULES = ("perception", "navigation", "interaction", "transformation")
 _TESTED = [OFFICIAL_PROGRAMS[name] for name in ("cautiously", "while spinning")]
+
+
+def _acts_alike(program: Program) -> bool:
+    for down, right in itertools.product((-1, 0, 1), repeat=2):
+        steps = steps_of(straight_route(down, right), 0, PULL, 1)
+        if any(program.perform(steps, 0) == tested.perform(steps, 0) for tested in _TESTED):
+            return True
+    return False
 
 
 def _names(text: str, what: str, known: tuple[str, ...]) -> list[str]:
@@ -21,13 +39,11 @@ def _names(text: str, what: str, known: tuple[str, ...]) -> list[str]:
 
 
 @dataclass(frozen=True)
-class PipelineConfig(GradientConfig):
-    """The defaults are the paper's."""
+class ChainConfig(GradientConfig):
+    """What both designs share. The defaults are the paper's."""
 
     weight_decay: float = bounded(1e-5)
     """Perception has none."""
-    design: Literal["paper", "light"] = "paper"
-    """"light" has word vectors in place of the command's LSTM, and no convolutions."""
     hidden: int = bounded(100, 1)
     embedding: int = bounded(25, 1)
     dropout: float = bounded(0.3, 0, 0.99)
@@ -41,6 +57,9 @@ class PipelineConfig(GradientConfig):
     keep_types: str = ",".join(ADVERB_TYPES)
     drop_within: int | None = bounded(None)
     """Drop sampled programs this many edits or fewer from `cautiously` or `while spinning`."""
+    drop_alike: bool = False
+    """Drop sampled programs that act exactly as one of those two does on some route with a pull."""
+    sampler: Literal["uniform", "original"] = "uniform"
     program: str | None = None
     """One more adverb, given by its program."""
     per_adverb: int = bounded(2000, 1)
@@ -66,7 +85,9 @@ class PipelineConfig(GradientConfig):
     def idle_settings(self) -> dict[str, str]:
         idle = super().idle_settings()
         if not self.adverbs:
-            idle |= dict.fromkeys(("keep_types", "drop_within"), "no adverbs are sampled")
+            idle |= dict.fromkeys(
+                ("keep_types", "drop_within", "drop_alike", "sampler"), "no adverbs are sampled"
+            )
         if not (self.adverbs or self.program):
             idle["per_adverb"] = "no adverbs are added"
         if not self.reuse:
@@ -82,12 +103,23 @@ class PipelineConfig(GradientConfig):
     @cached_property
     def programs(self) -> list[Program]:
         types = _names(self.keep_types, "adverb type", ADVERB_TYPES)
-        kept = [
-            program for program in sample_adverbs(self.adverbs, self.seed) if program.type in types
-        ]
+        drawn = sample_adverbs(self.adverbs, self.seed, sampler=self.sampler)
+        kept = [p for p in drawn if p.type in types and not (self.drop_alike and _acts_alike(p))]
         if (edits := self.drop_within) is not None:
             kept = [p for p in kept if min(edit_distance(p, tested) for tested in _TESTED) > edits]
         return kept + ([Program.parse(self.program)] if self.program else [])
+
+    def share_of(self, module: str) -> float:
+        """The share of the steps in which a module takes part."""
+        return 1.0
+
+
+@dataclass(frozen=True)
+class PipelineConfig(ChainConfig):
+    """Our design."""
+
+    design: Literal["paper", "light"] = "paper"
+    """"light" has word vectors in place of the command's LSTM, and no convolutions."""
 
     @property
     def transformation_sizes(self) -> dict[str, Any]:
@@ -97,6 +129,63 @@ class PipelineConfig(GradientConfig):
         return {}
 
 
+@dataclass(frozen=True)
+class OriginalConfig(ChainConfig):
+    """The design as published. No setting changes what a module sees or how it is wired."""
+
+    sampler: Literal["uniform", "original"] = "original"
+    channels: int = bounded(50, 1)
+    grid_dropout: float = bounded(0.1, 0, 0.99)
+    wide_hidden: int = bounded(400, 1)
+    wide_embedding: int = bounded(50, 1)
+    wide_dropout: float = bounded(0.2, 0, 0.99)
+    """These three are for transformation when it has extra adverbs."""
+    strong_start: bool = False
+    """Start with small word vectors, and with large weights on the grid and on the numbers."""
+    standardize: bool = False
+    """Scale the numbers of cells and headings to run from -1 to 1."""
+    shares: dict[str, float] = field(default_factory=dict)
+    """For the modules that need fewer steps than the others, their share of them."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _names(" ".join(self.shares), "module", MODULES)
+        if not all(0 < share <= 1 for share in self.shares.values()):
+            raise GscanError("each of the shares must be above 0, and at most 1")
+
+    def share_of(self, module: str) -> float:
+        return self.shares.get(module, 1.0)
+
+    def idle_settings(self) -> dict[str, str]:
+        idle = super().idle_settings()
+        if not (self.adverbs or self.program):
+            wide = "wide_hidden", "wide_embedding", "wide_dropout"
+            idle |= dict.fromkeys(wide, "no adverbs are added")
+        return idle
+
+
+ORIGINAL_RECIPES: dict[str, dict[str, Any]] = {
+    "paper": {},
+    "cpu": {
+        "steps": 40_000,
+        "shares": {"perception": 0.2, "navigation": 0.5, "transformation": 0.4},
+        "evaluations": 10,
+        "dev_examples": 2000,
+        "batch_size": 64,
+        "bucket": 16,
+        "wide_hidden": 100,
+        "dropout": 0.0,
+        "grid_dropout": 0.0,
+        "wide_dropout": 0.0,
+        "strong_start": True,
+        "standardize": True,
+        "optimizer": "muon",
+        "learning_rate": 4e-3,
+        "weight_decay": 0.1,
+        "schedule": "linear",
+        "clip_norm": 1.0,
+    },
+}
 RECIPES: dict[str, dict[str, Any]] = {
     "paper": {},
     "cpu": {

@@ -1,36 +1,31 @@
 """The modules in a chain."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import torch
 
 from gscan_agents import Model
-from gscan_agents.zoo.pipeline.config import MODULES, PipelineConfig
-from gscan_agents.zoo.pipeline.modules import (
-    Interaction,
-    Memo,
-    Module,
-    Navigation,
-    Perception,
-    Transformation,
-)
+from gscan_agents.zoo.pipeline import modules, original_modules
+from gscan_agents.zoo.pipeline.chain import Memo, Module
+from gscan_agents.zoo.pipeline.config import MODULES, ChainConfig, OriginalConfig
+from gscan_agents.zoo.pipeline.overlap import overlap
 from gscan_agents.zoo.pipeline.stages import Stages, spell, true_stages
-from gscan_env import Insight, Planner, Rollouts, Task
+from gscan_env import Examples, Insight, Planner, Rollouts, Task
 from gscan_env.toolkit import HEADINGS, Observation, Ragged, Vocabulary, combine_hashes
 
 _DIAGNOSIS_BATCH = 4096
 
 
 class Pipeline(Model):
-    def __init__(self, config: PipelineConfig, task: Task) -> None:
+    def __init__(self, config: ChainConfig, task: Task) -> None:
         super().__init__()
+        self.config = config
         self.vocabulary: Vocabulary = task.vocabulary
-        self.perception, self.navigation = Perception(config, task), Navigation(config, task)
-        self.interaction, self.transformation = (
-            Interaction(config, task),
-            Transformation(config, task),
-        )
+        design = original_modules if isinstance(config, OriginalConfig) else modules
+        for name in MODULES:
+            self.add_module(name, getattr(design, name.title())(config, task))
 
     @property
     def chain(self) -> dict[str, Module]:
@@ -73,20 +68,24 @@ class PipelinePolicy(Planner):
         return Insight(notes=dict(zip(MODULES, (seen, *written), strict=True)))
 
     @torch.no_grad()
-    def diagnose(self, rollouts: Rollouts) -> dict[str, Any]:
-        """Each module's exact match on true inputs, and the failures in which it erred first."""
-        examples, truth = rollouts.examples, true_stages(rollouts.examples)
-        tokens = examples.tokens_in(self._model.vocabulary)
-        wrong = np.zeros((len(MODULES), len(examples)), bool)
+    def mistakes(self, examples: Examples, names: Sequence[str] = MODULES) -> np.ndarray:
+        """`[module, example]`: where each module errs on true inputs."""
+        truth, tokens = true_stages(examples), examples.tokens_in(self._model.vocabulary)
+        wrong = np.zeros((len(names), len(examples)), bool)
         for rows in np.array_split(np.arange(len(examples)), len(examples) // _DIAGNOSIS_BATCH + 1):
             commands, grids, true = tokens[rows], examples[rows].grids, truth.take(rows)
             expected = _digest(true)
-            for i, (name, module) in enumerate(self._model.chain.items()):
-                filled = module.fill(commands, grids, true, self._memos[name])
+            for i, name in enumerate(names):
+                filled = self._model.chain[name].fill(commands, grids, true, self._memos[name])
                 wrong[i, rows] = _digest(filled) != expected
+        return wrong
+
+    def diagnose(self, rollouts: Rollouts) -> dict[str, Any]:
+        """Each module's exact match on true inputs, and the failures in which it erred first."""
+        wrong = self.mistakes(rollouts.examples)
         # Up to its first error, the chain had true inputs.
         causes = np.where(wrong.any(0), wrong.argmax(0), len(MODULES) - 1)[~rollouts.exact_match]
-        return {
+        return overlap(self._model.config.programs, rollouts.examples) | {
             "modules": {
                 name: {
                     "exact_match": round(100 * float(1 - wrong[i].mean()), 4),

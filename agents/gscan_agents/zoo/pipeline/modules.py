@@ -1,7 +1,7 @@
-"""The four networks. Each takes the commands, the grids and the stages before its own."""
+"""The four networks in our design."""
 
-from abc import ABC, abstractmethod
-from dataclasses import dataclass, field, replace
+from abc import abstractmethod
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from gscan_agents.layers import PADDING, STOP, SYMBOLS, Bidirectional, GridEncoder, length_mask
+from gscan_agents.zoo.pipeline.chain import Memo, Module, Perceiver
 from gscan_agents.zoo.pipeline.config import PipelineConfig
 from gscan_agents.zoo.pipeline.layers import Memory, Reader, Writer
 from gscan_agents.zoo.pipeline.stages import PLAN_SYMBOLS, Stages
@@ -34,29 +35,7 @@ def _convolutions(config: PipelineConfig, task: Task) -> GridEncoder | None:
     return GridEncoder(task.grid_shape, _CHANNELS, _GRID_DROPOUT)
 
 
-@dataclass(frozen=True)
-class Memo:
-    """What one module has written so far, by the hash of its input. Inputs repeat heavily."""
-
-    max_steps: int
-    outputs: dict[int, bytes] = field(default_factory=dict)
-
-
-class Module(nn.Module, ABC):
-    reader: Reader
-
-    def tensor(self, array: np.ndarray) -> Tensor:
-        return torch.tensor(array, device=next(self.parameters()).device)
-
-    @abstractmethod
-    def loss(self, commands: np.ndarray, grids: np.ndarray, truth: Stages) -> Tensor: ...
-
-    @abstractmethod
-    def fill(self, commands: np.ndarray, grids: np.ndarray, stages: Stages, memo: Memo) -> Stages:
-        """`stages` with this module's own part predicted."""
-
-
-class Perception(Module):
+class Perception(Perceiver):
     """Finds the agent and the target by attention over the cells, and reads the heading."""
 
     def __init__(self, config: PipelineConfig, task: Task) -> None:
@@ -77,30 +56,12 @@ class Perception(Module):
         )
         return agent, target, self.to_heading((agent.softmax(1)[..., None] * cells).sum(1))
 
-    def loss(self, commands: np.ndarray, grids: np.ndarray, truth: Stages) -> Tensor:
-        strides = np.array([grids.shape[1], 1])
-        labels = truth.poses[:, :2] @ strides, truth.targets @ strides, truth.poses[:, 2]
-        pairs = zip(self(commands, grids), labels, strict=True)
-        return torch.stack(
-            [nn.functional.cross_entropy(logits, self.tensor(label)) for logits, label in pairs]
-        ).sum()
-
-    def fill(self, commands: np.ndarray, grids: np.ndarray, stages: Stages, memo: Memo) -> Stages:
-        agent, target, heading = (
-            logits.argmax(1).cpu().numpy() for logits in self(commands, grids)
-        )
-        size = grids.shape[1]
-        return replace(
-            stages,
-            poses=np.c_[*np.divmod(agent, size), heading],
-            targets=np.c_[*np.divmod(target, size)],
-        )
-
 
 class _SequenceModule(Module):
     """Writes the stage `output` from one row of whole numbers for each example."""
 
     output: str
+    reader: Reader
     writer: Writer
 
     @abstractmethod
@@ -115,18 +76,13 @@ class _SequenceModule(Module):
 
     def fill(self, commands: np.ndarray, grids: np.ndarray, stages: Stages, memo: Memo) -> Stages:
         inputs = self.inputs(grids, stages)
-        rows = np.c_[self.reader.relevant(commands), inputs]
-        # Inputs are padded to the widest of their batch, which must not change their keys.
-        widths = rows.shape[1] - (rows[:, ::-1] != PADDING).argmax(1)
-        keys = (
-            Ragged.from_padded(rows.astype(np.int32).view(np.uint8), 4 * widths).hashes().tolist()
-        )
-        if new := {key: row for row, key in enumerate(keys) if key not in memo.outputs}:
-            chosen = list(new.values())
+
+        def write(chosen: list[int]) -> Ragged:
             encoded = self.encode(self.reader(commands[chosen]), inputs[chosen])
-            written = self.writer.write(*encoded, memo.max_steps)
-            memo.outputs.update((key, written[i].tobytes()) for i, key in enumerate(new))
-        outputs: dict[str, Any] = {self.output: Ragged.of(memo.outputs[key] for key in keys)}
+            return self.writer.write(*encoded, memo.max_steps)
+
+        rows = np.c_[self.reader.relevant(commands), inputs]
+        outputs: dict[str, Any] = {self.output: memo.recall(rows, write)}
         return replace(stages, **outputs)
 
 

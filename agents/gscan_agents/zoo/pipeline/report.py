@@ -10,8 +10,9 @@ _PRIORS = {
     "light": "Our design, not Ruis and Lake's: words are summed vectors, navigation and "
     "transformation read the last word alone, and interaction is handed the target's attributes "
     "and the free cells. Modules learn from labels for their own step.",
-    "paper": "Our design, not Ruis and Lake's: interaction is handed the target's attributes and "
-    "the free cells. Modules learn from labels for their own step.",
+    "paper": "Our design, not Ruis and Lake's: modules are handed embedded offsets to the target, "
+    "and interaction its marked cell. Modules learn from labels for their own step.",
+    "original": "As in Ruis and Lake's model, modules learn from labels for their own step.",
 }
 
 
@@ -30,6 +31,8 @@ def _kind_of_adverbs(settings: Mapping[str, Any]) -> str:
     missing = [name for name in ADVERB_TYPES if name not in settings["keep_types"]]
     if settings["program"]:
         return "one given program"
+    if settings.get("drop_alike"):
+        return "all, less those that overlap"
     if settings["drop_within"] is not None:
         return f"all, less within {settings['drop_within']} edits"
     if missing:
@@ -51,6 +54,15 @@ def _experiments(result: Result, title: str) -> Iterator[Section]:
         yield BarSection(title, "kinds of extra adverbs", kind, 0, splits)
 
 
+def _overlaps(result: Result) -> Iterator[Section]:
+    for name, scores in result["splits"].items():
+        if percent := scores.get("overlap", {}).get("percent"):
+            text = f"one of the extra adverbs answers {percent:.0f}% of {name} as it is."
+            yield NoteSection("Overlap", text)
+
+
 def sections(result: Result) -> list[Section]:
-    note = NoteSection("Built in", _PRIORS[result.training["settings"]["design"]])
-    return [note, *_modules(result), *_experiments(result, "Adverb augmentation, our design")]
+    design = result.training["settings"].get("design", "original")
+    title = f"Adverb augmentation, {'as published' if design == 'original' else 'our design'}"
+    note = NoteSection("Built in", _PRIORS[design])
+    return [note, *_overlaps(result), *_modules(result), *_experiments(result, title)]

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from torch import nn
+
 from gscan_agents import Agent, Learner
 from gscan_agents.layers import Batches, Descent, few_shot_weights
 from gscan_agents.zoo.seq2seq.captions import CaptionEncoder
@@ -10,13 +12,21 @@ from gscan_agents.zoo.seq2seq.model import Seq2Seq
 from gscan_agents.zoo.seq2seq.report import sections
 from gscan_env import Examples
 
+_CONTROLLER_PACE = 0.05
+"""At the full learning rate, the controller settles on one expert before any has learned."""
+
 
 class Seq2SeqLearner(Learner):
     def __init__(self, config: Seq2SeqConfig, model: Seq2Seq, train: Examples) -> None:
         if config.vectors and isinstance(model.world, CaptionEncoder):
             model.world.fix_vectors(config.vectors)
         self._model, self._train = model, train
-        self._descent = Descent(model, config)
+        slow: dict[nn.Module, float] = {}
+        if model.modular and config.routing == "words":
+            slow = dict.fromkeys(
+                (model.modular.controller, model.modular.to_logits), _CONTROLLER_PACE
+            )
+        self._descent = Descent(model, config, slow)
         self.optimizers = self._descent.optimizers
         weights = (train.lengths + 1.0) ** -config.brevity if config.brevity else None
         if config.repeats > 1:

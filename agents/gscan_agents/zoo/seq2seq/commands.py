@@ -48,6 +48,10 @@ def experts(agent: AgentName, json: JsonFile = None, force: Force = False) -> No
         f"Always picked: {_listed(routing['always_used'])}. Distinct sets: "
         f"{routing['distinct_choices']}\n"
     )
+    print(
+        "Mutual information between a word and its experts: {bits:.3f} bits; shuffled, "
+        "{shuffled:.3f}\n".format(**routing["information"])
+    )
     print("Does a phrase pick the union of what its colour and its size pick alone?\n")
     print_table(
         ["phrase", "commands", "union, %", "whose parts differ", "union among those, %"],

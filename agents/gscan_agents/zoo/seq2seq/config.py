@@ -28,6 +28,8 @@ class Seq2SeqConfig(GradientConfig):
 
     experts: int = bounded(0)
     """Above 0, the command encoder is a GRU with a modular layer of this many experts."""
+    routing: Literal["command", "words"] = "command"
+    """Switch each expert on or off for the whole command, or pick one expert for each word."""
     temperature: float = bounded(1.0, 0.01)
     load_balancing: float = bounded(0.0)
 
@@ -45,7 +47,7 @@ class Seq2SeqConfig(GradientConfig):
     def idle_settings(self) -> dict[str, str]:
         idle = super().idle_settings()
         if not self.experts:
-            idle["temperature"] = "it is for a modular GRU"
+            idle |= dict.fromkeys(("temperature", "routing"), "it is for a modular GRU")
         if self.captions or self.blind:
             idle |= dict.fromkeys(("channels", "grid_dropout"), "this model does not see the grid")
         return idle

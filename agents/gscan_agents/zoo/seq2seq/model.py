@@ -13,9 +13,9 @@ from gscan_agents.zoo.seq2seq import fused, routing
 from gscan_agents.zoo.seq2seq.captions import CaptionEncoder
 from gscan_agents.zoo.seq2seq.config import Seq2SeqConfig
 from gscan_agents.zoo.seq2seq.decoder import Context, Decoder, Memory
-from gscan_agents.zoo.seq2seq.modular import ModularLayer
+from gscan_agents.zoo.seq2seq.modular import ModularLayer, WordModularLayer
 from gscan_env import Dataset, GscanError, Insight, Planner, Task
-from gscan_env.toolkit import Observation, Ragged
+from gscan_env.toolkit import PAD, Observation, Ragged
 
 _CELLS_AT_ONCE = 256 * 36
 """When decoding. The keys of more than this do not stay in a processor's cache."""
@@ -33,8 +33,9 @@ class Seq2Seq(Model):
         self.vocabulary = task.vocabulary
         layer = nn.GRU if c.experts else nn.LSTM
         self.command = CommandEncoder(len(task.vocabulary), c.embedding, c.hidden, c.dropout, layer)
+        modular = WordModularLayer if c.routing == "words" else ModularLayer
         self.modular = (
-            ModularLayer(c.embedding, c.hidden, c.experts, c.temperature) if c.experts else None
+            modular(c.embedding, c.hidden, c.experts, c.temperature) if c.experts else None
         )
         self.world = (
             CaptionEncoder(task.grid_size, c.captions)
@@ -130,14 +131,14 @@ class Seq2SeqPolicy(Planner):
         model, commands = self._model, data.table.commands
         if model.modular is None:
             return {}
-        encoded = model.command(commands.tokens_in(model.vocabulary))
-        chosen = model.modular.select(model.modular.logits(encoded))[encoded.which].cpu().numpy()
-        choices = (frozenset(np.flatnonzero(row).tolist()) for row in chosen)
-        return {
-            "routing": routing.analyze(
-                dict(zip(commands.outlines, choices, strict=True)), model.config.experts
-            )
-        }
+        tokens = commands.tokens_in(model.vocabulary)
+        encoded = model.command(tokens)
+        chosen = model.modular.choices(encoded)[encoded.which, 1:-1].cpu().numpy() > 0
+        tokens = tokens[:, : chosen.shape[1]]
+        said = tokens != PAD
+        used = (frozenset(np.flatnonzero(r).tolist()) for r in (chosen & said[..., None]).any(1))
+        found = routing.analyze(dict(zip(commands.outlines, used, strict=True)), chosen.shape[2])
+        return {"routing": found | routing.information(tokens[said], chosen[said])}
 
     @torch.no_grad()
     def inspect(self, observation: Observation) -> Insight:

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from gscan_agents.layers import Bidirectional, EncodedCommands
+from gscan_agents.layers import Bidirectional, EncodedCommands, length_mask
 
 _CONTROLLER_SIZE = 32
 
@@ -31,6 +31,10 @@ class ModularLayer(nn.Module):
         soft = torch.sigmoid(logits / self.temperature)
         return chosen + (soft - soft.detach())
 
+    def choices(self, commands: EncodedCommands) -> Tensor:
+        """`[command, position, expert]`: ones and zeros."""
+        return self.select(self.logits(commands))[:, None].expand(-1, commands.states.shape[1], -1)
+
     def forward(self, commands: EncodedCommands) -> tuple[EncodedCommands, Tensor]:
         """The sum of the chosen experts' outputs, and how far each is from half of the load.
 
@@ -44,4 +48,40 @@ class ModularLayer(nn.Module):
         mixed = torch.einsum("cm,cmph->cph", chosen, outputs)
         load = logits.sigmoid()[commands.which].mean(0)
         imbalance = (2 * load - 1).square().mean()
+        return commands._replace(states=mixed[:, :-1], summary=mixed[:, -1]), imbalance
+
+
+class WordModularLayer(ModularLayer):
+    """The controller draws one expert for each word, from its two states at that word."""
+
+    def __init__(self, embedding: int, hidden: int, experts: int, temperature: float) -> None:
+        super().__init__(embedding, hidden, experts, temperature)
+        # From torch's small weights every word looks alike to the controller, the noise decides,
+        # and whichever expert is ahead takes all. Far below 0, the sigmoid does not flatten logits.
+        nn.init.normal_(self.to_logits.weight, 0, 4)
+        nn.init.constant_(self.to_logits.bias, -8)
+
+    def logits(self, commands: EncodedCommands) -> Tensor:
+        states = self.controller(commands.embedded, commands.lengths)[0]
+        return nn.functional.logsigmoid(self.to_logits(torch.cat([*states], 2)))
+
+    def select(self, logits: Tensor) -> Tensor:
+        if self.training:
+            return nn.functional.gumbel_softmax(logits, self.temperature, hard=True)
+        return nn.functional.one_hot(logits.argmax(-1), logits.shape[-1]).float()
+
+    def choices(self, commands: EncodedCommands) -> Tensor:
+        return self.select(self.logits(commands))
+
+    def forward(self, commands: EncodedCommands) -> tuple[EncodedCommands, Tensor]:
+        """The final state goes to the expert of the last position."""
+        logits, rows = self.logits(commands), torch.arange(len(commands.lengths))
+        chosen = self.select(logits)
+        chosen = torch.cat([chosen, chosen[rows, commands.lengths - 1][:, None]], 1)
+        inputs = torch.cat([commands.states, commands.summary[:, None]], 1)
+        outputs = torch.stack([expert(inputs) for expert in self.experts], 2).tanh()
+        mixed = (chosen[..., None] * outputs).sum(2)
+        real = length_mask(commands.lengths, logits.shape[1])[..., None]
+        load = (logits.softmax(2) * real).sum((0, 1)) / real.sum()
+        imbalance = (len(self.experts) * load - 1).square().mean()
         return commands._replace(states=mixed[:, :-1], summary=mixed[:, -1]), imbalance

@@ -17,6 +17,9 @@ def _routing(found: dict[str, Any]) -> list[Section]:
             f"{test['union_where_parts_differ']}% of {telling}" if telling else ""
         ),
     }
+    if information := found.get("information"):
+        cells["bits between word and experts"] = f"{information['bits']:.3f}"
+        cells["shuffled"] = f"{information['shuffled']:.3f}"
     use = HeatMapSection(
         "Which experts are picked",
         list(found["groups"]),

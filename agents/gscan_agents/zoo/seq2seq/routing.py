@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from gscan_env.toolkit import Command
+from gscan_env.toolkit import Command, Stream
 
 Routing = Mapping[Command, frozenset[int]]
 
+_SHUFFLES = 20
 _PHRASES: dict[str, Callable[[Command], bool]] = {
     "shape alone": lambda c: not c.color and not c.size,
     "small shape": lambda c: not c.color and c.size == "small",
@@ -72,3 +73,19 @@ def analyze(routing: Routing, experts: int) -> dict[str, Any]:
             for name in ("red small shape", "colour size shape")
         },
     }
+
+
+def _mutual_information(one: np.ndarray, other: np.ndarray) -> float:
+    joint = np.zeros((one.max() + 1, other.max() + 1))
+    np.add.at(joint, (one, other), 1 / len(one))
+    apart, seen = np.outer(joint.sum(1), joint.sum(0)), joint > 0
+    return max(float(joint[seen] @ np.log2(joint[seen] / apart[seen])), 0.0)
+
+
+def information(words: np.ndarray, chosen: np.ndarray) -> dict[str, Any]:
+    """In bits, between a word and the experts that are on for it; and with those shuffled."""
+    sets = np.unique(chosen, axis=0, return_inverse=True)[1].reshape(-1)
+    orders = (Stream("control", i).permutation(len(sets)) for i in range(_SHUFFLES))
+    shuffled = np.mean([_mutual_information(words, sets[order]) for order in orders])
+    bits = _mutual_information(words, sets)
+    return {"information": {"bits": round(bits, 3), "shuffled": round(float(shuffled), 3)}}

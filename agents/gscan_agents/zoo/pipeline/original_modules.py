@@ -1,0 +1,176 @@
+"""The four networks as Ruis and Lake published them. Each reads the whole command by itself."""
+
+from abc import abstractmethod
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from gscan_agents.layers import PADDING, GridEncoder
+from gscan_agents.zoo.pipeline.chain import Memo, Module, Perceiver
+from gscan_agents.zoo.pipeline.config import OriginalConfig
+from gscan_agents.zoo.pipeline.original_layers import Context, Decoder, Encoder, Numbers
+from gscan_agents.zoo.pipeline.stages import FIRST_COMPASS, PLAN_SYMBOLS, Stages
+from gscan_env import Action, Task
+from gscan_env.toolkit import HEADINGS, PULL, PUSH, TURN_LEFT, TURN_RIGHT, WALK, Ragged
+
+_PLAN = (TURN_LEFT, TURN_RIGHT, WALK, *range(FIRST_COMPASS, PLAN_SYMBOLS))
+_READ = (*_PLAN, PUSH, PULL)
+_FIRST_WORD = 3
+"""An encoder keeps the ids below this for padding, the start and the end."""
+_AS_WORDS = np.zeros(PLAN_SYMBOLS, np.int64)
+_AS_WORDS[list(_READ)] = _FIRST_WORD + np.arange(len(_READ))
+
+
+def _grid(config: OriginalConfig, task: Task) -> GridEncoder:
+    grid = GridEncoder(task.grid_shape, config.channels, config.grid_dropout)
+    if config.strong_start:
+        grid.emphasize()
+    return grid
+
+
+class _Attention(nn.Module):
+    """Additive attention over the cells, queried by the command."""
+
+    def __init__(self, features: int, hidden: int) -> None:
+        super().__init__()
+        self.key = nn.Linear(features, hidden, bias=False)
+        self.query = nn.Linear(hidden, hidden, bias=False)
+        self.energy = nn.Linear(hidden, 1, bias=False)
+
+    def forward(self, command: Tensor, cells: Tensor) -> tuple[Tensor, Tensor]:
+        keys = self.key(cells)
+        return self.energy(torch.tanh(self.query(command)[:, None] + keys))[..., 0], keys
+
+
+class Perception(Perceiver):
+    loss_weights = 0.01, 0.98, 0.01
+
+    def __init__(self, config: OriginalConfig, task: Task) -> None:
+        super().__init__()
+        self.grid, self.command = _grid(config, task), Encoder(config, len(task.vocabulary))
+        hidden = config.hidden
+        self.attentions = nn.ModuleList(_Attention(self.grid.features, hidden) for _ in range(3))
+        self.to_heading = nn.Sequential(
+            nn.Linear(2 * hidden, hidden), nn.Tanh(), nn.Linear(hidden, len(HEADINGS))
+        )
+
+    def forward(self, commands: np.ndarray, grids: np.ndarray) -> tuple[Tensor, Tensor, Tensor]:
+        command, cells = self.command.read(commands)[0], self.grid(grids)
+        (agent, _), (target, _), (scores, keys) = (each(command, cells) for each in self.attentions)
+        seen = (scores.softmax(1)[:, None] @ keys)[:, 0].tanh()
+        return agent, target, self.to_heading(torch.cat([seen, command], 1))
+
+
+class _Writing(Module):
+    """Writes the stage `output` from the command and one row of whole numbers."""
+
+    output: str
+    decoder: Decoder
+
+    @abstractmethod
+    def inputs(self, grids: np.ndarray, stages: Stages) -> np.ndarray: ...
+
+    @abstractmethod
+    def encode(self, commands: np.ndarray, inputs: np.ndarray) -> Context: ...
+
+    def answers(self, truth: Stages) -> Ragged:
+        return getattr(truth, self.output)
+
+    def loss(self, commands: np.ndarray, grids: np.ndarray, truth: Stages) -> Tensor:
+        context = self.encode(commands, self.inputs(grids, truth))
+        return self.decoder.loss(context, self.answers(truth))
+
+    def fill(self, commands: np.ndarray, grids: np.ndarray, stages: Stages, memo: Memo) -> Stages:
+        inputs = self.inputs(grids, stages)
+
+        def write(rows: list[int]) -> Ragged:
+            return self.decoder.write(self.encode(commands[rows], inputs[rows]), memo.max_steps)
+
+        outputs: dict[str, Any] = {self.output: memo.recall(np.c_[commands, inputs], write)}
+        return replace(stages, **outputs)
+
+
+class _FromNumbers(_Writing):
+    def __init__(self, config: OriginalConfig, task: Task, limits: list[int]) -> None:
+        super().__init__()
+        self._strides = np.array([task.grid_size, 1])
+        self.command, self.numbers = Encoder(config, len(task.vocabulary)), Numbers(config, limits)
+        self.to_start = nn.Linear(2 * config.hidden, config.hidden)
+
+    def encode(self, commands: np.ndarray, inputs: np.ndarray) -> Context:
+        command, *words = self.command.read(commands)
+        return [self.to_start(torch.cat([command, self.numbers(inputs)], 1)).tanh(), *words]
+
+
+class Navigation(_FromNumbers):
+    output = "plans"
+
+    def __init__(self, config: OriginalConfig, task: Task) -> None:
+        super().__init__(config, task, [task.grid_size**2, task.grid_size**2, len(HEADINGS)])
+        self.decoder = Decoder(config, _PLAN)
+
+    def inputs(self, grids: np.ndarray, stages: Stages) -> np.ndarray:
+        poses = stages.poses
+        return np.c_[poses[:, :2] @ self._strides, stages.targets @ self._strides, poses[:, 2]]
+
+
+class Interaction(_FromNumbers):
+    output = "interactions"
+
+    def __init__(self, config: OriginalConfig, task: Task) -> None:
+        super().__init__(config, task, [task.grid_size**2])
+        self._grid_shape, self.grid = task.grid_shape, _grid(config, task)
+        self.to_cells = nn.Linear(self.grid.features, config.hidden)
+        self.decoder = Decoder(config, (PUSH, PULL))
+
+    def inputs(self, grids: np.ndarray, stages: Stages) -> np.ndarray:
+        return np.c_[stages.targets @ self._strides, grids.reshape(len(grids), -1)]
+
+    def encode(self, commands: np.ndarray, inputs: np.ndarray) -> Context:
+        grids = inputs[:, 1:].reshape(-1, *self._grid_shape).astype(np.int8)
+        return [*super().encode(commands, inputs[:, :1]), self.to_cells(self.grid(grids)).tanh()]
+
+
+def _unmannered(stages: Stages) -> Ragged:
+    """The plan, then the interaction."""
+    rows = np.c_[stages.plans.padded(), stages.interactions.padded()]
+    rows = np.take_along_axis(rows, np.argsort(rows == PADDING, axis=1, kind="stable"), axis=1)
+    return Ragged.from_padded(rows, (rows != PADDING).sum(1))
+
+
+class Transformation(_Writing):
+    """Where there is no adverb it writes nothing, and its input is passed on."""
+
+    output = "actions"
+
+    def __init__(self, config: OriginalConfig, task: Task) -> None:
+        super().__init__()
+        words = len(task.vocabulary) + len(config.programs)
+        if config.adverbs or config.program:
+            wide = config.wide_hidden, config.wide_embedding, config.wide_dropout
+            config = replace(config, hidden=wide[0], embedding=wide[1], dropout=wide[2])
+        self.command, self.plan = Encoder(config, words), Encoder(config, _FIRST_WORD + len(_READ))
+        self.decoder = Decoder(config, range(Action.DONE))
+        if config.strong_start:
+            self.command.embedding.weight.data *= 0.1
+
+    def inputs(self, grids: np.ndarray, stages: Stages) -> np.ndarray:
+        return _unmannered(stages).padded()
+
+    def encode(self, commands: np.ndarray, inputs: np.ndarray) -> Context:
+        return [self.command.read(commands)[0], *self.plan.read(_AS_WORDS[inputs])[1:]]
+
+    def answers(self, truth: Stages) -> Ragged:
+        plain = np.flatnonzero(truth.actions.hashes() == _unmannered(truth).hashes())
+        return truth.actions.replace(plain, Ragged.of([b""] * len(plain)))
+
+    def fill(self, commands: np.ndarray, grids: np.ndarray, stages: Stages, memo: Memo) -> Stages:
+        written = super().fill(commands, grids, stages, memo).actions
+        silent = np.flatnonzero(written.lengths == 0)
+        passed = _unmannered(stages).take(silent)
+        # A compass move is no action, so a plan that is passed on with one has to fail.
+        actions = Ragged(np.minimum(passed.values, np.uint8(Action.STAY)), passed.starts)
+        return replace(stages, actions=written.replace(silent, actions))

@@ -1,0 +1,3 @@
+"""The cross-modal transformer of Qiu et al. (2021), and a lighter one for a CPU."""
+
+KINDS = {"transformer": "model:Transformer"}

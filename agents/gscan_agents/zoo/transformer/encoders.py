@@ -1,0 +1,108 @@
+"""From a grid and a command to what the decoder attends to, with the flags of its real entries."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from gscan_agents.zoo.transformer.blocks import Attention, FeedForward, Sizes, mask_for
+from gscan_env import Task
+from gscan_env.toolkit import PAD
+
+_CHANNELS, _KERNELS = 50, (1, 5, 7)
+_LONGEST_COMMAND = 100
+_BIAS_GAIN = 4.0
+"""Lets the biases grow sharp at the learning rate that suits the other weights."""
+
+
+class _Words(nn.Module):
+    def __init__(self, task: Task, sizes: Sizes) -> None:
+        super().__init__()
+        self.meanings = nn.Embedding(len(task.vocabulary), sizes.width)
+        self.places = nn.Embedding(_LONGEST_COMMAND, sizes.width)
+        self.out = nn.Sequential(nn.LayerNorm(sizes.width), nn.Dropout(sizes.dropout))
+        for table in (self.meanings, self.places):
+            nn.init.normal_(table.weight, 0, 0.3)
+
+    def forward(self, command: Tensor) -> tuple[Tensor, Tensor]:
+        command = command[:, : int((command != PAD).sum(1).max())]
+        words = self.meanings(command) + self.places.weight[: command.shape[1]]
+        return self.out(words), command != PAD
+
+
+class PaperEncoder(nn.Module):
+    """Convolved cells and words attend to each other, and neither to itself. It gives the cells."""
+
+    def __init__(self, task: Task, sizes: Sizes, layers: int) -> None:
+        super().__init__()
+        self.convolutions = nn.ModuleList(
+            nn.Conv2d(task.grid_shape[2], _CHANNELS, size, padding=size // 2) for size in _KERNELS
+        )
+        self.to_cells = nn.Sequential(
+            nn.ReLU(),
+            nn.Dropout(sizes.dropout),
+            nn.Linear(_CHANNELS * len(_KERNELS), sizes.width),
+            nn.ReLU(),
+        )
+        self.words = _Words(task, sizes)
+        self.to_words = nn.ModuleList(Attention(sizes) for _ in range(layers))
+        self.to_grid = nn.ModuleList(Attention(sizes) for _ in range(layers))
+        self.on_cells = nn.ModuleList(FeedForward(sizes) for _ in range(layers))
+        self.on_words = nn.ModuleList(FeedForward(sizes) for _ in range(layers))
+
+    def forward(self, grid: Tensor, command: Tensor) -> tuple[Tensor, Tensor]:
+        planes = grid.permute(0, 3, 1, 2)
+        features = torch.cat([layer(planes) for layer in self.convolutions], 1)
+        cells, (words, real) = self.to_cells(features.flatten(2).mT), self.words(command)
+        layers: list[Any] = [self.to_words, self.to_grid, self.on_cells, self.on_words]
+        for to_words, to_grid, on_cells, on_words in zip(*layers, strict=True):
+            cells, words = (
+                on_cells(to_words(cells, mask_for(real), to_words.remember(words))),
+                on_words(to_grid(words, None, to_grid.remember(cells))),
+            )
+        return cells, torch.ones_like(cells[..., 0], dtype=torch.bool)
+
+
+class LightEncoder(nn.Module):
+    """The occupied cells attend to the words, then to each other. It gives cells and words.
+
+    Each head has a learned bias for each offset between two cells, as in T5 (Raffel et al. 2020).
+    """
+
+    def __init__(self, task: Task, sizes: Sizes, layers: int, word_layers: int) -> None:
+        super().__init__()
+        side, _, channels = task.grid_shape
+        self.content = nn.Embedding(channels, sizes.width)
+        self.rows, self.columns = nn.Embedding(side, sizes.width), nn.Embedding(side, sizes.width)
+        self.offsets = nn.Embedding((2 * side - 1) ** 2, sizes.heads)
+        for table in (self.content, self.rows, self.columns, self.offsets):
+            nn.init.normal_(table.weight, 0, 0.3)
+        self.words = _Words(task, sizes)
+        self.among_words = nn.ModuleList(Attention(sizes) for _ in range(word_layers))
+        self.on_words = nn.ModuleList(FeedForward(sizes) for _ in range(word_layers))
+        self.to_words = nn.ModuleList(Attention(sizes) for _ in range(layers))
+        self.among_cells = nn.ModuleList(Attention(sizes) for _ in range(layers))
+        self.on_cells = nn.ModuleList(FeedForward(sizes) for _ in range(layers))
+        self.norm = nn.LayerNorm(sizes.width)
+
+    def _cells(self, grid: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        side, flat = grid.shape[1], grid.flatten(1, 2)
+        occupied = flat.sum(2) > 0
+        places = (~occupied).byte().argsort(dim=1, stable=True)[:, : int(occupied.sum(1).max())]
+        rows, columns = places // side, places % side
+        content = flat.take_along_dim(places[..., None], 1) @ self.content.weight
+        numbers = rows * (2 * side - 1) + columns
+        offsets = numbers[:, None] - numbers[..., None] + self.offsets.num_embeddings // 2
+        bias = _BIAS_GAIN * self.offsets(offsets).permute(0, 3, 1, 2)
+        return content + self.rows(rows) + self.columns(columns), occupied.gather(1, places), bias
+
+    def forward(self, grid: Tensor, command: Tensor) -> tuple[Tensor, Tensor]:
+        (cells, occupied, bias), (words, real) = self._cells(grid), self.words(command)
+        word_mask, cell_mask = mask_for(real), mask_for(occupied) + bias
+        for among_words, on_words in zip(self.among_words, self.on_words, strict=True):
+            words = on_words(among_words(words, word_mask))
+        layers: list[Any] = [self.to_words, self.among_cells, self.on_cells]
+        for to_words, among_cells, on_cells in zip(*layers, strict=True):
+            cells = to_words(cells, word_mask, to_words.remember(words))
+            cells = on_cells(among_cells(cells, cell_mask))
+        return self.norm(torch.cat([cells, words], 1)), torch.cat([occupied, real], 1)

@@ -1,0 +1,125 @@
+"""The network, as any user could write it on `SequenceModel`."""
+
+from typing import Any, Literal
+
+import torch
+from torch import Tensor, nn
+
+from gscan_agents import SequenceModel
+from gscan_agents.zoo.transformer.blocks import Attention, FeedForward, Sizes, mask_for
+from gscan_agents.zoo.transformer.encoders import LightEncoder, PaperEncoder
+from gscan_env import Action, GscanError, Task
+
+_POSITIONS = 128
+"""Later actions share the last position."""
+
+RECIPES: dict[str, dict[str, Any]] = {
+    "cpu": {
+        "steps": 20_000,
+        "evaluations": 20,
+        "dev_examples": 2000,
+        "weight_decay": 0.2,
+        "embedding_decay": 0.1,
+        "brevity": 1.0,
+        "precision": "auto",
+    },
+    "paper": {
+        "design": "paper",
+        "width": 128,
+        "heads": 8,
+        "feed_forward": 256,
+        "layers": 6,
+        "decoder_layers": 6,
+        "dropout": 0.1,
+        "steps": 115_000,  # 40 passes over gSCAN's train
+        "evaluations": 40,
+        "dev_examples": 4000,
+        "optimizer": "adamw",
+        "learning_rate": 1.6e-3,
+        "weight_decay": 0.01,
+        "clip_norm": 0.5,
+        "schedule": "staircase",
+        "bucket": 1,
+    },
+}
+
+
+class _DecoderLayer(nn.Module):
+    def __init__(self, sizes: Sizes) -> None:
+        super().__init__()
+        self.back, self.across = Attention(sizes), Attention(sizes)
+        self.feed_forward = FeedForward(sizes)
+
+    def forward(
+        self, x: Tensor, past: Tensor | None, memory: Tensor, mask: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """`past` holds the keys and values of the steps before `x`; it is returned with these."""
+        seen = self.back.remember(self.back.entering(x))
+        seen = seen if past is None else torch.cat([past, seen], 3)
+        steps, total = x.shape[1], seen.shape[3]
+        later = torch.full((steps, total), -1e4, device=x.device).triu(total - steps + 1)
+        return self.feed_forward(self.across(self.back(x, later, seen), mask, memory)), seen
+
+
+class Transformer(SequenceModel):
+    """It reads the first grid and the command, and writes the actions.
+
+    Args:
+        design: "paper" is Qiu et al.'s. "light" is ours, and attends over the occupied cells only.
+        layers: of the encoder.
+        word_layers: for "light": layers in which the words first attend to each other.
+    """
+
+    recipes = RECIPES
+
+    def __init__(
+        self,
+        task: Task,
+        design: Literal["paper", "light"] = "light",
+        width: int = 64,
+        heads: int = 4,
+        feed_forward: int = 128,
+        layers: int = 3,
+        word_layers: int = 0,
+        decoder_layers: int = 2,
+        dropout: float = 0.0,
+    ) -> None:
+        super().__init__()
+        if min(width, heads, feed_forward, layers, decoder_layers) < 1 or width % heads:
+            raise GscanError("every size must be at least 1, and width a multiple of heads")
+        if not 0 <= dropout < 1 or word_layers < 0 or (word_layers and design == "paper"):
+            raise GscanError("dropout is from 0 to below 1, and word_layers is for design=light")
+        sizes = Sizes(width, heads, feed_forward, dropout, norm_first=design == "light")
+        self.encoder = (
+            LightEncoder(task, sizes, layers, word_layers)
+            if design == "light"
+            else PaperEncoder(task, sizes, layers)
+        )
+        self.actions = nn.Embedding(len(Action) + 1, width)
+        self.places = nn.Embedding(_POSITIONS, width)
+        for table in (self.actions, self.places):
+            nn.init.normal_(table.weight, 0, 0.3)
+        self.decoder: Any = nn.ModuleList(_DecoderLayer(sizes) for _ in range(decoder_layers))
+        self.to_actions = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, len(Action)))
+
+    def start_decoding(self, grid: Tensor, command: Tensor) -> Any:
+        encoded, real = self.encoder(grid, command)
+        memories = [layer.across.remember(encoded) for layer in self.decoder]
+        return memories, mask_for(real), [None] * len(memories)
+
+    def _continue(self, state: Any, previous: Tensor) -> tuple[Tensor, Any]:
+        memories, mask, pasts = state
+        first = 0 if pasts[0] is None else pasts[0].shape[3]
+        steps = torch.arange(first, first + previous.shape[1], device=previous.device)
+        x, seen = self.actions(previous) + self.places(steps.clamp(max=_POSITIONS - 1)), []
+        for layer, past, memory in zip(self.decoder, pasts, memories, strict=True):
+            x, keys = layer(x, past, memory, mask)
+            seen.append(keys)
+        return self.to_actions(x), (memories, mask, seen)
+
+    def decode_step(self, state: Any, action: Tensor) -> tuple[Tensor, Any]:
+        logits, state = self._continue(state, action[:, None])
+        return logits[:, 0], state
+
+    def forward(self, grid: Tensor, command: Tensor, previous: Tensor) -> Tensor:
+        return self._continue(self.start_decoding(grid, command), previous)[0]
