@@ -14,7 +14,7 @@ from gymnasium import spaces
 from gscan_env.envs.observations import row_of
 from gscan_env.envs.task import Observation
 from gscan_env.envs.vector import GscanVectorEnv
-from gscan_env.support.errors import GscanError
+from gscan_env.support.errors import GscanError, whole_number
 from gscan_env.support.extras import require_extra
 
 require_extra("agents", "gscan_agents.sb3")
@@ -171,15 +171,36 @@ class GscanVecEnv(VecEnv):
 
 
 class SB3Policy:
-    """Lets `gscan_env.evaluate` score an SB3 model or policy, acting deterministically."""
+    """Lets `gscan_env.evaluate` score an SB3 model or policy, acting deterministically.
 
-    def __init__(self, model: BaseAlgorithm | BasePolicy) -> None:
-        self._model = model
+    Args:
+        observation: that of the environment in which it was trained.
+        frames: the `n_stack` of its `VecFrameStack`, if it had one.
+    """
+
+    def __init__(
+        self, model: BaseAlgorithm | BasePolicy, observation: str = "grid", frames: int = 1
+    ) -> None:
+        self.observation = observation
+        self._model, self._frames = model, whole_number("frames", frames, 1)
         self._state: Any = None
+        self._stacks: dict[str, np.ndarray] = {}
 
-    def reset(self, observation: Observation) -> None:
-        self._state = None
+    def reset(self, observation: Any) -> None:
+        """Forget the last batch."""
+        self._state, self._stacks = None, {}
 
-    def act(self, observation: Observation) -> np.ndarray:
+    def _stacked(self, key: str, new: np.ndarray) -> np.ndarray:
+        if key not in self._stacks:
+            self._stacks[key] = np.zeros_like(np.tile(new, self._frames))
+        self._stacks[key] = np.concatenate([self._stacks[key][..., new.shape[-1] :], new], -1)
+        return self._stacks[key]
+
+    def act(self, observation: Any) -> np.ndarray:
+        """The likeliest action of each row."""
+        if self._frames > 1 and isinstance(observation, dict):
+            observation = {key: self._stacked(key, part) for key, part in observation.items()}
+        elif self._frames > 1:
+            observation = self._stacked("", observation)
         actions, self._state = self._model.predict(observation, self._state, deterministic=True)
         return actions

@@ -141,18 +141,17 @@ class Episodes:
         """Byte views of all that changes, for a checkpoint. Stored runs rely on their order."""
         state = self._named
         parts = [state.episodes, state.cells, state.taken, state.streams, self._plans]
-        if self._endless is not None:
-            parts.append(self._endless.current_seeds)
+        parts.append(state.rows if self._endless is None else self._endless.current_seeds)
         return [part.reshape(-1).view(np.uint8) for part in parts]
 
     def restore(self, memory: Sequence[np.ndarray]) -> None:
-        """Go on from `memory`. Every episode in it must have started on the present examples."""
-        for part, saved in zip(self.memory(), memory, strict=True):
+        """Go on from what `memory` returned."""
+        for part, saved in zip(self.memory(), memory, strict=False):
             part[:] = saved
-        if self._endless is None:
-            self._named.rows[:] = self.examples.rows[self.records["index"]]
-        else:
+        if self._endless is not None:
             self._restock(self._endless.current_scenes())
+        elif len(memory) < len(self.memory()):  # a run of version 1 has not stored the rows
+            self._named.rows[:] = self.examples.rows[self.records["index"]]
 
     def seed(self, i: int, seed: int) -> None:
         self._named.streams[i] = hash64(int(seed), "episodes")

@@ -152,6 +152,14 @@ class GscanVectorEnv(VectorEnv[Any, Any, np.ndarray]):
         self.examples = narrowed(self._split, conditions)
         self.episodes.draw_from(self.examples, conditions or {})
 
+    def call(self, name: str, *arguments: Any, **named: Any) -> tuple[Any, ...]:
+        """As in Gymnasium's other batches, for `set_filter`, `render` and `expert_action`."""
+        method = {"expert_action": "expert_actions"}.get(name, name)
+        if method not in ("set_filter", "render", "expert_actions"):
+            raise GscanError(unknown("method", name, ("set_filter", "render", "expert_action")))
+        each = getattr(self, method)(*arguments, **named)
+        return (None,) * self.num_envs if each is None else tuple(each)
+
     def observe(self, which: np.ndarray | None = None) -> Any:
         """The present observation of the whole batch, or of the rows `which`."""
         batch = self.episodes.observe()

@@ -30,7 +30,9 @@ class PpoConfig(Config):
     endless: bool = False
     """Draw a new scene for each episode, in place of those of train."""
     curriculum: float = bounded(0.0, 0, 1)
-    """The share of the budget over which the greatest distance to a target rises from 1."""
+    """The share of the budget over which the longest answer that is asked for rises from 2."""
+    max_steps: int | None = bounded(None, 1)
+    """Cuts the episodes of training short, so that few actions go into those that never stop."""
     blind: bool = False
     """Hide the command, as a control."""
     start_from: str | None = None
@@ -101,10 +103,11 @@ class PpoLearner(Learner):
             dataset=train,
             filter=config.filter,
             reward=config.reward,
+            max_steps=config.max_steps,
             endless=config.endless,
         )
-        self._distances = np.unique(np.abs(train.filter(**config.filter).offsets).sum(1)).tolist()
-        self._reach = len(self._distances)
+        self._lengths = np.unique(train.filter(**config.filter).lengths).tolist()
+        self._reach = len(self._lengths)
         self._follow_curriculum(0.0)
         if config.start_from:
             model.start_from(config.start_from, Task.of(train))
@@ -127,13 +130,15 @@ class PpoLearner(Learner):
 
     def _follow_curriculum(self, spent: float) -> None:
         self._spent = spent
-        config, most = self._config, len(self._distances)
-        reach = min(1 + int(most * spent / config.curriculum), most) if config.curriculum else most
+        config, most = self._config, len(self._lengths)
+        reach = (
+            min(2 + int(most * (spent / config.curriculum) ** 2), most)
+            if config.curriculum
+            else most
+        )
         if reach != self._reach:
             self._reach = reach
-            self._env.env_method(
-                "set_filter", config.filter | {"distance": self._distances[:reach]}
-            )
+            self._env.env_method("set_filter", config.filter | {"length": self._lengths[:reach]})
 
     def scored_on(self, dev: Examples) -> Examples:
         return dev.filter(**self._config.filter)

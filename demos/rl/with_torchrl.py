@@ -1,0 +1,49 @@
+"""TorchRL's PPO on the native batch. TorchRL takes a batch with the autoreset mode SameStep."""
+
+import gymnasium as gym
+import torch
+import torchrl
+from common import WALKS, Greedy, Network, main
+from tensordict.nn import TensorDictModule
+from torchrl.collectors import Collector
+from torchrl.envs import GymWrapper
+from torchrl.modules import ProbabilisticActor, ValueOperator
+from torchrl.objectives import ClipPPOLoss
+from torchrl.objectives.value import GAE
+
+ENVS, STEPS = 256, 16
+
+
+def trained(task, train_split, seed: int = 0, actions: int = 400_000):
+    options = {"dataset": train_split, "filter": WALKS, "reward": "dense", "observation": "flat"}
+    batch = gym.make_vec("gSCAN-v0", ENVS, autoreset_mode="SameStep", **options)
+    env = GymWrapper(batch, categorical_action_encoding=True)
+    env.set_seed(seed)
+    torch.manual_seed(seed)
+    logits = Network(task, 7)
+    actor = ProbabilisticActor(
+        TensorDictModule(logits, ["observation"], ["logits"]),
+        in_keys=["logits"],
+        distribution_class=torch.distributions.Categorical,
+        return_log_prob=True,
+        default_interaction_type="random",
+    )
+    critic = ValueOperator(Network(task, 1))
+    advantage = GAE(gamma=0.9, lmbda=0.8, value_network=critic, deactivate_vmap=True)
+    objective = ClipPPOLoss(actor, critic, entropy_coeff=0.02, normalize_advantage=True)
+    optimizer = torch.optim.Adam(objective.parameters(), 3e-3)
+    for rollout in Collector(
+        env, actor, frames_per_batch=ENVS * STEPS, total_frames=-(-actions // 4096) * 4096
+    ):
+        with torch.no_grad():
+            steps = advantage(rollout).reshape(-1)
+        for rows in torch.cat([torch.randperm(len(steps)) for _ in range(2)]).split(1024):
+            losses = objective(steps[rows])
+            optimizer.zero_grad()
+            (losses["loss_objective"] + losses["loss_critic"] + losses["loss_entropy"]).backward()
+            optimizer.step()
+    return Greedy(logits, f"torchrl {torchrl.__version__}", actions)
+
+
+if __name__ == "__main__":
+    main(trained)
