@@ -7,7 +7,7 @@ setup: .venv/.installed
 
 .venv/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[agents,minari,slurm,dev]'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[agents,llm,minari,notebook,slurm,dev]'
 	touch $@
 
 demo: setup

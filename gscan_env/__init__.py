@@ -9,6 +9,7 @@ from importlib.metadata import version
 import gymnasium
 
 from gscan_env.benchmarks.reascan.dialect import reascan_tensor
+from gscan_env.data.audit import audit
 from gscan_env.data.dataset import Dataset
 from gscan_env.data.example import Example
 from gscan_env.data.formats.writer import write_dataset
@@ -66,6 +67,7 @@ __all__ = [
     "TableSection",
     "Task",
     "TextSection",
+    "audit",
     "demonstration_arrays",
     "evaluate",
     "export_arrays",

@@ -80,3 +80,20 @@ def gscan(capsys):
         return err if fails else out
 
     return run
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    """An empty current folder."""
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture(scope="session")
+def tiny_run(small_file, tmp_path_factory):
+    """A finished run on `small_file`. Copy it before you change it."""
+    from gscan_agents import train
+
+    folder = tmp_path_factory.mktemp("tiny") / "run"
+    train("imitation", folder, data={"dataset": small_file}, steps=3, evaluations=1, width=16)
+    return folder

@@ -136,3 +136,10 @@ def test_rewired_worlds(tmp_path):
     assert [action.text for action in west.actions] == ["turn right", "turn right", "walk"]
     gscan_env.write_dataset(data.sample(50), tmp_path / "d.txt")
     assert load(tmp_path / "d.txt").language == data.language
+
+
+def test_the_original_sampler_treats_each_symbol_apart():
+    drawn = sample_adverbs(80, types="spinning,cautious", sampler="original")
+    assert sum(len(program.shortest_rules()) > 1 for program in drawn) > 60
+    for program in drawn:
+        assert len({tuple(s for s in right if s != left[0]) for left, right in program.rules}) == 1

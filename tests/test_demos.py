@@ -1,3 +1,5 @@
+import ast
+import json
 import runpy
 import sys
 from pathlib import Path
@@ -5,22 +7,52 @@ from pathlib import Path
 import pytest
 
 DEMOS = Path(__file__).parent.parent / "demos"
+RELEASED = Path(__file__).parent / "fixtures/v1/demos"
 RUNS = {
-    "behaviour_cloning": (["5"], "exact match on a sample of A"),
     "corner_walking": ([".", "12"], "walks into a wall"),
-    "own_agent": ([], "red_squares"),
-    "ppo_in_five_lines": (["100"], "exact match on plain walks"),
-    "record_video": ([], "frames to expert.gif"),
-    "teach_an_adverb": ([], "pull a big cylinder warily: exact match True"),
-    "text_agent": (["20"], "exact match in 20 of 20"),
+    "own_loop": (["3"], "exact match on a sample of A"),
+    "own_model": ([], ""),
+    "own_split": (["out", "30"], "tugs holds out: the verb is pull"),
+    "own_ppo": (["1"], "exact match on plain walks"),
 }
 
 
-@pytest.mark.parametrize("path", sorted(DEMOS.glob("*.py")), ids=lambda path: path.stem)
+def is_new(path):
+    """The release's tests run the demos that have not changed."""
+    then = RELEASED / path.name
+    return not then.exists() or then.read_bytes() != path.read_bytes()
+
+
+@pytest.mark.parametrize(
+    "path",
+    [*filter(is_new, sorted(DEMOS.glob("*.py"))), DEMOS / "rl/own_ppo.py"],
+    ids=lambda p: p.stem,
+)
 def test_demo(path, tmp_path, monkeypatch, capsys):
     arguments, expected = RUNS[path.stem]
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("MPLBACKEND", "agg")
+    monkeypatch.syspath_prepend(path.parent)
     monkeypatch.setattr(sys, "argv", [str(path), *arguments])
     runpy.run_path(str(path), run_name="__main__")
     assert expected in capsys.readouterr().out
+
+
+def test_the_own_model_is_short_and_keeps_the_contract(gscan):
+    assert len((DEMOS / "own_model.py").read_text().splitlines()) <= 40
+    assert "keeps the contract" in gscan("check", f"{DEMOS / 'own_model.py'}:Pointer")
+
+
+def test_the_notebook_has_no_outputs_and_every_cell_shows_something(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for cell in json.loads((DEMOS / "tour.ipynb").read_text())["cells"]:
+        if cell["cell_type"] == "code":
+            assert (cell["outputs"], cell["execution_count"]) == ([], None)
+            *lines, last = ast.parse("".join(cell["source"]).replace("1000, 500", "20, 10")).body
+            exec(ast.unparse(ast.Module(lines, [])), names)
+            shown = eval(ast.unparse(last), names)
+            if hasattr(shown, "_repr_png_"):
+                assert shown._repr_png_().startswith(b"\x89PNG")
+            else:
+                assert "<table" in shown._repr_html_()
+    assert (tmp_path / "runs/tour.pdf").read_bytes().startswith(b"%PDF")

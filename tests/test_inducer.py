@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import gscan_env
-from gscan_agents import load_agent, train
+from gscan_agents import load_agent, open_run, train
 from gscan_agents.inducer import teach
 from gscan_agents.zoo import inducer
 from gscan_agents.zoo.inducer.agent import induce
@@ -87,3 +87,9 @@ def test_its_source_holds_no_word_of_the_vocabulary():
             if isinstance(node, ast.Constant)
         }
         assert not texts & set(ENGLISH), path
+
+
+@pytest.mark.parametrize("seed", [@SEEDS])
+def test_a_word_that_only_stands_beside_an_adverb_gets_no_program(tmp_path, seed):
+    train("inducer", tmp_path, data={"k": 5}, seed=seed, examples=@N, dev_examples=5)
+    assert set(open_run(tmp_path).best_model().rules.adverbs) <= set(load().language.adverbs)

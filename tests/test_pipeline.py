@@ -1,12 +1,16 @@
+import copy
+from dataclasses import replace
+
 import pytest
 import torch
 
 from gscan_agents import load_agent, open_run, train
 from gscan_agents.training.kinds import find_kind
-from gscan_agents.zoo.pipeline.agent import PipelineLearner
+from gscan_agents.zoo.pipeline.agent import OriginalLearner, PipelineLearner
 from gscan_agents.zoo.pipeline.model import Pipeline
+from gscan_agents.zoo.pipeline.overlap import overlap
 from gscan_agents.zoo.pipeline.stages import spell, true_stages
-from gscan_env import Dataset, Example, GscanError, Task, evaluate, load
+from gscan_env import Dataset, Example, GscanError, Program, Task, evaluate, load
 from gscan_env.evaluation.rollout import roll_out
 
 
@@ -87,3 +91,69 @@ def test_remembered_outputs_equal_fresh_ones():
     for i in range(len(examples)):
         alone = roll_out(used._policy._model.policy(Task.of(data)), examples[i : i + 1]).actions
         assert together[i].tolist() == alone[0].tolist()
+
+
+def original(data, kind="pipeline-original", recipe="paper", **settings):
+    torch.manual_seed(0)
+    return Pipeline(find_kind(kind).config(recipe, settings), Task.of(data)).eval()
+
+
+def test_the_published_parameter_counts(data):
+    modules = [*original(data).chain.values()]
+    modules.append(original(data, "pipeline-original-augmented").chain["transformation"])
+    counts = [sum(p.numel() for p in module.parameters()) for module in modules]
+    assert counts == [258_079, 235_525, 309_575, 306_625, 4_512_350]
+
+
+@pytest.mark.parametrize(
+    ("module", "reads"),
+    [
+        ("navigation", {"command", "pose", "target"}),
+        ("interaction", {"command", "grid", "target"}),
+        ("transformation", {"command", "plan"}),
+    ],
+)
+def test_each_published_module_has_the_papers_inputs_and_no_others(data, module, reads):
+    batch, others = data["dev"][:6], data["dev"][6:12]
+    truth, other = true_stages(batch), true_stages(others)
+    reworded = batch.tokens.copy()
+    reworded[:, 2] = 8  # neither the first word nor the last
+    changes = {
+        "command": (reworded, batch.grids, truth),
+        "grid": (batch.tokens, others.grids, truth),
+        "pose": (batch.tokens, batch.grids, replace(truth, poses=other.poses)),
+        "target": (batch.tokens, batch.grids, replace(truth, targets=other.targets)),
+        "plan": (batch.tokens, batch.grids, replace(truth, plans=other.plans)),
+    }
+    part = original(data, recipe="cpu").chain[module]
+
+    def encoded(commands, grids, stages):
+        return [each.tolist() for each in part.encode(commands, part.inputs(grids, stages))]
+
+    usual = encoded(batch.tokens, batch.grids, truth)
+    assert {name for name, inputs in changes.items() if encoded(*inputs) != usual} == reads
+
+
+def test_each_published_module_keeps_its_own_best_weights(small_file, tmp_path, monkeypatch):
+    scores, weights = iter([(9, 1), (5, 2)]), []
+
+    def part_scores(self, dev):
+        weights.append(copy.deepcopy(self._model.state_dict()))
+        return dict(zip(("perception", "navigation"), next(scores), strict=True))
+
+    monkeypatch.setattr(OriginalLearner, "part_scores", part_scores)
+    settings = {"steps": 2, "evaluations": 2, "hidden": 16, "shares": {}, "dev_examples": 2}
+    train("pipeline-original", tmp_path, data={"dataset": small_file}, **settings)
+    best = open_run(tmp_path).best_model().state_dict()
+    for key, moment in (("perception.to_heading.0.bias", 0), ("navigation.to_start.bias", 1)):
+        assert [torch.equal(best[key], each[key]) for each in weights] == [moment == 0, moment == 1]
+
+
+def test_the_overlap_of_an_extra_adverb_with_h(data):
+    after_the_turn = Program.parse("move -> turn_left turn_left turn_left turn_left move")
+    found = overlap([Program.parse("move -> stay move"), after_the_turn], data["H"])["overlap"]
+    assert (round(found["percent"]), found["program"]) == (46, str(after_the_turn))
+    kind = find_kind("pipeline-augmented")
+    for seed in range(3):
+        kept = kind.config("cpu", {"drop_alike": True, "seed": seed}).programs
+        assert overlap(kept, data["H"].sample(300))["overlap"]["percent"] == 0

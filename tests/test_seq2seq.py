@@ -191,3 +191,16 @@ def test_load_balancing_evens_out_the_experts(data, logits):
         imbalances[-1].backward()
         optimizer.step()
     assert imbalances[0] > 0.7 > 0.1 > imbalances[-1]
+
+
+def test_information_between_words_and_experts():
+    words = np.arange(4000) % 4
+    by_word = routing.information(words, np.eye(2)[words // 2])["information"]
+    assert (by_word["bits"], by_word["shuffled"] < 0.01) == (1, True)
+    assert routing.information(words, np.ones((4000, 2)))["information"]["bits"] == 0
+
+
+def test_routing_by_word_picks_one_expert_for_each(data):
+    model = model_for(data, experts=5, routing="words").eval()
+    assert (model.modular.choices(model.command(data["dev"][:9].tokens)).sum(2) == 1).all()
+    assert model.policy(Task.of(data)).analyze(data)["routing"]["information"]["bits"] > 0.3

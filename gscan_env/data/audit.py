@@ -61,7 +61,11 @@ def _misplaced(dataset: Dataset, name: str) -> np.ndarray:
 
 
 def audit(dataset: Dataset) -> dict[str, Any]:
-    """Findings by kind and split, each with a count and the first indices. See `FINDINGS`."""
+    """Look for leaks, misplaced or repeated examples and wrong answers, as `gscan stats` does.
+
+    The entry `passed` sums up. Each other is a kind of finding, with a count and the first indices
+    for each split.
+    """
     masks: dict[str, dict[str, np.ndarray]] = {kind: {} for kind in FINDINGS}
     if len(dataset.get(TRAIN, ())):
         for name, condition in dataset.held_out.items():

@@ -109,6 +109,11 @@ class Dataset(Mapping[str, Examples]):
         sizes = ", ".join(f"{name} {len(examples):,}" for name, examples in self.items())
         return f"<Dataset {self.source['dataset']}: {sizes}>"
 
+    def _repr_html_(self) -> str:
+        from gscan_env.figures.notebook import dataset_html
+
+        return dataset_html(self)
+
     @property
     def benchmark(self) -> Benchmark:
         """Which benchmark it belongs to; `benchmark.name` is "gscan", "spatial" or "reascan"."""

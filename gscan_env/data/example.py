@@ -248,6 +248,11 @@ class Example:
     def __hash__(self) -> int:
         return hash(self._parts())
 
+    def _repr_png_(self) -> bytes:
+        from gscan_env.figures.notebook import example_png
+
+        return example_png(self)
+
     def _parts(self) -> tuple[Any, ...]:
         return self.command, self.agent, self.objects, self.grid_size, self.target, self.actions
 

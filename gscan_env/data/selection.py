@@ -64,6 +64,11 @@ class Examples(Sequence[Example]):
     def __repr__(self) -> str:
         return f"<{len(self):,} examples of {self.name or self.table.benchmark.title}>"
 
+    def _repr_html_(self) -> str:
+        from gscan_env.figures.notebook import examples_html
+
+        return examples_html(self)
+
     def __len__(self) -> int:
         return len(self.rows)
 

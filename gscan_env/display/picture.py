@@ -207,6 +207,11 @@ def draw(frame: Frame) -> np.ndarray:
     return picture
 
 
+def draw_scene(frame: Frame) -> np.ndarray:
+    """The command and the board alone."""
+    return draw(frame)[: _BOARD_TOP + _BOARD + 8]
+
+
 def side_by_side(pictures: Sequence[np.ndarray]) -> np.ndarray:
     height = max(len(picture) for picture in pictures)
     pads = [((0, height - len(picture)), (0, 0), (0, 0)) for picture in pictures]

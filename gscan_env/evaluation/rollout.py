@@ -20,7 +20,7 @@ from gscan_env.world.state import DONE
 BATCH_SIZE = 1024
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Rollouts:
     """What a policy did on each of `examples`."""
 
@@ -45,8 +45,16 @@ class Rollouts:
         """For each episode: its route, its last cell, and its pushes, pulls and bumps."""
         return trace(self.examples, self.actions)
 
+    def __repr__(self) -> str:
+        return f"<Rollouts of {len(self):,} examples, {self.exact_match.sum():,} exact>"
+
     def __len__(self) -> int:
         return len(self.examples)
+
+    def _repr_html_(self) -> str:
+        from gscan_env.figures.notebook import rollouts_html
+
+        return rollouts_html(self)
 
     def frames(self, i: int, title: str = "", insight: Insight | None = None) -> list[Frame]:
         """Episode `i` from its first moment to its last."""

@@ -1,0 +1,80 @@
+import json
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from gscan_agents import compare
+from gscan_agents.experiments.comparison import intervals
+from gscan_env import GscanError, Oracle, evaluate, load
+from gscan_env.evaluation.policy import Replay
+from gscan_env.world.ragged import Ragged
+
+V1 = Path(__file__).parent / "fixtures/v1"
+
+
+def result_with(data, right, **about):
+    examples = data["A"][: len(right)]
+    wrong = np.flatnonzero(~np.array(right, bool))
+    answers = examples.actions.replace(wrong, Ragged.of([b""] * len(wrong)))
+    return evaluate(Replay(answers), examples, **about)
+
+
+def test_one_run_a_side_is_mcnemars_exact_test(data):
+    a, b = [1] * 9 + [0] + [1] * 30, [0] * 9 + [1] + [1] * 30
+    found = compare(result_with(data, a), result_with(data, b))["splits"]["random"]
+    assert (found["difference"], found["p"]) == (20, pytest.approx(2 * 11 / 2**10))
+    assert 0 < found["interval"][0] < 20 < found["interval"][1] < 40
+
+
+def test_seeds_are_the_unit(data, here):
+    for side, shares in {"a": (90, 60, 30), "b": (70, 40, 10)}.items():
+        for seed, share in enumerate(shares):
+            right = np.arange(1000) % 100 < share
+            result_with(data, right, label=side, training_seed=seed).save(f"runs/{side}{seed}.json")
+    assert compare("runs/a0.json", "runs/b0.json")["splits"]["random"]["p"] < 1e-9
+    found = compare("runs/a", "runs/b")["splits"]["random"]
+    assert (found["difference"], found["p"] > 0.3) == (20, True)
+    assert "too few seeds" in found["notes"][0]
+    with pytest.raises(GscanError, match="several agents"):
+        compare("runs", "runs/b")
+
+
+@pytest.mark.parametrize(("seeds", "spread"), [(1, 0), (3, 0), (3, 1), (5, 1)])
+def test_intervals_cover(seeds, spread, monkeypatch):
+    monkeypatch.setattr(intervals, "_RESAMPLES", 200)
+    rng, covered = np.random.default_rng(0), []
+
+    def chances(count, examples):
+        hardness = rng.normal(size=examples)
+        skills = (mean + spread * rng.normal(size=(count, 1)) for mean in (1, 0))
+        return [1 / (1 + np.exp(hardness - skill)) for skill in skills]
+
+    truth = 100 * np.mean(np.subtract(*chances(4000, 1000)))
+    for _ in range(200):
+        found = intervals.of_outcomes(*(rng.random(p.shape) < p for p in chances(seeds, 150)))
+        covered.append(found.low <= truth <= found.high)
+    assert 0.92 <= np.mean(covered) <= (0.98 if seeds == 1 else 1)
+
+
+def test_released_results_are_unpaired_and_other_data_is_refused(data):
+    old = compare(V1 / "result.json", V1 / "result.json")
+    assert (old["splits"]["random"]["paired"], "unpaired" in old["notes"][1]) == (False, True)
+    results = [
+        evaluate(Oracle(), d, "A", limit=9, seed=s)
+        for d, s in ((data, 0), (data, 1), (load(k=2), 0))
+    ]
+    for other in results[1:]:
+        with pytest.raises(GscanError, match="different data"):
+            compare(results[0], other)
+
+
+def test_the_command_plays_an_example_on_which_they_differ(gscan, here):
+    for agent in ("imitation", "seq2seq"):
+        gscan("evaluate", agent, "--split", "E", "--limit", 60, "--json", f"{agent}.json")
+    out = gscan("compare", "imitation.json", "seq2seq.json", "--json", "c.json")
+    assert json.loads(Path("c.json").read_text())["splits"]["relativity"]["difference"] > 20
+    command = shlex.split(out[out.index("gscan watch") :].splitlines()[0], comments=True)
+    assert ": exact match" in gscan(*command[1:], "--save", "a.svg")
+    assert "seq2seq: exact match" not in Path("a.svg").read_text("utf-8")
