@@ -89,7 +89,7 @@ def test_its_source_holds_no_word_of_the_vocabulary():
         assert not texts & set(ENGLISH), path
 
 
-@pytest.mark.parametrize("seed", [@SEEDS])
-def test_a_word_that_only_stands_beside_an_adverb_gets_no_program(tmp_path, seed):
-    train("inducer", tmp_path, data={"k": 5}, seed=seed, examples=@N, dev_examples=5)
+@pytest.mark.parametrize(("examples", "seed"), [(50, 12), (50, 14), (30, 0), (30, 9), (30, 23)])
+def test_a_word_that_only_stands_beside_an_adverb_gets_no_program(tmp_path, examples, seed):
+    train("inducer", tmp_path, data={"k": 5}, seed=seed, examples=examples, dev_examples=5)
     assert set(open_run(tmp_path).best_model().rules.adverbs) <= set(load().language.adverbs)

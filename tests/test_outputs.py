@@ -16,7 +16,7 @@ WRITERS = {
     "comparison.json": "compare result.json result.json --json",
     "routing.json": "experts modular-gru-5 --json",
     **{f"film.{s}": "watch oracle --save" for s in ("gif", "png", "svg", "pdf")},
-    "endings.pdf": "endings result.json --save",
+    "endings.pdf": "endings oracle --limit 5 --save",
     **{f"report.{s}": "report result.json --out" for s in ("html", "md", "csv", "tex")},
 }
 

@@ -112,7 +112,10 @@ def test_generated_data_has_the_official_sizes_and_passes_the_audit(made):
 
 
 def test_the_same_seed_gives_the_same_data(made):
-    assert made.fingerprint == {"spatial": "@S", "reascan": "@R"}[made.benchmark.name]
+    assert (
+        made.fingerprint
+        == {"spatial": "8e6e92051bfcf034", "reascan": "f5b54670e8848d78"}[made.benchmark.name]
+    )
 
 
 def test_each_clause_of_reascan_is_needed():
@@ -186,7 +189,9 @@ def test_agents_and_reports(made, here, gscan):
         train(kind, kind + "-run", data={"dataset": "d.txt"}, steps=1, **sizes)
         evaluate(load_agent(kind + "-run", data), data, "random").save(f"{kind}.json")
     gscan("report", ".", "--out", "r.html")
-    assert "published: GroCoT" in (here / "r.html").read_text("utf-8")
+    assert f"published: {next(iter(made.benchmark.published))}" in (here / "r.html").read_text(
+        "utf-8"
+    )
     assert "cannot take" in gscan(
         "train", "pipeline", "--dataset", "d.txt", "--out", "p", fails=True
     )

@@ -72,7 +72,7 @@ def demonstration_arrays(
         arrays["caption"] = np.array(texts, "S")
     terminations = np.zeros(total, bool)
     terminations[first_steps + lengths - 1] = True
-    steps = dict(zip(_STEP_KEYS, (actions, rewards, terminations), strict=True))
+    steps: dict[str, Any] = dict(zip(_STEP_KEYS, (actions, rewards, terminations), strict=True))
     return arrays | steps | {"lengths": lengths}
 
 

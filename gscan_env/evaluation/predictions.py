@@ -19,7 +19,7 @@ from gscan_env.data.selection import Examples
 from gscan_env.evaluation.caveats import caveats
 from gscan_env.evaluation.policy import Replay
 from gscan_env.evaluation.results import Result
-from gscan_env.evaluation.rollout import roll_out
+from gscan_env.evaluation.rollout import BATCH_SIZE, roll_out
 from gscan_env.evaluation.scores import summarize
 from gscan_env.loading.spec import load
 from gscan_env.support.errors import GscanError, brief, whole_number
@@ -28,6 +28,8 @@ from gscan_env.world.ragged import Ragged
 from gscan_env.world.state import ACTION_NAMES, DONE, STAY
 
 UNNAMED_SPLIT = "predictions"
+_ACTIONS_A_BATCH = 2**20
+"""A batch has room for the longest answer in every row, so long answers make batches smaller."""
 _START_TOKENS = ("<sos>", "<start>", "<bos>", "<s>")
 _END_TOKENS = ("<eos>", "<end>", "</s>", "done", DONE)
 _ACTIONS: dict[str | int, int] = {
@@ -186,7 +188,9 @@ def _summary(examples: Examples, given: list[_Answer | None], dataset: Dataset) 
     answers = [answer or _Answer() for answer in given]
     predictions = Ragged.of(answer.actions for answer in answers)
     # The file's author chose the step limit; ours must not cut a prediction short.
-    replayed = roll_out(Replay(predictions), examples, max_steps=int(predictions.lengths.max()) + 1)
+    steps = int(predictions.lengths.max()) + 1
+    rows = min(BATCH_SIZE, _ACTIONS_A_BATCH // steps)
+    replayed = roll_out(Replay(predictions), examples, max_steps=steps, batch_size=rows)
     stopped = np.array([answer.stopped for answer in answers])
     odd = np.array([answer.odd for answer in answers])
     replayed = replace(

@@ -77,9 +77,9 @@ def _is_picture(path: Path) -> bool:
     }
     if content[:4] not in marks:
         return _is_film(path)
-    # Editors keep the metadata of what they open, but not Matplotlib's own signature.
-    signed = b"Matplotlib" in content or content[:4] == b"\x89PNG"
-    return marks[content[:4]].encode() in content and signed and b"inkscape" not in content
+    # Editors keep the metadata of what they open. They sign an SVG, and replace a PDF's producer.
+    edited = b"inkscape" in content or (content[:4] == b"%PDF" and b"Matplotlib" not in content)
+    return marks[content[:4]].encode() in content and not edited
 
 
 def picture_output(path: Path | None, film: bool = False) -> Output:

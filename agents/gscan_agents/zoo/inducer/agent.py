@@ -35,9 +35,9 @@ def induce(
         lexicon.learn_doubled(cases),
         programs.learn_habits(cases),
     )
-    known = {*rules.senses, *rules.verbs, *rules.adverbs, *(prior.words if prior else ())}
+    known = {*rules.adverbs, *(prior.words if prior else ())}
     cases = [case for case in cases if rules.adverbs.keys().isdisjoint(case.words)]
-    found = programs.learn_adverbs(cases, rules.habits, known)
+    found = programs.learn_adverbs(cases, rules.habits, known, {*rules.senses, *rules.verbs})
     words = sorted({word for command in commands for word in command})
     rules = replace(
         rules,

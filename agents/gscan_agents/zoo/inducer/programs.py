@@ -127,9 +127,12 @@ def _best(
 
 
 def learn_adverbs(
-    cases: Sequence[Case], habits: Habits, known: Collection[str]
+    cases: Sequence[Case], habits: Habits, known: Collection[str], taken: Collection[str]
 ) -> dict[str, list[Program]]:
-    """For each adverb among the words that are not `known`, its best program and then its rivals.
+    """For each adverb that is not `known` from earlier rules, its best program and its rivals.
+
+    Words that are `taken`, as verbs or to pick objects, get no program. They can still be the
+    better explanation of another word's cases, since few examples can give an adverb a sense.
 
     An adverb's cases are set aside once it is found, so its neighbours in those commands get no
     credit for them. The costly wide search is kept for words that remain mostly unexplained.
@@ -156,12 +159,18 @@ def learn_adverbs(
             i for i in open_cases(word) if not plain[i] and explains(program, habits, cases[i])
         }
         beside = [w for w in uses if w != word and 2 * len(changed & {*uses[w]}) >= len(changed)]
+        # The word's few cases may show only a part of the real adverb's program.
+        wholes = [
+            each
+            for each in {program, *_regular(habits.vertical_first)}
+            if all(explains(each, habits, cases[i]) for i in changed)
+        ]
         own = evidence(word, program)
-        return all(evidence(other, program) < own for other in beside)
+        return own > 0 and all(evidence(other, each) < own for other in beside for each in wholes)
 
     for widely in (False, True):
         # Rare words first: one that is in most commands says little about any of them.
-        for word in sorted(uses, key=lambda word: (len(uses[word]), word)):
+        for word in sorted(uses.keys() - taken, key=lambda word: (len(uses[word]), word)):
             chosen = open_cases(word)
             group, without = [cases[i] for i in chosen], sum(plain[i] for i in chosen)
             if without == len(group) or (widely and without >= _GOOD_ENOUGH * len(group)):
