@@ -10,7 +10,7 @@ from gscan_agents.zoo.pipeline.agent import OriginalLearner, PipelineLearner
 from gscan_agents.zoo.pipeline.model import Pipeline
 from gscan_agents.zoo.pipeline.overlap import overlap
 from gscan_agents.zoo.pipeline.stages import spell, true_stages
-from gscan_env import Dataset, Example, GscanError, Program, Task, evaluate, load
+from gscan_env import Action, Dataset, Example, GscanError, Program, Task, evaluate, load
 from gscan_env.evaluation.rollout import roll_out
 
 
@@ -152,7 +152,9 @@ def test_each_published_module_keeps_its_own_best_weights(small_file, tmp_path, 
 def test_the_overlap_of_an_extra_adverb_with_h(data):
     after_the_turn = Program.parse("move -> turn_left turn_left turn_left turn_left move")
     found = overlap([Program.parse("move -> stay move"), after_the_turn], data["H"])["overlap"]
-    assert (round(found["percent"]), found["program"]) == (46, str(after_the_turn))
+    # Spinning before a turn and after it are the same actions unless the turn is to the right.
+    leftward = 100 * (data["H"].actions.padded() != Action.TURN_RIGHT).all(1).mean()
+    assert found == {"percent": round(leftward, 2), "program": str(after_the_turn)}
     kind = find_kind("pipeline-augmented")
     for seed in range(3):
         kept = kind.config("cpu", {"drop_alike": True, "seed": seed}).programs

@@ -85,7 +85,8 @@ def test_spawned_workers_map_one_copy_of_the_data():
 def test_the_sb3_batch_equals_sb3s_own():
     arguments = {"split": "A", "reward": "dense", "max_steps": 4}
     make = partial(gym.make, "gscan_env:gSCAN-v0", **arguments)
-    envs = GscanVecEnv(2, **arguments), DummyVecEnv([make] * 2), SubprocVecEnv([make] * 2, "spawn")
+    theirs = DummyVecEnv([make] * 2), SubprocVecEnv([make] * 2, "spawn")
+    envs = GscanVecEnv(2, **arguments), *map(VecMonitor, theirs)
     for env in envs:
         env.seed(4)
     results, rng = [env.reset() for env in envs], np.random.default_rng(0)
@@ -93,6 +94,8 @@ def test_the_sb3_batch_equals_sb3s_own():
         assert same(results[0], results[1])
         actions = np.where(rng.random(2) < 0.8, envs[0].expert_actions(), 5)
         results = [env.step(actions) for env in envs]
+        for info in (info for result in results for info in result[3] if "episode" in info):
+            info["episode"] = round(float(info["episode"]["r"]), 4), info["episode"]["l"]
         assert same(results[1][3], results[2][3])
     assert envs[0].get_attr("mission") == envs[1].get_attr("mission")
     envs[2].close()
