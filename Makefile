@@ -1,13 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test check-install
+.PHONY: setup demo test docs check-install
 
 setup: .venv/.installed
 
 .venv/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[agents,llm,minari,notebook,slurm,dev]'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[agents,llm,minari,notebook,slurm,dev,docs]'
 	touch $@
 
 demo: setup
@@ -20,6 +20,9 @@ test: setup
 	$(BIN)/lint-imports
 	$(BIN)/pytest --numprocesses 2
 
-# Installs from a wheel and from a git URL, outside the checkout. It takes a few minutes.
+docs: setup
+	$(BIN)/mkdocs build --quiet
+
+# Installs in new environments outside the checkout. It takes a few minutes.
 check-install: setup
 	PYTHON=$(PYTHON) tests/check_install.sh

@@ -1,8 +1,8 @@
 """Speed and memory, each as a ratio to a yardstick measured in the same run, on one thread.
 
 Usage: python benchmarks/speed.py [JOB ...] [--json FILE]
-Run it on an idle machine. `read` needs 2 GB of disk; `batched` adds Minigrid and EnvPool if they
-are installed.
+Run it on an idle machine. `read` needs 2 GB of disk; `batched` and `pixels` add Minigrid and
+EnvPool if they are installed.
 """
 
 import argparse
@@ -171,6 +171,63 @@ def batched():
     return result
 
 
+def _stepping(env):
+    """One environment as a contender of `batch_rates`."""
+    env.reset(seed=SEED)
+
+    def step(actions):
+        if any(env.step(actions[0])[2:4]):
+            env.reset()
+
+    return step, env.action_space.n
+
+
+def pixels():
+    one = gym.make("gSCAN-v0", observation="pixels")
+    side = one.observation_space["image"].shape[0]
+    contenders = {"one": (*_stepping(one), 2000)}
+    contenders["cartpole"] = *_stepping(gym.make("CartPole-v1")), 2000
+    if find_spec("minigrid"):
+        from minigrid.wrappers import RGBImgObsWrapper
+
+        env = gym.make(f"minigrid:{BABYAI}")
+        env = RGBImgObsWrapper(env, tile_size=side // env.unwrapped.width)
+        assert env.observation_space["image"].shape == one.observation_space["image"].shape
+        contenders["minigrid"] = *_stepping(env), 100
+    rates = batch_rates(contenders, 1)
+    batch = gym.make_vec("gSCAN-v0", 256, observation="pixels")
+    batch.reset(seed=SEED)
+    rates |= batch_rates({"batch_256": (batch.step, 7, 40)}, 256)
+    ratios = {
+        f"{ours}_to_{other}": round(rates[ours] / rates[other], 2)
+        for ours in ("one", "batch_256")
+        for other in ("minigrid", "cartpole")
+        if other in rates
+    }
+    return {"side": side, "steps_a_second": rates, **ratios}
+
+
+def endless():
+    contenders = {}
+    for name, new_scenes in (("stored", False), ("endless", True)):
+        env = gym.make_vec("gSCAN-v0", 1024, endless=new_scenes)
+        env.reset(seed=SEED)
+        # A round is long enough to use up several stocks of scenes, so that making them counts.
+        contenders[name] = env.step, 7, 1500
+    rates = batch_rates(contenders, 1024)
+    return {"steps_a_second": rates, "ratio": round(rates["endless"] / rates["stored"], 2)}
+
+
+def relations():
+    result = {}
+    for name in ("spatial", "reascan"):
+        gscan_env.load(name, resampling=1)  # compiles
+        seconds, peak = in_new_process(partial(gscan_env.load, name))
+        steps = round(seconds * cartpole_rate())
+        result[name] = {"seconds": seconds, "cartpole_steps": steps, "peak_mb": peak}
+    return result
+
+
 def training():
     """Loss and gradients of the baseline at batch 200, on the same batches and weights."""
     from gscan_agents.training.kinds import find_kind
@@ -197,7 +254,10 @@ def training():
     return result
 
 
-JOBS = {job.__name__: job for job in (single, generate, read, oracle, batched, training)}
+JOBS = {
+    job.__name__: job
+    for job in (single, generate, read, oracle, batched, pixels, endless, relations, training)
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -23,13 +23,11 @@ class Pointer(gscan_agents.SequenceModel):
         words, channels = self.words(command), grid.flatten(1, 2)
         places = (self.rows.weight[:, None] + self.columns.weight).flatten(0, 1)
         cells = self.around(grid.permute(0, 3, 1, 2)).flatten(2).mT + places
-        scores = (channels * self.query(words)[:, None]).sum(2) - 1e4 * (
-            channels[..., :4].sum(2) == 0
-        )
+        empty = channels[..., :4].sum(2) == 0  # an object has one of four sizes
+        scores = (channels * self.query(words)[:, None]).sum(2) - 1e4 * empty
         target = (scores.softmax(1)[..., None] * cells).sum(1)
         agent = channels[..., 11] @ places  # channel 11 marks the agent
         plan = self.mix(torch.cat([words, target, agent], 1))
-        steps = torch.cat(
-            [self.actions(previous), plan[:, None].expand(-1, previous.shape[1], -1)], 2
-        )
+        actions = self.actions(previous)
+        steps = torch.cat([actions, plan[:, None].expand_as(actions)], 2)
         return self.out(self.decoder(steps)[0])  # [batch, step, 7]

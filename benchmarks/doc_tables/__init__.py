@@ -1,0 +1,1 @@
+"""Each function here makes the table of its name in the docs."""

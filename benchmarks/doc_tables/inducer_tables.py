@@ -1,0 +1,83 @@
+"""docs/inducer.md."""
+
+import statistics
+
+from doc_tables.sources import (
+    LETTERS,
+    group,
+    groups,
+)
+from gscan_agents.experiments.groups import (
+    settings_of,
+)
+from gscan_agents.experiments.tabular import ReportTable as Table
+
+
+def _draws(titles):
+    rows = []
+    for title, each in titles.items():
+        scores = [each.scores(split) for split in LETTERS]
+        cells = [
+            f"{statistics.mean(s):.1f}" + (f" ({min(s):.1f})" if min(s) < max(s) else "")
+            if s
+            else ""
+            for s in scores
+        ]
+        rows.append(
+            [
+                title,
+                *cells,
+                str(len(each.results)),
+                f"{max(r.training['progress']['cpu_seconds'] for r in each.results):.0f} s",
+            ]
+        )
+    return Table("", ["", *LETTERS.values(), "draws", "slowest training"], rows)
+
+
+def inducer():
+    worlds = [each.label for each in groups("inducer") if each.label.startswith("rewired")]
+    return _draws(
+        {
+            "compositional, k = 5": group("inducer", "inducer"),
+            "length set": group("inducer", "inducer-length"),
+            "re-wired worlds, k = 5": group("inducer", *worlds),
+            "k = 1": group("inducer", "one-shot"),
+            "5% wrong demonstrations": group("inducer", "noisy"),
+        }
+    )
+
+
+def inducer_sizes():
+    sizes = sorted(
+        {
+            settings_of(each.first)["examples"]
+            for each in groups("inducer")
+            if each.label.startswith("size")
+        }
+    )
+    return _draws(
+        {f"{size:,} examples": group("inducer", f"size examples={size}") for size in sizes}
+    )
+
+
+def one_shot():
+    rows = []
+    for result in sorted(group("inducer", "one-shot").results, key=lambda r: r["data"]["seed"]):
+        rules, score = result["analysis"]["rules"], result["splits"]["cautiously"]["exact_match"]
+        if (rivals := rules["rivals"].get("cautiously", [])) or score < 100:
+            rows.append(
+                [
+                    str(result["data"]["seed"]),
+                    f"{score:.1f}",
+                    rules["adverbs"].get("cautiously", ""),
+                    " / ".join(rivals),
+                ]
+            )
+    short = [
+        [
+            cell.replace("turn_left", "L").replace("turn_right", "R").replace("->", "→")
+            for cell in row
+        ]
+        for row in rows
+    ]
+    return Table("", ["data seed", "G", "chosen", "not ruled out"], short)

@@ -1,0 +1,70 @@
+"""docs/learning.md and docs/rl.md."""
+
+from doc_tables.sources import (
+    group,
+    groups,
+    scores_of,
+)
+from gscan_agents.experiments.groups import (
+    budget,
+    spread,
+)
+from gscan_agents.experiments.tabular import ReportTable as Table
+
+
+def imitation():
+    return scores_of("learning", ["imitation", "imitation-dagger", "imitation-without-pointing"])
+
+
+def ppo():
+    return scores_of("learning", ["ppo", "ppo-from-imitation", "ppo-blind", "random"])
+
+
+def plain_walks():
+    own = {name: group("learning", f"walks {name}") for name in ("ppo", "blind", "random")}
+    count = own["ppo"].first["splits"]["random"]["examples"]
+    rows = [
+        [name.replace("blind", "ppo-blind"), spread(each.scores("random"))]
+        for name, each in own.items()
+    ]
+    return Table("", ["agent", f"the {count:,} walks without an adverb in A"], rows)
+
+
+def sparse():
+    rows = []
+    for each in reversed(groups("sparse")):
+        curves = [result.training["progress"]["curve"] for result in each.results]
+        reached = [next(f"{p['step']}" for p in curve if p["dev"] >= 90) for curve in curves]
+        scores = ", ".join(f"{score:.2f}" for score in each.scores("random"))
+        rows.append([each.label, scores, ", ".join(reached), budget(each.results)])
+    return Table("", ["scenes", "exact match, each seed", "dev passes 90 by step", "budget"], rows)
+
+
+def libraries():
+    rows = []
+    for each in groups("libraries"):
+        result = each.first
+        if "library" in result:
+            rows.append(
+                [
+                    each.label,
+                    result["library"],
+                    result["observation"],
+                    result["budget"],
+                    spread(each.scores("random")),
+                ]
+            )
+    return Table("", ["recipe", "version tried", "observation", "budget", "exact match"], rows)
+
+
+def language_model():
+    rows = []
+    for each in groups("libraries"):
+        if "language_model" in each.first:
+            scores, part = (
+                each.first["splits"]["random"],
+                "plain walks in A" if each.first.get("filter") else "A",
+            )
+            cells = scores["examples"], f"{scores['exact_match']:.0f}", scores["unreadable"]
+            rows.append([each.first.label, part, *map(str, cells)])
+    return Table("", ["model", "sample of", "examples", "exact match", "unreadable replies"], rows)
