@@ -46,7 +46,7 @@ def figures():
     yield "endings", plot_endings(blind, title="seq2seq-blind")
     yield "paths", plot_paths(blind, title="seq2seq-blind")
     agents = {name: load_agent(name, data) for name in ("seq2seq", "imitation")}
-    yield "strip", plot_strip({name: roll_out(p, data["H"][3:4]) for name, p in agents.items()})
+    yield "strip", plot_strip({name: roll_out(p, data["H"][12:13]) for name, p in agents.items()})
     yield "reascan", plot_strip({"oracle": roll_out(Oracle(), load("reascan")["B2"][:1])})
 
 

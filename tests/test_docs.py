@@ -1,38 +1,68 @@
+"""The manual's snippets run, in order and on tiny budgets, and its tables match the results."""
+
 import re
-import runpy
+import shlex
+import shutil
 from pathlib import Path
 
 import pytest
 
-from gscan_agents.experiments.sweeps.plan import read_sweep
+import tables
+from gscan_agents.experiments.sweeps import runner
+from gscan_agents.training.kinds import Kind
+from gscan_env import Examples
+from gscan_env.loading.spec import DataSpec
 
-ROOT = Path(__file__).parent.parent
-TABLES = runpy.run_path(str(ROOT / "benchmarks/tables.py"))
-pytestmark = pytest.mark.parametrize("page", TABLES["PAGES"], ids=lambda page: page.name)
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.S)
+pytestmark = pytest.mark.parametrize("page", tables.PAGES, ids=lambda page: page.name)
+NEEDS_MORE = re.compile(
+    r"gscan (demo|play|download|evaluate llm|watch(?!.*--save))|--slurm|cuda|\.vec|benchmarks/"
+)
+"""A window, a network, a cluster, a GPU or large files. Only their options are checked."""
 
 
 def test_tables_match_the_result_files(page):
-    assert page.read_text("utf-8") == TABLES["rewritten"](page), "run python benchmarks/tables.py"
-
-
-def test_samples_run(page, tmp_path, monkeypatch, saved):
-    monkeypatch.chdir(tmp_path)
-    exec("\n".join(blocks(page, "python")).replace("2_000_000", "100"), {})
-    for text in blocks(page, "toml"):
-        assert read_sweep(saved(text, "sweep.toml")).jobs
-
-
-def test_commands_have_the_options_shown(page, gscan):
-    for command, rest in re.findall(r"^gscan (\w+)([^#\n]*)", "".join(blocks(page, "sh")), re.M):
-        assert set(re.findall(r"--[\w-]+", rest)) <= set(
-            re.findall(r"--[\w-]+", gscan(command, "--help"))
-        )
+    assert page.read_text("utf-8") == tables.rewritten(page), "run python benchmarks/tables.py"
 
 
 def test_links_lead_somewhere(page):
     for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8")):
         assert (page.parent / target).exists()
+    for path in re.findall(r"\b(?:demos|tests|benchmarks)/[\w/.-]*\w", page.read_text("utf-8")):
+        assert (tables.ROOT / path).exists()
+
+
+@pytest.fixture
+def tiny_budgets(monkeypatch):
+    config, sample, spec = Kind.config, Examples.sample, DataSpec.of
+
+    def one_step(self, recipe, settings):
+        return config(self, recipe, {**settings, "steps": 1, "evaluations": 1, "dev_examples": 2})
+
+    def few(self, count, seed=0):
+        return sample(self, count or 6, seed)
+
+    def small(options):
+        large = options.get("dataset") in ("spatial", "reascan", "length")
+        return spec({**options, "resampling": 1} if large else options)
+
+    monkeypatch.setattr(Kind, "config", one_step)
+    monkeypatch.setattr(Examples, "sample", few)
+    monkeypatch.setattr(DataSpec, "of", small)
+    monkeypatch.setattr(runner, "_locally", lambda jobs, *_: ((job, job()) for job in jobs))
+
+
+def test_snippets_run(page, here, gscan, tiny_budgets):
+    shutil.copytree(tables.ROOT / "demos", "demos")
+    names = {}
+    for language, text in re.findall(r"```(\w+)\n(.*?)```", page.read_text("utf-8"), re.S):
+        if file := re.match(r"# (\S+\.\w+)\n", text):
+            Path(file[1]).write_text(text[file.end() :], "utf-8")
+        if language == "python":
+            exec(text.replace("2_000_000", "100"), names)
+        for line in re.findall(r"^gscan .*", text, re.M):
+            words = shlex.split(line, comments=True)[1:]
+            if NEEDS_MORE.search(line):
+                known = re.findall(r"--[\w-]+", gscan(words[0], "--help"))
+                assert {word for word in words if word.startswith("--")} <= set(known)
+            else:
+                assert gscan(*words)

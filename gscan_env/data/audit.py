@@ -9,6 +9,7 @@ from gscan_env.data.conditions import SHOTS, clause_attributes
 from gscan_env.data.dataset import Dataset
 from gscan_env.data.holdouts import meeting
 from gscan_env.data.selection import Examples
+from gscan_env.world.ragged import among
 from gscan_env.world.state import ACTION_NAMES, DONE
 
 DISTRIBUTIONS = ("verb", "adverb", "color", "size", "shape", "direction", "distance", "length")
@@ -72,8 +73,8 @@ def audit(dataset: Dataset) -> dict[str, Any]:
             masks["leaks"][name] = _leaks(dataset, condition)
         questions, keys = dataset[TRAIN].question_keys(), dataset[TRAIN].equivalence_keys()
         for name in dataset.test_splits:
-            masks["repeats"][name] = np.isin(dataset[name].question_keys(), questions)
-            masks["equivalents"][name] = np.isin(dataset[name].equivalence_keys(), keys)
+            masks["repeats"][name] = among(dataset[name].question_keys(), questions)
+            masks["equivalents"][name] = among(dataset[name].equivalence_keys(), keys)
     for name, examples in dataset.items():
         if len(examples):
             commands = examples.commands

@@ -13,6 +13,7 @@ from gscan_env.data.selection import Examples
 from gscan_env.data.storage import Table
 from gscan_env.support.errors import GscanError
 from gscan_env.support.rng import Stream
+from gscan_env.world.ragged import among
 
 HeldOut = Mapping[str, Condition]
 TEST_PERCENT = 10
@@ -73,7 +74,7 @@ def dealt(examples: Examples, held_out: HeldOut, seed: int, test_percent: int) -
     rows, ordinary = deal(examples, held_out)
     rows |= divide(table, ordinary, seed, test_percent)
     seen = Examples(table, np.concatenate([rows[TRAIN], rows[DEV]])).equivalence_keys()
-    rows[RANDOM] = rows[RANDOM][~np.isin(Examples(table, rows[RANDOM]).equivalence_keys(), seen)]
+    rows[RANDOM] = rows[RANDOM][~among(Examples(table, rows[RANDOM]).equivalence_keys(), seen)]
     return Dataset(table, rows, held_out=held_out)
 
 

@@ -110,7 +110,7 @@ class Examples(Sequence[Example]):
         }
 
     def _fact(self, name: str) -> np.ndarray:
-        return self.table.facts[name][self.rows].astype(np.int64)
+        return self.table.facts.take(self.rows)[name].astype(np.int64)
 
     @property
     def commands(self) -> CommandList:

@@ -11,6 +11,7 @@ from gscan_env.data.dataset import Dataset
 from gscan_env.data.selection import Examples
 from gscan_env.loading.spec import DataSpec
 from gscan_env.support.errors import GscanError
+from gscan_env.world.ragged import among
 
 # Scenes are drawn at random, so in true data a few in a hundred thousand come out alike.
 _CHANCE_SHARE = 0.01
@@ -89,7 +90,7 @@ class TrainingData:
         if self._train is not None and not self._apart and examples.name not in (TRAIN, DEV):
             if self._questions is None:
                 self._questions = self._train.question_keys()
-            seen = int(np.isin(examples.question_keys(), self._questions).sum())
+            seen = int(among(examples.question_keys(), self._questions).sum())
             if seen > _CHANCE_SHARE * len(examples):
                 yield f"The agent was trained on {_share(seen, len(examples))} of this split."
 

@@ -36,7 +36,7 @@ def _heading(frames: Sequence[Frame]) -> str:
     last = frames[-1]
     verdict = last.outcome.value.lower() if last.outcome else ""
     if last.first_mistake is not None:
-        verdict += f", first slip at step {last.first_mistake + 1}"
+        verdict += f"; first slip at step\N{NO-BREAK SPACE}{last.first_mistake + 1}"
     return textwrap.fill(f"{last.title}: {verdict}", _LETTERS_A_LINE + 6)
 
 

@@ -25,6 +25,12 @@ def distinct_rows(*columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return first, group
 
 
+def among(hashes: np.ndarray, pool: np.ndarray) -> np.ndarray:
+    """As `np.isin`, which is several times slower on a large pool of hashes."""
+    ordered = np.sort(pool)
+    return np.searchsorted(ordered, hashes, "right") > np.searchsorted(ordered, hashes)
+
+
 @compiled
 def _gather(values: np.ndarray, sources: np.ndarray, starts: np.ndarray) -> np.ndarray:
     gathered = np.empty(starts[-1], np.uint8)
