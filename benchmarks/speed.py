@@ -9,7 +9,6 @@ import argparse
 import json
 import multiprocessing
 import os
-import resource
 import shlex
 import sys
 import tempfile
@@ -81,6 +80,8 @@ def _measured(work):
     if (status := Path("/proc/self/status")).exists():  # Linux's ru_maxrss includes the parent's
         peak = int(status.read_text().split("VmHWM:")[1].split()[0]) / 1e3
     else:
+        import resource  # Windows lacks it
+
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     return round(seconds, 3), round(peak)
 

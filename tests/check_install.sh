@@ -1,25 +1,84 @@
 #!/usr/bin/env bash
-# Runs `gscan demo` as a user would get it: outside the checkout, in new environments.
+# Runs the product as a user would get it: outside the checkout, in new environments.
+# Usage: check_install.sh [git] [wheel] [lowest]
+# The lowest torch is a large download. If PYTHON has it already, set VENV_FLAGS=--system-site-packages.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-export GSCAN_CACHE_DIR="$work/cache" SDL_VIDEODRIVER=dummy
-cd "$work"
+export GSCAN_CACHE_DIR="$work/cache" GSCAN_STATE_DIR="$work/state" SDL_VIDEODRIVER=dummy
+export MINARI_DATASETS_PATH="$work/minari"
+unset PYTHONPATH
 
-install() {
-  "${PYTHON:-python3}" -m venv "$1"
-  "$1/bin/pip" install --quiet --constraint "$root/constraints.txt" "$2"
+install() { # constraints, then what to install
+  "${PYTHON:-python3}" -m venv ${VENV_FLAGS:-} env
+  env/bin/pip install --quiet --constraint "$1" "$2"
+  export PATH="$PWD/env/bin:$PATH"
 }
 
-echo "== From a git URL, without extras"
-install bare "git+file://$root"
-bare/bin/gscan demo
-if bare/bin/gscan train seq2seq --out run 2>refusal; then exit 1; fi
-grep "'agents' extra" refusal
+built_wheel() {
+  "$root/.venv/bin/python" -m build --wheel --outdir dist "$root" >/dev/null
+  echo dist/*.whl
+}
 
-echo "== From a wheel, with the agents extra"
-"$root/.venv/bin/python" -m build --wheel --outdir dist "$root" >/dev/null
-install full "$(echo dist/*.whl)[agents]"
-full/bin/gscan demo
-test -s gscan-demo.gif && test -s gscan-demo-2.gif
+main_job() {
+  gscan demo --limit 20
+  test -s gscan-demo.gif
+  cp "$root"/demos/own_model.py .
+  cat >study.toml <<'TOML'
+[defaults]
+seeds = [0, 1]
+limit = 20
+splits = ["A", "tugs"]
+held_out = { tugs = { verb = "pull", target_color = "green" } }
+settings = { steps = 3, evaluations = 1, dev_examples = 5 }
+
+[[runs]]
+name = "mine"
+kind = "own_model.py:Pointer"
+
+[[runs]]
+kind = "seq2seq"
+TOML
+  gscan sweep study.toml
+  gscan compare runs/study/results/{mine,seq2seq} --json runs/test.json
+  gscan watch runs/study/mine-seed0 oracle --save strip.pdf
+  gscan report runs --figure strip.pdf --out page.tex --out page.html
+  for kind in ppo transformer; do
+    gscan train $kind --out $kind-run --steps 1 --set dev_examples=5
+  done
+  gscan export --split dev --limit 5 --minari gscan/few-v0
+  python - <<'PYTHON'
+import gymnasium, openai, submitit
+import gscan_env
+
+gymnasium.make_vec("gSCAN-v0", 2, observation="pixels", endless=True).reset(seed=0)
+print(gscan_env.evaluate(gscan_env.Oracle(), gscan_env.load("spatial"), limit=5).to_frame())
+openai.OpenAI(base_url="http://127.0.0.1/v1", api_key="none")
+PYTHON
+}
+
+check_git() {
+  install "$root/constraints.txt" "git+file://$root"
+  gscan demo
+  if gscan train seq2seq --out run 2>refusal; then exit 1; fi
+  grep "'agents' extra" refusal
+}
+
+check_wheel() {
+  install "$root/constraints.txt" "$(built_wheel)[agents,llm,minari,notebook,slurm]"
+  main_job
+}
+
+check_lowest() {
+  sed -n '/^dependencies/,/^dev /p' "$root/pyproject.toml" | grep -v -e '^dev ' -e sys_platform |
+    grep -o '"[^"]*>=[^"]*"' | sed -e 's/"//g' -e 's/\[.*\]//' -e 's/>=/==/' | tee lowest.txt
+  install lowest.txt "$(built_wheel)[agents,llm,minari,notebook,slurm]"
+  main_job
+}
+
+for check in ${@:-git wheel lowest}; do
+  echo "== $check"
+  mkdir "$work/$check"
+  (cd "$work/$check"; "check_$check")
+done

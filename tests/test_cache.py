@@ -76,17 +76,20 @@ def server(tmp_path):
         running.shutdown()
 
 
-def test_download(server, tmp_path, small_file, gscan, monkeypatch):
+@pytest.mark.parametrize(("which", "benchmark"), [("compositional", "gscan"), ("spatial",) * 2])
+def test_download(server, tmp_path, gscan, monkeypatch, which, benchmark):
+    files, small_file = benchmark_named(benchmark).official_files, tmp_path / "small.txt"
+    gscan("generate", "--dataset", which, "--resampling", 1, "--limit", 20, "--out", small_file)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    served, out = tmp_path / "compositional_splits.zip", tmp_path / "out"
-    command = "download", "compositional", "--url", server, "--out", out
+    served, out = tmp_path / files[which].name, tmp_path / "out"
+    command = "download", which, "--url", server, "--out", out
     assert "404" in gscan(*command, fails=True)
     gscan("generate", "--dataset", small_file, "--out", served)
     assert "official sha256" in gscan(*command, fails=True)
     assert not list(out.iterdir())
 
     known = download.OfficialFile("", served.name, hashlib.sha256(served.read_bytes()).hexdigest())
-    monkeypatch.setitem(benchmark_named().official_files, "compositional", known)
+    monkeypatch.setitem(files, which, known)
     assert f"--dataset {out / served.name}" in gscan(*command)
     assert load(out / served.name) == load(small_file)
     served.unlink()

@@ -71,3 +71,20 @@ def test_shipped_models_score_as_their_results_say(name):
 def test_shipped_models_are_small():
     files = [path for folder in shipped_models().values() for path in folder.iterdir()]
     assert 0 < sum(path.stat().st_size for path in files) < 25e6
+
+
+V2 = V1.with_name("v2")
+
+
+def test_the_formats_with_hold_outs_checksums_and_outcomes(here, gscan):
+    shutil.copytree(V2, here, dirs_exist_ok=True)
+    data, then = gscan_env.load("dataset.txt.gz"), gscan_env.Result.read("result.json")
+    assert data.held_out["tugs"] == then["held_out"]["tugs"] == {"verb": "pull", "color": "green"}
+    assert json.loads(Path("statistics.json").read_text())["audit"] == statistics(data)["audit"]
+    now = gscan_env.evaluate(load_agent("run", data), data, "A")
+    assert 0 < then.outcomes("random").sum() < len(data["A"])
+    assert np.array_equal(now.outcomes("random"), then.outcomes("random"))
+    resumed = train("imitation", "run", data={"dataset": "dataset.txt.gz"}, steps=61)
+    assert [point["step"] for point in resumed["progress"]["curve"]] == [60, 61]
+    gscan("report", ".", "--out", "report.md")
+    assert "imitation less oracle" in Path("report.md").read_text("utf-8")
