@@ -71,7 +71,7 @@ check_wheel() {
 }
 
 check_lowest() {
-  sed -n '/^dependencies/,/^dev /p' "$root/pyproject.toml" | grep -v -e '^dev ' -e sys_platform |
+  sed -n '/^dependencies/,/^dev /p' "$root/pyproject.toml" | grep -v -e '^dev ' |
     grep -o '"[^"]*>=[^"]*"' | sed -e 's/"//g' -e 's/\[.*\]//' -e 's/>=/==/' | tee lowest.txt
   install lowest.txt "$(built_wheel)[agents,llm,minari,notebook,slurm]"
   main_job
