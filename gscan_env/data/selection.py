@@ -155,7 +155,8 @@ class Examples(Sequence[Example]):
     @property
     def target_codes(self) -> np.ndarray:
         """The entry of `cells` at each target."""
-        return self.table.cells[self.rows, *self.targets.T]
+        cells, (rows, columns) = self.table.cells, self.targets.T
+        return cells.take((self.rows * cells.shape[1] + rows) * cells.shape[2] + columns)
 
     @property
     def reference_codes(self) -> np.ndarray:

@@ -56,6 +56,7 @@ class EndlessScenes:
 
     def discard_stock(self) -> None:
         self._used[:] = self._depth
+        self._stock: list[Table] = []
 
     def has_stock(self, which: np.ndarray) -> bool:
         return bool(self._used[which].max(initial=0) < self._depth)
@@ -63,8 +64,15 @@ class EndlessScenes:
     def new_stock(self, streams: np.ndarray) -> Table:
         """The next scenes of every environment, one environment after another."""
         self._seeds = upcoming(streams, self._depth)
+        # When the first environment runs out, the others still have a third of theirs to use.
+        places = self._used[:, None] + np.arange(self._depth)
+        rows = places + self._depth * np.arange(len(places))[:, None]
+        new = places >= self._depth
+        rows[new] = sum(map(len, self._stock)) + np.arange(new.sum())
+        tables = [*self._stock, self._draw(self._seeds[new])]
+        self._stock = [Table.concatenate(tables).take(rows.reshape(-1))]
         self._used[:] = 0
-        return self._draw(self._seeds.reshape(-1))
+        return self._stock[0]
 
     def take(self, which: np.ndarray, streams: np.ndarray) -> np.ndarray:
         """The stock's rows on which some environments start next. Their streams move on."""

@@ -149,6 +149,7 @@ class Episodes:
         for part, saved in zip(self.memory(), memory, strict=False):
             part[:] = saved
         if self._endless is not None:
+            self._endless.discard_stock()
             self._restock(self._endless.current_scenes())
         elif len(memory) < len(self.memory()):  # a run of version 1 has not stored the rows
             self._named.rows[:] = self.examples.rows[self.records["index"]]
