@@ -4,7 +4,11 @@ import runpy
 import sys
 from pathlib import Path
 
+import gymnasium as gym
 import pytest
+import torch
+
+import gscan_env
 
 DEMOS = Path(__file__).parent.parent / "demos"
 RELEASED = Path(__file__).parent / "fixtures/v1/demos"
@@ -35,6 +39,15 @@ def test_demo(path, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", [str(path), *arguments])
     runpy.run_path(str(path), run_name="__main__")
     assert expected in capsys.readouterr().out
+
+
+def test_the_recipes_read_the_flat_observation_in_its_order(data):
+    network = runpy.run_path(str(DEMOS / "rl/common.py"))["Network"](gscan_env.Task.of(data), 7)
+    flat, plain = (
+        gym.make_vec("gSCAN-v0", 4, observation=form).reset(seed=0)[0] for form in ("flat", "grid")
+    )
+    wanted = network.head(network.features(*network.features.prepare(plain)))
+    assert torch.equal(network(torch.from_numpy(flat)), wanted)
 
 
 def test_the_own_model_is_short_and_keeps_the_contract(gscan):

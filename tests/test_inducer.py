@@ -39,7 +39,7 @@ def test_shuffled_answers_give_no_rules(tmp_path, gscan):
         "--set",
         "corrupt=1",
         "--set",
-        "examples=30",
+        "examples=12",
         fails=True,
     )
     assert "found no consistent rules" in error

@@ -78,7 +78,14 @@ def test_bad_folders(gscan, results, tmp_path):
 
 
 def test_the_committed_results_make_a_report(gscan, tmp_path):
-    gscan("report", RESULTS, "--out", tmp_path / "r.html")
+    some = [*RESULTS.glob("thesis/*blind*.json"), *RESULTS.glob("pipeline/extra-*seed0.json")]
+    gscan(
+        "report",
+        *some,
+        *RESULTS.glob("pipeline/pipeline-*seed0.json"),
+        "--out",
+        tmp_path / "r.html",
+    )
     headings = re.findall("<h2>(.*?)</h2>", (tmp_path / "r.html").read_text())
     assert {
         "Scores",

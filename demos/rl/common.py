@@ -3,6 +3,7 @@
 import sys
 
 import torch
+from gymnasium.spaces import flatdim
 from torch import nn
 
 import gscan_env
@@ -19,11 +20,11 @@ class Network(nn.Module):
         super().__init__()
         self.features = GroundedFeatures(len(task.vocabulary), WIDTH)
         self.head = nn.Linear(WIDTH, outputs)
-        self.words, self.shape = task.command_length * len(task.vocabulary), task.grid_shape
+        self.sizes = [flatdim(part) for part in task.observation_space().values()]
+        self.shape = task.grid_shape
 
     def forward(self, flat):
-        rows, end = flat.flatten(0, -2), self.words + torch.Size(self.shape).numel()
-        command, grid, history = rows.tensor_split([self.words, end], dim=1)
+        grid, command, history = flat.flatten(0, -2).split(self.sizes, dim=1)
         outputs = self.head(self.features(grid.unflatten(1, self.shape), command, history))
         return outputs.unflatten(0, flat.shape[:-1])
 

@@ -29,7 +29,7 @@ class Eyes(BaseFeaturesExtractor):
         return self.out(torch.cat([pooled, seen["history"]], 1))
 
 
-def trained(task, train_split, seed: int = 0, actions: int = 500_000):
+def trained(task, train_split, seed: int = 0, actions: int = 2_000_000):
     env = GscanVecEnv(128, dataset=train_split, filter=WALKS, reward="dense", observation="pixels")
     settings = {"n_steps": 16, "batch_size": 256, "n_epochs": 1, "gamma": 0.5, "ent_coef": 0.02}
     network = {"features_extractor_class": Eyes, "net_arch": []}

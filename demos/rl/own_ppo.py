@@ -44,6 +44,7 @@ def trained(task, train_split, seed: int = 0, actions: int = 400_000):
             )
             optimizer.zero_grad()
             (loss + 0.5 * (value[:, 0] - values[rows] - gain) ** 2).mean().backward()
+            torch.nn.utils.clip_grad_norm_(network.parameters(), 0.5)
             optimizer.step()
     return Greedy(lambda flat: network(flat)[:, :7], f"torch {torch.__version__}", actions)
 

@@ -41,6 +41,7 @@ def trained(task, train_split, seed: int = 0, actions: int = 400_000):
             losses = objective(steps[rows])
             optimizer.zero_grad()
             (losses["loss_objective"] + losses["loss_critic"] + losses["loss_entropy"]).backward()
+            torch.nn.utils.clip_grad_norm_(objective.parameters(), 0.5)
             optimizer.step()
     return Greedy(logits, f"torchrl {torchrl.__version__}", actions)
 

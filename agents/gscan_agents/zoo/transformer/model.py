@@ -15,7 +15,7 @@ _POSITIONS = 128
 
 RECIPES: dict[str, dict[str, Any]] = {
     "cpu": {
-        "steps": 20_000,
+        "steps": 17_000,
         "evaluations": 20,
         "dev_examples": 2000,
         "weight_decay": 0.2,
