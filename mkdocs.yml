@@ -30,3 +30,4 @@ plugins:
             docstring_options:
               warn_unknown_params: false
               warn_missing_types: false
+extra_css: [site.css]

@@ -11,6 +11,7 @@ from gscan_agents.layers import GroundedFeatures
 
 WALKS = {"verb": "walk", "adverb": None}
 WIDTH = 128
+POINTER = gscan_env.NoteSection("Built in", "The pointer network of the imitation agent.")
 
 
 class Network(nn.Module):
@@ -43,7 +44,7 @@ class Greedy:
         return self.logits(torch.from_numpy(observation)).argmax(1).numpy()
 
     def report_sections(self, result):
-        return [gscan_env.NoteSection("Built in", "The pointer network of the imitation agent.")]
+        return [POINTER]
 
 
 def main(trained):

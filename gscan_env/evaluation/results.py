@@ -27,7 +27,9 @@ METRICS = ("exact_match", "token_accuracy", "goal_reached")
 def hardware() -> str:
     name = platform.processor() or platform.machine()
     if (info := Path("/proc/cpuinfo")).is_file():
-        models = [line for line in info.read_text().splitlines() if line.startswith("model name")]
+        models = [
+            line for line in info.read_text("utf-8").splitlines() if line.startswith("model name")
+        ]
         name = models[0].partition(":")[2].strip() if models else name
     return f"{name}, {os.cpu_count()} cores, {platform.system()}"
 

@@ -35,7 +35,9 @@ def _ids(array: str, tasks: str) -> Iterator[str]:
 def _ask(*command: str) -> dict[str, str] | None:
     """None if there is no answer, which says nothing about the jobs."""
     try:
-        done = subprocess.run(command, capture_output=True, text=True, timeout=120, check=False)
+        done = subprocess.run(
+            command, capture_output=True, encoding="utf-8", timeout=120, check=False
+        )
     except (OSError, subprocess.TimeoutExpired):
         return None
     if done.returncode:
