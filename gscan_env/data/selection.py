@@ -110,7 +110,10 @@ class Examples(Sequence[Example]):
         }
 
     def _fact(self, name: str) -> np.ndarray:
-        return self.table.facts.take(self.rows)[name].astype(np.int64)
+        facts = self.table.facts
+        # For a field of several numbers, taking whole records is the faster way.
+        field = facts.take(self.rows)[name] if facts.dtype[name].shape else facts[name][self.rows]
+        return field.astype(np.int64)
 
     @property
     def commands(self) -> CommandList:
@@ -140,7 +143,9 @@ class Examples(Sequence[Example]):
     @property
     def offsets(self) -> np.ndarray:
         """Rows and columns from each agent to its target."""
-        return self.targets - self.poses[:, :2]
+        facts = self.table.facts.take(self.rows)
+        targets, agents = facts["target"], facts["agent"]
+        return np.stack([targets[:, i].astype(np.int64) - agents[:, i] for i in range(2)], 1)
 
     @property
     def cells(self) -> np.ndarray:
@@ -155,7 +160,7 @@ class Examples(Sequence[Example]):
     @property
     def target_codes(self) -> np.ndarray:
         """The entry of `cells` at each target."""
-        cells, (rows, columns) = self.table.cells, self.targets.T
+        cells, (rows, columns) = self.table.cells, self.table.facts.take(self.rows)["target"].T
         return cells.take((self.rows * cells.shape[1] + rows) * cells.shape[2] + columns)
 
     @property

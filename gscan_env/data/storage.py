@@ -117,9 +117,11 @@ class Table:
     def concatenate(cls, parts: Sequence["Table"]) -> "Table":
         """The commands of the last part must begin with those of every other."""
         arrays: dict[str, Any] = {
-            name: np.concatenate([getattr(part, name) for part in parts]) for name in ARRAYS
+            name: np.concatenate([getattr(part, name) for part in parts]) for name in ARRAYS[1:]
         }
-        facts = arrays["facts"] = arrays["facts"].astype(FACTS, copy=False)
+        # As bytes, since NumPy copies records field by field, which is many times slower.
+        facts = np.concatenate([part.facts.view(np.uint8) for part in parts]).view(FACTS)
+        arrays["facts"] = facts
         facts["first_action"] = np.cumsum(facts["length"]) - facts["length"]
         generated = all(part.generated for part in parts)
         return cls(parts[-1].benchmark, parts[-1].commands, **arrays, generated=generated)

@@ -18,7 +18,7 @@ from gscan_env.data.storage import Table
 from gscan_env.support.errors import GscanError
 from gscan_env.support.rng import GOLDEN, below_each, upcoming
 
-_STOCK = 1 << 16
+_STOCK = 1 << 17
 """About this many scenes are made at once, for all environments together."""
 _DEPTHS = 4, 256
 _TRIES_AN_EXAMPLE = 4
@@ -68,9 +68,8 @@ class EndlessScenes:
         places = self._used[:, None] + np.arange(self._depth)
         rows = places + self._depth * np.arange(len(places))[:, None]
         new = places >= self._depth
-        rows[new] = sum(map(len, self._stock)) + np.arange(new.sum())
-        tables = [*self._stock, self._draw(self._seeds[new])]
-        self._stock = [Table.concatenate(tables).take(rows.reshape(-1))]
+        table, rows[new] = self._draw(self._seeds[new], self._stock)
+        self._stock = [table.take(rows.reshape(-1))]
         self._used[:] = 0
         return self._stock[0]
 
@@ -83,7 +82,8 @@ class EndlessScenes:
         return which * self._depth + used
 
     def current_scenes(self) -> Table:
-        return self._draw(self.current_seeds)
+        table, rows = self._draw(self.current_seeds, [])
+        return table.take(rows)
 
     def _allowed(self, new: Examples, picks: np.ndarray) -> np.ndarray:
         keys = new.equivalence_keys()
@@ -92,10 +92,11 @@ class EndlessScenes:
         fits = new.matches(self._condition) & (new.lengths <= self._longest)
         return fits & same_splits & (self._forbidden[nearest] != keys)
 
-    def _draw(self, seeds: np.ndarray) -> Table:
+    def _draw(self, seeds: np.ndarray, earlier: list[Table]) -> tuple[Table, np.ndarray]:
+        """A table that begins with the `earlier` ones, and each seed's row in it."""
         examples, stored = self._examples, self._examples.table
         states, waiting = seeds.copy(), np.arange(len(seeds))
-        tables, rows, made = [], np.zeros(len(seeds), np.int64), 0
+        tables, rows, made = [*earlier], np.zeros(len(seeds), np.int64), sum(map(len, earlier))
         for attempt in itertools.count():
             if attempt % _TRIES_AN_EXAMPLE == 0:
                 picks = below_each(states, np.full(len(states), len(examples)))
@@ -113,4 +114,4 @@ class EndlessScenes:
             waiting, states, picks = waiting[~good], states[~good], picks[~good]
             if not len(waiting):
                 break
-        return Table.concatenate(tables).take(rows)
+        return Table.concatenate(tables), rows
