@@ -45,6 +45,8 @@ def test_evaluate_and_the_export_show_what_the_environment_shows(name, data, tmp
 
     examples, policy = data["dev"][:2], Looking()
     evaluate(policy, examples, observation=name)
+    policy.observation = name
+    assert evaluate(policy, examples).get("observation", "grid") == name
     envs = gym.make_vec("gSCAN-v0", 2, dataset=examples, observation=name)
     first = envs.reset(options={"index": [0, 1]})[0]
     assert data_equivalence(policy.seen, first)

@@ -45,16 +45,9 @@ def libraries():
     for each in groups("libraries"):
         result = each.first
         if "library" in result:
-            rows.append(
-                [
-                    each.label,
-                    result["library"],
-                    result["observation"],
-                    result["budget"],
-                    spread(each.scores("random")),
-                ]
-            )
-    return Table("", ["recipe", "version tried", "observation", "budget", "exact match"], rows)
+            score = spread(each.scores("random"))
+            rows.append([each.label, result["library"], result["budget"], score])
+    return Table("", ["recipe", "version tried", "budget", "exact match"], rows)
 
 
 def language_model():

@@ -15,7 +15,7 @@ from gscan_env.evaluation.failures import FAILURE_KINDS, failure_kinds
 from gscan_env.evaluation.policy import Policy
 from gscan_env.evaluation.results import METRICS, Result, pack_outcomes
 from gscan_env.evaluation.rollout import BATCH_SIZE, Rollouts, roll_out
-from gscan_env.evaluation.views import ObservationLike
+from gscan_env.evaluation.views import ObservationLike, observation_for
 from gscan_env.support.errors import GscanError
 from gscan_env.support.progress import progress_bar
 from gscan_env.support.rng import Stream
@@ -127,8 +127,8 @@ def score_rollouts(
     return result
 
 
-def observation_entry(observation: ObservationLike) -> dict[str, str]:
-    if observation in (None, "grid"):
+def observation_entry(policy: Policy, observation: ObservationLike) -> dict[str, str]:
+    if (observation := observation_for(policy, observation)) == "grid":
         return {}
     name = observation if isinstance(observation, str) else getattr(observation, "__name__", "own")
     return {"observation": name}
@@ -163,7 +163,7 @@ def evaluate(
         held_out = examples.dataset.held_out if examples.dataset else None
         dataset = Dataset(examples.table, {examples.name: examples.rows}, held_out=held_out)
     chosen = chosen_examples(dataset, splits, limit, seed)
-    about: dict[str, Any] = {"limit": limit, "seed": seed, **observation_entry(observation)}
+    about: dict[str, Any] = {"limit": limit, "seed": seed, **observation_entry(policy, observation)}
     about |= {"label": label, "training_seed": training_seed}
     Result.of(dataset, {}, **about)  # refuses a bad label before the work
     rollouts = roll_out_splits(

@@ -81,9 +81,13 @@ class _Wrapped:
         return self._batch()
 
 
-def view_for(policy: Any, task: Task, observation: ObservationLike) -> View:
+def observation_for(policy: Any, observation: ObservationLike) -> str | Callable[..., Any]:
     """Without an `observation`, the one that the policy's attribute of that name asks for."""
-    if observation is None:
-        wanted = getattr(policy, "observation", None)
-        observation = wanted if isinstance(wanted, str) else "grid"
+    wanted = getattr(policy, "observation", None)
+    default = wanted if isinstance(wanted, str) else "grid"
+    return default if observation is None else observation
+
+
+def view_for(policy: Any, task: Task, observation: ObservationLike) -> View:
+    observation = observation_for(policy, observation)
     return _Wrapped(observation) if callable(observation) else _Named(observation, task)

@@ -143,9 +143,9 @@ def evaluate_agent(
     if agent.name != agent.title or names_code(agent.name) or agent.flags():
         extras["opened_as"] = [agent.name, *agent.flags()]  # type: ignore[assignment]
     about |= {key: value for key, value in extras.items() if value}
-    about |= observation_entry(agent.observation)
     Result.of(dataset, {}, **about)  # refuses a bad label before the work
     with agent.policy(dataset) as policy:
+        about |= observation_entry(policy, agent.observation)
         rollouts = roll_out_splits(policy, chosen, progress, observation=agent.observation)
         return Evaluation(score_rollouts(policy, dataset, rollouts, **about), rollouts, dataset)
 

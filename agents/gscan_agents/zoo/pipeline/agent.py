@@ -50,6 +50,8 @@ class _Course:
             config.batch_size,
             seed,
             weights=weights,
+            keys=train.command_ids,
+            group=config.group,
             lengths=lengths,
             bucket=config.bucket,
         )

@@ -49,6 +49,8 @@ class ChainConfig(GradientConfig):
     dropout: float = bounded(0.3, 0, 0.99)
     bucket: int = bounded(1, 1)
     """This many batches in a row are sorted by length between them."""
+    group: int = bounded(1, 1)
+    """Examples come in runs of this many with one command, which is then encoded once."""
     repeats: int = bounded(100, 1)
     """How many times each example of a few-shot adverb counts."""
 
@@ -144,6 +146,8 @@ class OriginalConfig(ChainConfig):
     """Start with small word vectors, and with large weights on the grid and on the numbers."""
     standardize: bool = False
     """Scale the numbers of cells and headings to run from -1 to 1."""
+    grid_mean: float = bounded(0.0, 0, 1)
+    """Centre the grid's bits by taking this off each."""
     shares: dict[str, float] = field(default_factory=dict)
     """For the modules that need fewer steps than the others, their share of them."""
 
