@@ -54,10 +54,7 @@ def language_model():
     rows = []
     for each in groups("libraries"):
         if "language_model" in each.first:
-            scores, part = (
-                each.first["splits"]["random"],
-                "plain walks in A" if each.first.get("filter") else "A",
-            )
+            scores = each.first["splits"]["random"]
             cells = scores["examples"], f"{scores['exact_match']:.0f}", scores["unreadable"]
-            rows.append([each.first.label, part, *map(str, cells)])
-    return Table("", ["model", "sample of", "examples", "exact match", "unreadable replies"], rows)
+            rows.append([each.first.label, *map(str, cells)])
+    return Table("", ["model", "plain walks from A", "exact match", "unreadable replies"], rows)

@@ -62,7 +62,7 @@ class _SparseConvolutions(torch.autograd.Function):
             ]
         )
         ctx.things = np.ascontiguousarray(things[np.argsort(things[:, 0], kind="stable")])
-        ctx.shapes, ctx.bias_shape = [patch.shape for patch in patches], bias.shape
+        ctx.shapes = [patch.shape for patch in patches]
         out = bias.expand(*cells.shape, -1).contiguous()
         for i, patch in enumerate(patches):
             _stamp(ctx.things, patch.detach().numpy(), out.numpy(), i * patch.shape[3], False)
@@ -75,20 +75,14 @@ class _SparseConvolutions(torch.autograd.Function):
         patches = [torch.zeros(shape) for shape in ctx.shapes]
         for i, patch in enumerate(patches):
             _stamp(ctx.things, patch.numpy(), gradient.numpy(), i * patch.shape[3], True)
-        return None, gradient.sum_to_size(ctx.bias_shape), *patches
+        return None, gradient.sum((0, 1, 2)), *patches
 
 
 class GridEncoder(nn.Module):
-    """Three convolutions side by side, of `channels` each, with a ReLU and dropout.
+    """Three convolutions side by side, of `channels` each, with a ReLU and dropout."""
 
-    `mean` is first taken off every input. The padding stays 0, and so differs from an empty cell.
-    """
-
-    def __init__(
-        self, grid_shape: tuple[int, int, int], channels: int, dropout: float, mean: float = 0.0
-    ) -> None:
+    def __init__(self, grid_shape: tuple[int, int, int], channels: int, dropout: float) -> None:
         super().__init__()
-        self._mean = mean
         grid_size, _, inputs = grid_shape
         # The authors use 7 on the 6x6 grid and 13 on the 12x12 one.
         kernels = (1, 5, max(7, grid_size + 1 | 1))
@@ -115,7 +109,7 @@ class GridEncoder(nn.Module):
         layers: list[Any] = list(self.convolutions)
         device = layers[0].weight.device
         if plain or device.type != "cpu":
-            planes = torch.tensor(grids, device=device).float().permute(0, 3, 1, 2) - self._mean
+            planes = torch.tensor(grids, device=device).float().permute(0, 3, 1, 2)
             features = torch.cat([layer(planes) for layer in layers], 1).relu().permute(0, 2, 3, 1)
         else:
             bits = _THING_BITS[:, : grids.shape[3]]
@@ -124,8 +118,5 @@ class GridEncoder(nn.Module):
                 torch.einsum("tb,obrc->trco", bits, layer.weight).contiguous() for layer in layers
             ]
             bias = torch.cat([layer.bias for layer in layers])
-            if self._mean:
-                empty = torch.full(grids.shape[:0:-1], -self._mean)
-                bias = torch.cat([layer(empty) for layer in layers]).permute(1, 2, 0)
             features = _SparseConvolutions.apply(grids, bias, *patches)
         return self.dropout(features.flatten(1, 2))

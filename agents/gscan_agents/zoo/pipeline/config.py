@@ -146,8 +146,6 @@ class OriginalConfig(ChainConfig):
     """Start with small word vectors, and with large weights on the grid and on the numbers."""
     standardize: bool = False
     """Scale the numbers of cells and headings to run from -1 to 1."""
-    grid_mean: float = bounded(0.0, 0, 1)
-    """Centre the grid's bits by taking this off each."""
     shares: dict[str, float] = field(default_factory=dict)
     """For the modules that need fewer steps than the others, their share of them."""
 
@@ -171,11 +169,12 @@ class OriginalConfig(ChainConfig):
 ORIGINAL_RECIPES: dict[str, dict[str, Any]] = {
     "paper": {},
     "cpu": {
-        "steps": 40_000,
-        "shares": {"perception": 0.2, "navigation": 0.5, "transformation": 0.4},
+        "steps": 20_000,
+        "shares": {"perception": 0.12, "navigation": 0.35, "transformation": 0.3},
         "evaluations": 10,
         "dev_examples": 2000,
-        "batch_size": 64,
+        "batch_size": 128,
+        "group": 8,
         "bucket": 16,
         "wide_hidden": 100,
         "dropout": 0.0,

@@ -25,7 +25,7 @@ _AS_WORDS[list(_READ)] = _FIRST_WORD + np.arange(len(_READ))
 
 
 def _grid(config: OriginalConfig, task: Task) -> GridEncoder:
-    grid = GridEncoder(task.grid_shape, config.channels, config.grid_dropout, config.grid_mean)
+    grid = GridEncoder(task.grid_shape, config.channels, config.grid_dropout)
     if config.strong_start:
         grid.emphasize()
     return grid
