@@ -131,3 +131,13 @@ def test_stepping_through_a_failure_in_a_browser(gscan, results, tmp_path):
     assert "<output>step 1 of" in dom
     assert dom.count("<polygon") == 2
     assert "&lt;/script&gt;&lt;b&gt;</option>" in dom
+
+
+def test_a_filter_is_one_table_however_it_was_typed_and_has_no_published_rows(data):
+    scored = evaluate(RandomPolicy(0), data["A"][:5])
+    filters = {"verb": "walk", "adverb": None}, {"adverb": "none", "verb": ["Walk"]}
+    results = [
+        Result(scored | {"filter": f, "label": n}) for f, n in zip(filters, "ab", strict=True)
+    ]
+    (table,) = score_tables(grouped(results))
+    assert [row[0] for row in table.rows] == ["a", "b"]

@@ -47,6 +47,15 @@ def caveats_of(results: Iterable[Result], split: str) -> list[str]:
     return list(dict.fromkeys(str(caveat) for each in found for caveat in each))
 
 
+def _filter_of(result: Result) -> list[str]:
+    """In one spelling, whatever the order of its keys and values, their case, or None's form."""
+    parts = []
+    for key, wanted in sorted(result.get("filter", {}).items()):
+        values = wanted if isinstance(wanted, list) else [wanted]
+        parts.append(f"{key}={' or '.join(sorted(str(value).lower() for value in values))}")
+    return parts
+
+
 def describe_data(result: Result) -> str:
     source, limit = result["data"], result.get("limit")
     about = [str(source["dataset"])]
@@ -56,7 +65,7 @@ def describe_data(result: Result) -> str:
         elif key != "dataset" and value is not None:
             about.append(f"{key} {value}")
     about += [f"samples of {limit:,}"] if limit else []
-    about += [f"only {key}={value}" for key, value in result.get("filter", {}).items()]
+    about += [f"only {part}" for part in _filter_of(result)]
     return f"{', '.join(about)} ({result['fingerprint']})"
 
 
@@ -114,7 +123,7 @@ def settings_of(result: Result) -> dict[str, Any]:
 
 def sample_of(result: Result) -> list[Any]:
     """What decides, within one data set, which examples were scored."""
-    return [result.get("limit") and [result["limit"], result.get("seed")], result.get("filter")]
+    return [result.get("limit") and [result["limit"], result.get("seed")], _filter_of(result)]
 
 
 def _method(result: Result, shared: set[str]) -> str:

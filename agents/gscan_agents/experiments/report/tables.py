@@ -74,7 +74,7 @@ def _naming_its_kind(group: Group) -> Group:
 def _has_published_splits(result: Result) -> bool:
     data = result["data"]
     own = data.get("exam") is not None or data.get("benchmark_splits") is False
-    return not own and data["dataset"] != "length"
+    return not own and not result.get("filter") and data["dataset"] != "length"
 
 
 def score_tables(groups: Sequence[Group], each_seed: bool = True) -> list[ReportTable]:
