@@ -24,7 +24,7 @@ def test_an_optimiser_descends(optimizer, shape):
 SMALL = {"hidden": 32, "learning_rate": 0.02, "schedule": "paper"}
 LEARNERS = {
     "seq2seq": SMALL | {"channels": 8},
-    "modular-gru-5": SMALL | {"channels": 8, "routing": "words"},
+    "modular-gru-5": SMALL | {"channels": 8},
     "pipeline": SMALL,
     "pipeline-original": SMALL | {"channels": 8, "shares": {}},
     "transformer": {"width": 32, "layers": 1, "decoder_layers": 1, "schedule": "paper"},
