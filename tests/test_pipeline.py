@@ -149,6 +149,23 @@ def test_each_published_module_keeps_its_own_best_weights(small_file, tmp_path, 
         assert [torch.equal(best[key], each[key]) for each in weights] == [moment == 0, moment == 1]
 
 
+def test_verb_weights_change_what_interaction_draws_and_no_other_module(data, monkeypatch):
+    model = original(data, recipe="cpu", verb_weights={"walk": 1e-9}, shares={}, hidden=16)
+    walk, drawn = model.vocabulary.words.index("walk"), {}
+    for name, module in model.chain.items():
+
+        def loss(commands, *rest, name=name, real=module.loss):
+            drawn[name] = (commands == walk).any()
+            return real(commands, *rest)
+
+        monkeypatch.setattr(module, "loss", loss)
+    OriginalLearner(model.config, model, data["dev"]).step(0, 0.0)
+    assert [name for name, walks in drawn.items() if not walks] == ["interaction"]
+    for weights, message in (({"pul": 1}, "pull"), ({"pull": 0}, "above 0")):
+        with pytest.raises(GscanError, match=message):
+            original(data, verb_weights=weights)
+
+
 def test_the_overlap_of_an_extra_adverb_with_h(data):
     after_the_turn = Program.parse("move -> turn_left turn_left turn_left turn_left move")
     found = overlap([Program.parse("move -> stay move"), after_the_turn], data["H"])["overlap"]

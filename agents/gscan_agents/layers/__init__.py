@@ -4,6 +4,7 @@ from gscan_agents.layers.batches import Batches, few_shot_weights
 from gscan_agents.layers.command import Bidirectional, CommandEncoder, EncodedCommands, length_mask
 from gscan_agents.layers.grid import GridEncoder
 from gscan_agents.layers.optimize import Descent, Muon
+from gscan_agents.layers.precision import Precision
 from gscan_agents.layers.reactive import GroundedFeatures, ReactivePolicy
 from gscan_agents.layers.tokens import BEGIN, PADDING, STOP, SYMBOLS, teacher_forcing, until_stop
 
@@ -20,6 +21,7 @@ __all__ = [
     "GridEncoder",
     "GroundedFeatures",
     "Muon",
+    "Precision",
     "ReactivePolicy",
     "few_shot_weights",
     "length_mask",

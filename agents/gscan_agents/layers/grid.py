@@ -114,9 +114,11 @@ class GridEncoder(nn.Module):
         else:
             bits = _THING_BITS[:, : grids.shape[3]]
             bits = bits if grids.shape[3] > len(CHANNELS) else bits[: _FIRST_AGENT + _BOX_SHIFT]
-            patches = [
-                torch.einsum("tb,obrc->trco", bits, layer.weight).contiguous() for layer in layers
-            ]
+            with torch.autocast("cpu", enabled=False):  # NumPy has no bfloat16
+                patches = [
+                    torch.einsum("tb,obrc->trco", bits, layer.weight).contiguous()
+                    for layer in layers
+                ]
             bias = torch.cat([layer.bias for layer in layers])
             features = _SparseConvolutions.apply(grids, bias, *patches)
         return self.dropout(features.flatten(1, 2))

@@ -12,7 +12,7 @@ from gscan_agents.api.agent import Agent, Learner, Model
 from gscan_agents.api.config import GradientConfig, bounded
 from gscan_agents.api.loader import training_tensors
 from gscan_agents.api.sequence import SequenceModel, checked_logits
-from gscan_agents.layers import Batches, Descent
+from gscan_agents.layers import Batches, Descent, Precision
 from gscan_env import Examples, GscanError, Policy, Task
 from gscan_env.support.validation import REQUIRED, Declared, parameters_of
 
@@ -55,22 +55,13 @@ class SequenceAdapter(Model):
         return self.network.as_policy(task)
 
 
-def _has_bfloat16(device: torch.device) -> bool:
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    features: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
-    return device.type == "cpu" and bool(features.get("avx512_bf16") or features.get("amx_bf16"))
-
-
 class SequenceLearner(Learner):
     def __init__(self, config: SequenceConfig, model: SequenceAdapter, train: Examples) -> None:
         self._model, self._train = model, train
-        self._halved = config.precision == "bfloat16"
-        self._halved |= config.precision == "auto" and _has_bfloat16(model.device)
+        self._precision = Precision(config.precision, model.device)
         if any(map(nn.parameter.is_lazy, model.parameters())):
             self._loss(train[:2])  # gives them their shapes
-        dtype = torch.bfloat16 if self._halved else torch.float32
-        self._descent = Descent(model, config, dtype=dtype)
+        self._descent = Descent(model, config, dtype=self._precision.dtype)
         self.optimizers = self._descent.optimizers
         self._batches = Batches(
             len(train),
@@ -90,7 +81,7 @@ class SequenceLearner(Learner):
         device = self._model.device
         batch = training_tensors(examples, device)
         actions = batch.pop("actions")
-        with torch.autocast(device.type, torch.bfloat16, enabled=self._halved):
+        with self._precision.autocast():
             logits = checked_logits(self._model.network, **batch)
         if not logits.requires_grad:
             raise GscanError(

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from gscan_agents import Agent, Learner, open_run
-from gscan_agents.layers import Batches, Descent, few_shot_weights
+from gscan_agents.layers import Batches, Descent, Precision, few_shot_weights
 from gscan_agents.zoo.pipeline.chain import Module
 from gscan_agents.zoo.pipeline.config import (
     MODULES,
@@ -31,12 +31,16 @@ class _Course:
     ) -> None:
         self._module, self._train, self._truth = module, train, true_stages(train)
         self._commands = train.tokens_in(words)
-        self.descent = Descent(
-            module, replace(config, weight_decay=0.0) if name == "perception" else config
-        )
+        precision = config.precision if isinstance(config, OriginalConfig) else "float32"
+        self._precision = Precision(precision, next(module.parameters()).device)
+        own = replace(config, weight_decay=0.0) if name == "perception" else config
+        self.descent = Descent(module, own, dtype=self._precision.dtype)
         weights = lengths = None
         if name in ("navigation", "transformation") or isinstance(config, OriginalConfig):
             weights = few_shot_weights(train, config.repeats)
+        if name == "interaction" and isinstance(config, OriginalConfig):
+            verbs, which = train.attribute("verb")
+            weights = weights * np.array([config.verb_weights.get(v, 1.0) for v in verbs])[which]
         if name == "transformation" and weights is not None:
             lengths = train.lengths
             if isinstance(config, PipelineConfig) and config.design == "light":
@@ -58,9 +62,10 @@ class _Course:
 
     def step(self, number: int, spent: float) -> float:
         rows = self._batches[number]
-        loss = self._module.loss(
-            self._commands[rows], self._train[rows].grids, self._truth.take(rows)
-        )
+        with self._precision.autocast():
+            loss = self._module.loss(
+                self._commands[rows], self._train[rows].grids, self._truth.take(rows)
+            )
         return self.descent.step(loss, number, spent)
 
 

@@ -1,6 +1,7 @@
 """Settings and recipes of the pipeline."""
 
 import itertools
+import math
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
@@ -148,12 +149,19 @@ class OriginalConfig(ChainConfig):
     """Scale the numbers of cells and headings to run from -1 to 1."""
     shares: dict[str, float] = field(default_factory=dict)
     """For the modules that need fewer steps than the others, their share of them."""
+    verb_weights: dict[str, float] = field(default_factory=dict)
+    """How often interaction draws the examples of some verbs, against 1 for the others."""
+    precision: Literal["float32", "bfloat16", "auto"] = "float32"
+    """Of training's matrix products. "auto" is bfloat16 where the hardware has it."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
         _names(" ".join(self.shares), "module", MODULES)
         if not all(0 < share <= 1 for share in self.shares.values()):
             raise GscanError("each of the shares must be above 0, and at most 1")
+        _names(" ".join(self.verb_weights), "verb", ("walk", "push", "pull"))
+        if not all(0 < weight < math.inf for weight in self.verb_weights.values()):
+            raise GscanError("each of the verb_weights must be above 0")
 
     def share_of(self, module: str) -> float:
         return self.shares.get(module, 1.0)
@@ -163,14 +171,18 @@ class OriginalConfig(ChainConfig):
         if not (self.adverbs or self.program):
             wide = "wide_hidden", "wide_embedding", "wide_dropout"
             idle |= dict.fromkeys(wide, "no adverbs are added")
+        if "interaction" not in self.trained_modules:
+            idle["verb_weights"] = "interaction is not retrained"
         return idle
 
 
 ORIGINAL_RECIPES: dict[str, dict[str, Any]] = {
     "paper": {},
     "cpu": {
-        "steps": 20_000,
-        "shares": {"perception": 0.12, "navigation": 0.35, "transformation": 0.3},
+        "steps": 60_000,
+        "shares": {"perception": 0.04, "navigation": 0.12, "transformation": 0.1},
+        "verb_weights": {"walk": 0.1, "push": 0.5},
+        "precision": "auto",
         "evaluations": 10,
         "dev_examples": 2000,
         "batch_size": 128,
@@ -183,7 +195,7 @@ ORIGINAL_RECIPES: dict[str, dict[str, Any]] = {
         "strong_start": True,
         "standardize": True,
         "optimizer": "muon",
-        "learning_rate": 4e-3,
+        "learning_rate": 3e-3,
         "weight_decay": 0.1,
         "schedule": "linear",
         "clip_norm": 1.0,

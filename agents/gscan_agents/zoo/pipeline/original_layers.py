@@ -48,7 +48,9 @@ class Numbers(nn.Module):
 
     def forward(self, numbers: np.ndarray) -> Tensor:
         scaled = 2 * numbers / (self._limits - 1) - 1 if self._standardize else numbers + 1
-        return nn.functional.leaky_relu(self.second(self.first(self.first.bias.new_tensor(scaled))))
+        inputs = self.first.bias.new_tensor(scaled)
+        with torch.autocast(inputs.device.type, enabled=False):  # bfloat16 would blur the cells
+            return nn.functional.leaky_relu(self.second(self.first(inputs)))
 
 
 def _attend(queries: Tensor, states: Tensor, real: Tensor | None = None) -> Tensor:
