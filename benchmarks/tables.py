@@ -40,6 +40,7 @@ def rewritten(page):
 
 def figures():
     yield "ppo", charts.learning_curves([group("learning", name) for name in ("ppo", "ppo-blind")])
+    yield "original-augmentation", charts.bar_chart(augmentation_series("pipeline-original"))
     yield "augmentation", charts.bar_chart(augmentation_series("pipeline"))
     data = load()
     blind = roll_out(load_agent("seq2seq-blind", data), data["C"])

@@ -2,7 +2,9 @@
 
 import statistics
 
+from doc_tables.pipeline_tables import ORIGINAL, OURS, augmented
 from doc_tables.sources import (
+    AUGMENTED,
     BASELINE,
     LETTERS,
     PUBLISHED,
@@ -18,11 +20,17 @@ from gscan_agents.experiments.tabular import noted
 from gscan_agents.training.registry import shipped_models
 
 
+def _paired(theirs, ours):
+    """Each published column stands before ours of the same model."""
+    return [theirs[0], ours[0], theirs[1], *ours[1:]]
+
+
 def headline():
     columns = {
-        "seq2seq": group("thesis", "seq2seq"),
+        "pipeline-original-augmented, k = 5": augmented(ORIGINAL),
+        "seq2seq": group("thesis", "seq2seq-long"),
         "imitation": group("learning", "imitation"),
-        "pipeline-augmented, k = 5": group("pipeline", "pipeline-augmented"),
+        "pipeline-augmented, k = 5": augmented(OURS),
         "inducer, k = 5": group("inducer", "inducer"),
     }
     on_length_set = columns | {
@@ -34,11 +42,14 @@ def headline():
         runs = on_length_set if letter == "I" else columns
         scores = [each.scores(split) for each in runs.values()]
         cells = [f"{statistics.mean(each):.1f}" if each else "" for each in scores]
-        rows.append([f"{letter} {split}", PUBLISHED[BASELINE][split].split(" ±")[0], *cells])
+        theirs = [PUBLISHED[name].get(split, "").split(" ±")[0] for name in (AUGMENTED, BASELINE)]
+        rows.append([f"{letter} {split}", *_paired(theirs, cells)])
     times = [budget(each.results).split(", ")[-1] for each in columns.values()]
-    rows.append(["training for A to H, one core", "", *times])
+    rows.append(["training for A to H, one core", *_paired(["", ""], times)])
+    rows.append(["seeds", *_paired(["", ""], [str(len(g.results)) for g in columns.values()])])
     names = [noted(name, notes_of(each.results)) for name, each in columns.items()]
-    return Table("", ["exact match, %", "seq2seq, published", *names], rows)
+    theirs = ["Ruis and Lake, published", "seq2seq, published"]
+    return Table("", ["exact match, %", *_paired(theirs, names)], rows)
 
 
 def published():

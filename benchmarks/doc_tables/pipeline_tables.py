@@ -1,47 +1,95 @@
 """docs/pipeline.md."""
 
 import statistics
+from dataclasses import replace
 
 from doc_tables.sources import (
     AUGMENTED,
+    BASELINE,
     LETTERS,
+    PUBLISHED,
     group,
     groups,
-    scores_of,
+    with_method,
 )
-from gscan_agents.experiments.groups import (
-    spread,
-)
+from gscan_agents.experiments.groups import sections_of, spread
 from gscan_agents.experiments.report import charts
+from gscan_agents.experiments.report.tables import score_table
 from gscan_agents.experiments.tabular import ReportTable as Table
+from gscan_env import NoteSection, Result
 
 G_AND_H = ("cautiously", "pull_spinning")
+EACH_SEED = ("G (each seed)", "H (each seed)")
+ORIGINAL, OURS = "pipeline-original", "pipeline"
+PAPER = "Adam, 200,000 steps of 200; official data"
+# What Ruis and Lake's text says of each bar of their figure 3.
+IN_THE_PAPER = {
+    ("extra adverbs", "0"): "G above the baseline; H near it",
+    ("extra adverbs", "10"): "G rises slowly",
+    ("extra adverbs", "50"): "G rises slowly",
+    ("extra adverbs", "100"): "G rises slowly; H dips",
+    ("extra adverbs", "150"): "G about 80; H 74 to 78",
+    ("k", "1"): "G lowest",
+    ("k", "5"): "G about 80; H 74 to 78",
+    ("k", "10"): "G higher",
+    ("k", "50"): "G little higher than at 10",
+    ("kinds of extra adverbs", "all"): "G about 80; H 74 to 78",
+    ("kinds of extra adverbs", "none"): "G above the baseline; H near it",
+    ("kinds of extra adverbs", "no cautious"): "G a little above none; H above all",
+    ("kinds of extra adverbs", "only cautious"): "G depends on this type",
+    ("kinds of extra adverbs", "one given program"): "most of the gain on G",
+}
+
+
+def augmented(folder):
+    """The runs with extra adverbs, with one note on the overlap in place of each seed's own."""
+    runs = group(folder, f"{folder}-augmented")
+    # The same seeds draw the same adverbs, and for our design `with-overlap` has measured them.
+    measured = group(OURS, "with-overlap") if folder == OURS else runs
+    most = max(r["splits"]["pull_spinning"]["overlap"]["percent"] for r in measured.results)
+    text = f"one of the extra adverbs answers up to {most:.0f}% of H as it is."
+    note = NoteSection("Overlap", text)
+
+    def renoted(result):
+        others = [each for each in sections_of(result) if each.title != note.title]
+        return Result(result, sections=[each.to_json() for each in (*others, note)])
+
+    return replace(runs, results=[renoted(result) for result in runs.results])
+
+
+def _scores(folder, published, method):
+    others = [group(folder, label) for label in ("baseline", "baseline-augmented", folder)]
+    present = [runs for runs in (*others, augmented(folder)) if runs.results]
+    methods = {
+        "published: baseline": f"{PAPER}; k = 1",
+        "published": PAPER,
+        "baseline": "cpu recipe",
+        "": method,
+    }
+    return with_method(score_table("", present, False, published), methods)
+
+
+def original():
+    return _scores(ORIGINAL, [BASELINE, AUGMENTED], "their design, cpu recipe")
 
 
 def pipeline():
-    return scores_of(
-        "pipeline",
-        ["baseline", "baseline-augmented", "pipeline", "pipeline-augmented"],
-        [AUGMENTED],
-    )
+    return _scores(OURS, [AUGMENTED], "our design, cpu recipe")
 
 
 def pipeline_modules():
-    results = group("pipeline", "pipeline-augmented").results
-    splits = results[0]["splits"]
-
-    def mean(name, split):
-        scores = [result["splits"][split]["modules"][name]["exact_match"] for result in results]
-        return f"{statistics.mean(scores):.2f}"
-
-    rows = [
-        [
-            name,
-            *(mean(name, s) for s in splits),
-        ]
-        for name in splits["random"]["modules"]
-    ]
-    return Table("", ["on true inputs", *(LETTERS[split] for split in splits)], rows)
+    rows, splits = [], [split for split, letter in LETTERS.items() if letter != "I"]
+    for folder in (ORIGINAL, OURS):
+        results = group(folder, f"{folder}-augmented").results
+        for name in results[0]["splits"]["random"]["modules"]:
+            scores = (
+                [result["splits"][split]["modules"][name]["exact_match"] for result in results]
+                for split in splits
+            )
+            means = [f"{statistics.mean(each):.2f}" for each in scores]
+            rows.append([name, *means, "their design" if folder == ORIGINAL else "our design"])
+    header = ["on true inputs", *(LETTERS[split] for split in splits), "method"]
+    return Table("", header, rows, ["The paper's text gives no score for a module by itself."])
 
 
 def augmentation_series(folder):
@@ -49,13 +97,39 @@ def augmentation_series(folder):
     return series
 
 
+def _each_seed(runs):
+    scores = (runs.scores(split) for split in G_AND_H)
+    return [f"{spread(each, 1)} ({', '.join(f'{x:.1f}' for x in each)})" for each in scores]
+
+
+def _experiments(folder, method):
+    rows = [
+        [name, bar.place, *_each_seed(runs), IN_THE_PAPER.get((name, bar.place), "not run"), method]
+        for name, bars in augmentation_series(folder).items()
+        for bar, runs in bars
+    ]
+    return Table("", ["experiment", "value", *EACH_SEED, "published", "method"], rows)
+
+
+def original_experiments():
+    return _experiments(ORIGINAL, "their design")
+
+
 def augmentation():
+    return _experiments(OURS, "our design")
+
+
+def overlap():
     rows = []
-    for name, bars in augmentation_series("pipeline").items():
-        for bar, each in bars:
-            cells = [
-                f"{spread(each.scores(s), 1)} ({', '.join(f'{x:.1f}' for x in each.scores(s))})"
-                for s in G_AND_H
-            ]
-            rows.append([name, bar.place, *cells])
-    return Table("", ["experiment", "value", "G (each seed)", "H (each seed)"], rows)
+    for name, runs, method in (
+        ("all 150", group(ORIGINAL, f"{ORIGINAL}-augmented"), "their design and sampler"),
+        ("all 150", group(OURS, "with-overlap"), "our design and sampler"),
+        ("less those that overlap", group(OURS, "without-overlap"), "our design and sampler"),
+    ):
+        shares = [
+            ", ".join(f"{r['splits'][split]['overlap']['percent']:.0f}" for r in runs.results)
+            for split in G_AND_H
+        ]
+        rows.append([name, *_each_seed(runs), *shares, method])
+    rows.append(["published", *(PUBLISHED[AUGMENTED][s] for s in G_AND_H), "", "", PAPER])
+    return Table("", ["extra adverbs", *EACH_SEED, "overlap with G", "with H", "method"], rows)

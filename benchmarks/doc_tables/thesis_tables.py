@@ -1,11 +1,14 @@
 """docs/thesis.md."""
 
+from dataclasses import replace
+
 from doc_tables.sources import (
     BASELINE,
     MOD_5,
     MOD_10,
     group,
     scores_of,
+    with_method,
 )
 from gscan_agents.experiments.groups import (
     sections_of,
@@ -15,30 +18,40 @@ from gscan_agents.experiments.tabular import ReportTable as Table
 from gscan_env import CAPTION_LEVELS, TableSection
 
 THESIS_MODELS = ("seq2seq", "modular-gru-5", "modular-gru-10")
+METHODS = {"published": "Adam, 200,000 steps of 200; official data", "↳": "", "": "cpu recipe"}
+# Locatelli (2020), sections 5.5 and 7.3.
+THESIS_CORNERS = {"hesitantly": "bottom right"}
+THESIS_UNUSED = {"Mod-5": "2 of 5", "Mod-10": "4 of 10"}
 
 
 def thesis():
-    own = [group("thesis", label) for label in (*THESIS_MODELS, "modular-gru-10-balanced")]
-    return score_table("", own, published=[BASELINE, MOD_5, MOD_10])
+    own = [group("thesis", label) for label in ("seq2seq-long", *THESIS_MODELS)]
+    return with_method(score_table("", own, published=[BASELINE, MOD_5, MOD_10]), METHODS)
 
 
 def lengths():
-    return length_table([group("thesis", f"length {label}") for label in THESIS_MODELS])
+    table = length_table([group("thesis", f"length {label}") for label in THESIS_MODELS])
+    return with_method(table, {"length modular": "cpu recipe, routing=command"} | METHODS)
 
 
 def routing():
     rows = []
-    for label in (*THESIS_MODELS[1:], "modular-gru-10-balanced"):
+    for label in THESIS_MODELS[1:]:
         for result in group("thesis", label).results:
             (table,) = (each for each in sections_of(result) if isinstance(each, TableSection))
             rows.append([label, str(result.training_seed), *map(str, table.rows[0])])
-    return Table("", ["agent", "seed", *table.header], rows)
+    for name, unused in THESIS_UNUSED.items():
+        rows.append([f"published: {name}", "", unused, "", "", "no", "", "", ""])
+    methods = {"published": "read off example commands", "": "counted over all commands"}
+    return with_method(Table("", ["agent", "seed", *table.header], rows), methods)
 
 
 def captions():
-    return scores_of(
-        "thesis", ["seq2seq-blind", *(f"blind captions={level}" for level in CAPTION_LEVELS)]
-    )
+    labels = ["seq2seq-blind", *(f"blind captions={level}" for level in CAPTION_LEVELS)]
+    table = scores_of("thesis", labels, [BASELINE])
+    blind = ["published: blind (Locatelli 2020)", *("0" * (h == "C") for h in table.header[1:])]
+    methods = {"blind": "cpu recipe; proposed in the thesis, but not run there"}
+    return with_method(replace(table, rows=[*table.rows, blind]), methods | METHODS)
 
 
 def corners():
@@ -51,16 +64,8 @@ def corners():
             100 * cells[r][c] / sum(map(sum, cells))
             for r, c in ((0, 0), (0, -1), (-1, 0), (-1, -1))
         ]
-        rows.append([adverb, *(f"{share:.1f}" for share in (*shares, ending["into_wall"]))])
-    return Table(
-        "",
-        [
-            "adverb",
-            "ends top left",
-            "top right",
-            "bottom left",
-            "bottom right",
-            "walks into a wall",
-        ],
-        rows,
-    )
+        ours = [f"{share:.1f}" for share in (*shares, ending["into_wall"])]
+        rows.append([adverb, *ours, THESIS_CORNERS.get(adverb, "top right")])
+    header = ["ends top left", "top right", "bottom left", "bottom right", "walks into a wall"]
+    table = Table("", ["adverb", *header, "published corner"], rows)
+    return with_method(table, {"": "ours counted, theirs watched"})

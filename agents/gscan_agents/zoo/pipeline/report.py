@@ -56,8 +56,8 @@ def _experiments(result: Result, title: str) -> Iterator[Section]:
 
 def _overlaps(result: Result) -> Iterator[Section]:
     for name, scores in result["splits"].items():
-        if percent := scores.get("overlap", {}).get("percent"):
-            text = f"one of the extra adverbs answers {percent:.0f}% of {name} as it is."
+        if percent := round(scores.get("overlap", {}).get("percent", 0)):
+            text = f"one of the extra adverbs answers {percent}% of {name} as it is."
             yield NoteSection("Overlap", text)
 
 
