@@ -166,6 +166,21 @@ def test_verb_weights_change_what_interaction_draws_and_no_other_module(data, mo
             original(data, verb_weights=weights)
 
 
+def test_transformation_alone_has_batches_of_its_own(data, monkeypatch):
+    model = original(data, recipe="cpu", transformation_batch=24, shares={}, hidden=16)
+    drawn = {}
+    for name, module in model.chain.items():
+
+        def loss(commands, *rest, name=name, real=module.loss):
+            drawn[name] = commands
+            return real(commands, *rest)
+
+        monkeypatch.setattr(module, "loss", loss)
+    OriginalLearner(model.config, model, data["dev"]).step(0, 0.0)
+    assert [len(commands) for commands in drawn.values()] == [128, 128, 128, 24]
+    assert len({command.tobytes() for command in drawn["transformation"]}) > 12
+
+
 def test_the_overlap_of_an_extra_adverb_with_h(data):
     after_the_turn = Program.parse("move -> turn_left turn_left turn_left turn_left move")
     found = overlap([Program.parse("move -> stay move"), after_the_turn], data["H"])["overlap"]

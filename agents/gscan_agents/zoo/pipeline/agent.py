@@ -48,14 +48,14 @@ class _Course:
                 keys = combine_hashes(train.attribute("adverb")[1], self._truth.actions.hashes())
                 _, which, counts = np.unique(keys, return_inverse=True, return_counts=True)
                 weights = weights / np.sqrt(counts[which])
-        seed = config.seed, name
+        size, group = config.batches_of(name)
         self._batches = Batches(
             len(train),
-            config.batch_size,
-            seed,
+            size,
+            (config.seed, name),
             weights=weights,
             keys=train.command_ids,
-            group=config.group,
+            group=group,
             lengths=lengths,
             bucket=config.bucket,
         )

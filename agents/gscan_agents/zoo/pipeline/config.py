@@ -116,6 +116,10 @@ class ChainConfig(GradientConfig):
         """The share of the steps in which a module takes part."""
         return 1.0
 
+    def batches_of(self, module: str) -> tuple[int, int]:
+        """A module's batch size and its `group`."""
+        return self.batch_size, self.group
+
 
 @dataclass(frozen=True)
 class PipelineConfig(ChainConfig):
@@ -149,6 +153,9 @@ class OriginalConfig(ChainConfig):
     """Scale the numbers of cells and headings to run from -1 to 1."""
     shares: dict[str, float] = field(default_factory=dict)
     """For the modules that need fewer steps than the others, their share of them."""
+    transformation_batch: int | None = bounded(None, 1)
+    """Transformation's own batch size, with no `group`. An adverb with five examples is learned
+    better from many small batches that hold one of them than from a few that hold a run."""
     verb_weights: dict[str, float] = field(default_factory=dict)
     """How often interaction draws the examples of some verbs, against 1 for the others."""
     precision: Literal["float32", "bfloat16", "auto"] = "float32"
@@ -166,6 +173,11 @@ class OriginalConfig(ChainConfig):
     def share_of(self, module: str) -> float:
         return self.shares.get(module, 1.0)
 
+    def batches_of(self, module: str) -> tuple[int, int]:
+        if module == "transformation" and self.transformation_batch:
+            return self.transformation_batch, 1
+        return super().batches_of(module)
+
     def idle_settings(self) -> dict[str, str]:
         idle = super().idle_settings()
         if not (self.adverbs or self.program):
@@ -173,14 +185,19 @@ class OriginalConfig(ChainConfig):
             idle |= dict.fromkeys(wide, "no adverbs are added")
         if "interaction" not in self.trained_modules:
             idle["verb_weights"] = "interaction is not retrained"
+        if "transformation" not in self.trained_modules:
+            idle["transformation_batch"] = "transformation is not retrained"
+        elif self.transformation_batch and self.trained_modules == ["transformation"]:
+            idle |= dict.fromkeys(("batch_size", "group"), "transformation_batch takes its place")
         return idle
 
 
 ORIGINAL_RECIPES: dict[str, dict[str, Any]] = {
     "paper": {},
     "cpu": {
-        "steps": 60_000,
-        "shares": {"perception": 0.04, "navigation": 0.12, "transformation": 0.1},
+        "steps": 50_000,
+        "shares": {"perception": 0.05, "navigation": 0.15, "transformation": 0.24},
+        "transformation_batch": 48,
         "verb_weights": {"walk": 0.1, "push": 0.5},
         "precision": "auto",
         "evaluations": 10,
