@@ -13,6 +13,7 @@ from pathlib import Path
 import doc_tables
 from doc_tables.pipeline_tables import augmentation_series
 from doc_tables.sources import group
+from doc_tables.thesis_tables import CAPTION_RUNS
 from gscan_agents import load_agent
 from gscan_agents.experiments.report import charts
 from gscan_agents.experiments.report.formats import to_markdown
@@ -40,6 +41,7 @@ def rewritten(page):
 
 def figures():
     yield "ppo", charts.learning_curves([group("learning", name) for name in ("ppo", "ppo-blind")])
+    yield "captions", charts.learning_curves([group("thesis", name) for name in CAPTION_RUNS])
     yield "original-augmentation", charts.bar_chart(augmentation_series("pipeline-original"))
     yield "augmentation", charts.bar_chart(augmentation_series("pipeline"))
     data = load()

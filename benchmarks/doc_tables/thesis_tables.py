@@ -18,6 +18,11 @@ from gscan_agents.experiments.tabular import ReportTable as Table
 from gscan_env import CAPTION_LEVELS, TableSection
 
 THESIS_MODELS = ("seq2seq", "modular-gru-5", "modular-gru-10")
+CAPTION_RUNS = (
+    "seq2seq-blind",
+    *(f"blind captions={level}" for level in CAPTION_LEVELS),
+    "seq2seq-long",
+)
 METHODS = {"published": "Adam, 200,000 steps of 200; official data", "↳": "", "": "cpu recipe"}
 # Locatelli (2020), sections 5.5 and 7.3.
 THESIS_CORNERS = {"hesitantly": "bottom right"}
@@ -47,8 +52,7 @@ def routing():
 
 
 def captions():
-    labels = ["seq2seq-blind", *(f"blind captions={level}" for level in CAPTION_LEVELS)]
-    table = scores_of("thesis", labels, [BASELINE])
+    table = scores_of("thesis", CAPTION_RUNS, [BASELINE])
     blind = ["published: blind (Locatelli 2020)", *("0" * (h == "C") for h in table.header[1:])]
     methods = {"blind": "cpu recipe; proposed in the thesis, but not run there"}
     return with_method(replace(table, rows=[*table.rows, blind]), methods | METHODS)
