@@ -137,7 +137,7 @@ def test_check_agent_names_the_mistake(here, saved, small_file, text, old, new, 
         )
 
 
-@pytest.mark.parametrize("recipe", ["cpu", "paper"])
+@pytest.mark.parametrize("recipe", ["cpu", "reascan", "paper"])
 def test_the_transformer_keeps_the_contract(small_file, recipe):
     sizes = {"width": 16, "layers": 1, "decoder_layers": 2, "batch_size": 4}
     check_agent("transformer", recipe=recipe, data={"dataset": small_file}, **sizes)

@@ -29,7 +29,7 @@ Settings = Annotated[
 def train(
     kind: Kind,
     out: Annotated[Path, Option(help="The run folder. A run that is there is resumed.")],
-    recipe: Annotated[str | None, Option(help="cpu (the default) or paper.")] = None,
+    recipe: Annotated[str | None, Option(help="Such as cpu (the default) or paper.")] = None,
     seed: Annotated[int | None, Option(help="The training seed; by default 0.")] = None,
     minutes: Annotated[
         float | None, Option(help="Train this long, in place of the recipe's steps.")
@@ -61,7 +61,7 @@ def train(
 @options.with_data_options
 def check(
     kind: Kind,
-    recipe: Annotated[str, Option(help="cpu or paper.")] = DEFAULT_RECIPE,
+    recipe: Annotated[str, Option(help="Such as cpu or paper.")] = DEFAULT_RECIPE,
     setting: Settings = None,
     *,
     data: dict[str, Any],

@@ -139,7 +139,7 @@ def train(
     Args:
         kind: a built-in or installed name; "file.py:Name" or "module:Name" for a `SequenceModel`
             or an `Agent`; or that class or agent itself.
-        recipe: "cpu" (the default) or "paper".
+        recipe: "cpu" (the default), "paper", or another that the agent has.
         data: arguments of `gscan_env.load`.
         settings: changes to the recipe, such as `seed`, `steps` or `minutes`.
     """

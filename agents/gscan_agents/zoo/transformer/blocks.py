@@ -42,13 +42,20 @@ class FeedForward(_Residual):
 
 
 class Attention(_Residual):
-    """A mask is added to the scores. Keys and values are `[batch, 2, head, position, part]`."""
+    """A mask is added to the scores. Keys and values are `[batch, 2, head, position, part]`.
 
-    def __init__(self, sizes: Sizes) -> None:
+    Args:
+        alike: keys start equal to queries, so that each item first attends to those like it.
+    """
+
+    def __init__(self, sizes: Sizes, alike: bool = False) -> None:
         super().__init__(sizes)
         width = sizes.width
         self.query, self.out = nn.Linear(width, width), nn.Linear(width, width)
         self.key_and_value = nn.Linear(width, 2 * width)
+        if alike:
+            with torch.no_grad():
+                self.key_and_value.weight[:width] = self.query.weight.normal_(0, width**-0.5)
 
     def remember(self, source: Tensor) -> Tensor:
         parts = self.key_and_value(source).unflatten(2, (2, self.sizes.heads, -1))

@@ -5,14 +5,13 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from gscan_agents.zoo.transformer.biases import GapBias, OffsetBias, SteeredBias, offsets_between
 from gscan_agents.zoo.transformer.blocks import Attention, FeedForward, Sizes, mask_for
 from gscan_env import Task
 from gscan_env.toolkit import PAD
 
 _CHANNELS, _KERNELS = 50, (1, 5, 7)
 _LONGEST_COMMAND = 100
-_BIAS_GAIN = 4.0
-"""Lets the biases grow sharp at the learning rate that suits the other weights."""
 
 
 class _Words(nn.Module):
@@ -64,24 +63,25 @@ class PaperEncoder(nn.Module):
 
 
 class LightEncoder(nn.Module):
-    """The occupied cells attend to the words, then to each other. It gives cells and words.
+    """The occupied cells attend to the words, then to each other. It gives cells and words."""
 
-    Each head has a learned bias for each offset between two cells, as in T5 (Raffel et al. 2020).
-    """
-
-    def __init__(self, task: Task, sizes: Sizes, layers: int, word_layers: int) -> None:
+    def __init__(
+        self, task: Task, sizes: Sizes, layers: int, word_layers: int, relational: bool
+    ) -> None:
         super().__init__()
         side, _, channels = task.grid_shape
         self.content = nn.Embedding(channels, sizes.width)
         self.rows, self.columns = nn.Embedding(side, sizes.width), nn.Embedding(side, sizes.width)
-        self.offsets = nn.Embedding((2 * side - 1) ** 2, sizes.heads)
-        for table in (self.content, self.rows, self.columns, self.offsets):
+        for table in (self.content, self.rows, self.columns):
             nn.init.normal_(table.weight, 0, 0.3)
+        self.offsets = OffsetBias(side, sizes)
         self.words = _Words(task, sizes)
+        self.gaps = GapBias(_LONGEST_COMMAND, sizes) if word_layers else None
         self.among_words = nn.ModuleList(Attention(sizes) for _ in range(word_layers))
         self.on_words = nn.ModuleList(FeedForward(sizes) for _ in range(word_layers))
         self.to_words = nn.ModuleList(Attention(sizes) for _ in range(layers))
-        self.among_cells = nn.ModuleList(Attention(sizes) for _ in range(layers))
+        self.among_cells = nn.ModuleList(Attention(sizes, relational) for _ in range(layers))
+        self.steering = nn.ModuleList(SteeredBias(side, sizes) for _ in range(layers * relational))
         self.on_cells = nn.ModuleList(FeedForward(sizes) for _ in range(layers))
         self.norm = nn.LayerNorm(sizes.width)
 
@@ -89,20 +89,21 @@ class LightEncoder(nn.Module):
         side, flat = grid.shape[1], grid.flatten(1, 2)
         occupied = flat.sum(2) > 0
         places = (~occupied).byte().argsort(dim=1, stable=True)[:, : int(occupied.sum(1).max())]
-        rows, columns = places // side, places % side
         content = flat.take_along_dim(places[..., None], 1) @ self.content.weight
-        numbers = rows * (2 * side - 1) + columns
-        offsets = numbers[:, None] - numbers[..., None] + self.offsets.num_embeddings // 2
-        bias = _BIAS_GAIN * self.offsets(offsets).permute(0, 3, 1, 2)
-        return content + self.rows(rows) + self.columns(columns), occupied.gather(1, places), bias
+        cells = content + self.rows(places // side) + self.columns(places % side)
+        return cells, occupied.gather(1, places), offsets_between(places, side)
 
     def forward(self, grid: Tensor, command: Tensor) -> tuple[Tensor, Tensor]:
-        (cells, occupied, bias), (words, real) = self._cells(grid), self.words(command)
-        word_mask, cell_mask = mask_for(real), mask_for(occupied) + bias
-        for among_words, on_words in zip(self.among_words, self.on_words, strict=True):
-            words = on_words(among_words(words, word_mask))
+        (cells, occupied, offsets), (words, real) = self._cells(grid), self.words(command)
+        word_mask, cell_mask = mask_for(real), mask_for(occupied) + self.offsets(offsets)
+        if self.gaps is not None:
+            near = word_mask + self.gaps(words)
+            for among_words, on_words in zip(self.among_words, self.on_words, strict=True):
+                words = on_words(among_words(words, near))
         layers: list[Any] = [self.to_words, self.among_cells, self.on_cells]
-        for to_words, among_cells, on_cells in zip(*layers, strict=True):
-            cells = to_words(cells, word_mask, to_words.remember(words))
-            cells = on_cells(among_cells(cells, cell_mask))
+        for number, (to_words, among_cells, on_cells) in enumerate(zip(*layers, strict=True)):
+            cells, mask = to_words(cells, word_mask, to_words.remember(words)), cell_mask
+            if self.steering:
+                mask = mask + self.steering[number](among_cells.entering(cells), offsets)
+            cells = on_cells(among_cells(cells, mask))
         return self.norm(torch.cat([cells, words], 1)), torch.cat([occupied, real], 1)

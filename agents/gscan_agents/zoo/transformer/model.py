@@ -13,16 +13,19 @@ from gscan_env import Action, GscanError, Task
 _POSITIONS = 128
 """Later actions share the last position."""
 
+_CPU = {
+    "steps": 17_000,
+    "evaluations": 20,
+    "dev_examples": 2000,
+    "weight_decay": 0.2,
+    "embedding_decay": 0.1,
+    "brevity": 1.0,
+    "precision": "auto",
+}
 RECIPES: dict[str, dict[str, Any]] = {
-    "cpu": {
-        "steps": 17_000,
-        "evaluations": 20,
-        "dev_examples": 2000,
-        "weight_decay": 0.2,
-        "embedding_decay": 0.1,
-        "brevity": 1.0,
-        "precision": "auto",
-    },
+    "cpu": _CPU,
+    "spatial": _CPU | {"relational": True, "word_layers": 1, "steps": 20_000},
+    "reascan": _CPU | {"relational": True, "word_layers": 1, "layers": 4, "steps": 26_000},
     "paper": {
         "design": "paper",
         "width": 128,
@@ -68,6 +71,8 @@ class Transformer(SequenceModel):
         design: "paper" is Qiu et al.'s. "light" is ours, and attends over the occupied cells only.
         layers: of the encoder.
         word_layers: for "light": layers in which the words first attend to each other.
+        relational: for "light": each cell chooses the offsets at which it looks for others, and
+            starts by attending to cells like itself.
     """
 
     recipes = RECIPES
@@ -83,15 +88,18 @@ class Transformer(SequenceModel):
         word_layers: int = 0,
         decoder_layers: int = 2,
         dropout: float = 0.0,
+        relational: bool = False,
     ) -> None:
         super().__init__()
         if min(width, heads, feed_forward, layers, decoder_layers) < 1 or width % heads:
             raise GscanError("every size must be at least 1, and width a multiple of heads")
-        if not 0 <= dropout < 1 or word_layers < 0 or (word_layers and design == "paper"):
-            raise GscanError("dropout is from 0 to below 1, and word_layers is for design=light")
+        if not 0 <= dropout < 1 or word_layers < 0:
+            raise GscanError("dropout is from 0 to below 1, and word_layers is at least 0")
+        if design == "paper" and (word_layers or relational):
+            raise GscanError("word_layers and relational are for design=light")
         sizes = Sizes(width, heads, feed_forward, dropout, norm_first=design == "light")
         self.encoder = (
-            LightEncoder(task, sizes, layers, word_layers)
+            LightEncoder(task, sizes, layers, word_layers, relational)
             if design == "light"
             else PaperEncoder(task, sizes, layers)
         )

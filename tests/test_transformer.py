@@ -1,0 +1,25 @@
+import torch
+
+from gscan_agents.zoo.transformer.biases import GapBias, SteeredBias, offsets_between
+from gscan_agents.zoo.transformer.blocks import Sizes
+
+SIZES = Sizes(width=4, heads=2, feed_forward=4, dropout=0.0, norm_first=True)
+
+
+def test_a_cell_steers_its_attention_to_an_offset():
+    steered = SteeredBias(3, SIZES)
+    with torch.no_grad():
+        steered.scores.bias.zero_()
+        # The first feature sends the second head one row down and no column aside.
+        weights = steered.scores.weight.zero_().view(2, 2, 5, 4)
+        weights[1, 0, 3, 0] = weights[1, 1, 2, 0] = 1
+    cells = torch.zeros(1, 9, 4)
+    cells[0, 1, 0] = 1
+    bias = steered(cells, offsets_between(torch.arange(9)[None], 3))[0]
+    assert bias[1, 1].view(3, 3).tolist() == [[0, 2, 0], [2, 4, 2], [0, 2, 0]]
+    assert bias.sum() == bias[1, 1].sum()
+
+
+def test_words_start_by_looking_left_and_right():
+    left, right = GapBias(10, SIZES)(torch.zeros(1, 5, 4))[:, 2]
+    assert left.tolist() == right.flip(0).tolist() == [-2, -1, 0, -4, -5]
