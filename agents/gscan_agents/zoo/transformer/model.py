@@ -24,8 +24,8 @@ _CPU = {
 }
 RECIPES: dict[str, dict[str, Any]] = {
     "cpu": _CPU,
-    "spatial": _CPU | {"relational": True, "word_layers": 1, "steps": 20_000},
-    "reascan": _CPU | {"relational": True, "word_layers": 1, "layers": 4, "steps": 26_000},
+    "spatial": _CPU | {"relational": True, "word_layers": 1, "steps": 16_000},
+    "reascan": _CPU | {"relational": True, "word_layers": 1, "layers": 4, "steps": 24_000},
     "paper": {
         "design": "paper",
         "width": 128,
