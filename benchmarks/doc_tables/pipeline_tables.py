@@ -46,8 +46,8 @@ def augmented(folder):
     runs = group(folder, f"{folder}-augmented")
     # The same seeds draw the same adverbs, and for our design `with-overlap` has measured them.
     measured = group(OURS, "with-overlap") if folder == OURS else runs
-    most = max(r["splits"]["pull_spinning"]["overlap"]["percent"] for r in measured.results)
-    text = f"one of the extra adverbs answers up to {most:.0f}% of H as it is."
+    g, h = (max(r["splits"][s]["overlap"]["percent"] for r in measured.results) for s in G_AND_H)
+    text = f"as it is, a single extra adverb answers up to {g:.0f}% of G, or {h:.0f}% of H."
     note = NoteSection("Overlap", text)
 
     def renoted(result):
