@@ -64,7 +64,8 @@ def test_shipped_models_score_as_their_results_say(name):
     )
     data = gscan_env.load(**run.data)
     assert data.fingerprint == recorded["fingerprint"]
-    score = gscan_env.evaluate(load_agent(name, data), data, "A", limit=500)["splits"]["random"]
+    result = gscan_env.evaluate(load_agent(name, data), data, "random", limit=500)
+    score = result["splits"]["random"]
     assert score["exact_match"] == pytest.approx(recorded["splits"]["random"]["exact_match"], abs=3)
 
 

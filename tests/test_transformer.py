@@ -1,5 +1,9 @@
+import pytest
 import torch
 
+import gscan_env
+from gscan_agents import load_agent, train
+from gscan_agents.experiments.groups import notes_of
 from gscan_agents.zoo.transformer.biases import GapBias, SteeredBias, offsets_between
 from gscan_agents.zoo.transformer.blocks import Sizes
 
@@ -23,3 +27,15 @@ def test_a_cell_steers_its_attention_to_an_offset():
 def test_words_start_by_looking_left_and_right():
     left, right = GapBias(10, SIZES)(torch.zeros(1, 5, 4))[:, 2]
     assert left.tolist() == right.flip(0).tolist() == [-2, -1, 0, -4, -5]
+
+
+@pytest.mark.parametrize(("recipe", "ours"), [("cpu", True), ("spatial", True), ("paper", False)])
+def test_scores_say_whose_design_it_is(small_file, tmp_path, recipe, ours):
+    source = {"dataset": small_file}
+    train("transformer", tmp_path / "run", recipe=recipe, data=source, steps=1, width=8, layers=1)
+    data = gscan_env.load(**source)
+    result = gscan_env.evaluate(load_agent(tmp_path / "run", data), data, "A", limit=1)
+    assert len(result["sections"]) == ours
+    notes = " ".join(notes_of([result]))
+    assert ("not Qiu et al.'s" in notes) == ours
+    assert ("scores those offsets itself" in notes) == (recipe == "spatial")

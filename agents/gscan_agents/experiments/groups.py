@@ -31,7 +31,7 @@ def reading(what: object) -> Iterator[None]:
 
 
 def sections_of(result: Result) -> list[Section]:
-    if "sections" in result:
+    if result.get("sections"):
         return [read_section(stored) for stored in result["sections"]]
     return built_in_sections(result)
 

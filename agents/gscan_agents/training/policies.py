@@ -104,7 +104,8 @@ class TrainedPolicy:
         return self._policy.act(self._translated(observation))
 
     def report_sections(self, result: Result) -> list[Section]:
-        makers = self._run.trainable.agent.sections, getattr(self._policy, "report_sections", None)
+        of_its_kind = self._run.trainable.agent.sections or registry.built_in_sections
+        makers = of_its_kind, getattr(self._policy, "report_sections", None)
         return [section for make in makers if make for section in make(result)]
 
     def __getattr__(self, name: str) -> Any:

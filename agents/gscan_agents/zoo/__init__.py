@@ -7,5 +7,5 @@ Its `__init__.py` imports nothing, and may name, each as "module:Name" within th
     COMMANDS    functions that become commands of `gscan`
 
 `shipped/NAME` holds a trained model. `report.py` must not import torch: its `sections(result)` also
-serves results of format version 1, which store no sections.
+serves results that store no sections, as those of format version 1 never do.
 """
