@@ -6,6 +6,7 @@ from gscan_agents import load_agent, train
 from gscan_agents.experiments.groups import notes_of
 from gscan_agents.zoo.transformer.biases import GapBias, SteeredBias, offsets_between
 from gscan_agents.zoo.transformer.blocks import Sizes
+from gscan_agents.zoo.transformer.encoders import LightEncoder
 
 SIZES = Sizes(width=4, heads=2, feed_forward=4, dropout=0.0, norm_first=True)
 
@@ -27,6 +28,22 @@ def test_a_cell_steers_its_attention_to_an_offset():
 def test_words_start_by_looking_left_and_right():
     left, right = GapBias(10, SIZES)(torch.zeros(1, 5, 4))[:, 2]
     assert left.tolist() == right.flip(0).tolist() == [-2, -1, 0, -4, -5]
+
+
+@pytest.mark.parametrize("by_channel", [True, False])
+def test_by_channel_the_command_acts_on_each_channel_alone(small_file, by_channel):
+    torch.manual_seed(0)
+    task = gscan_env.Task.of(gscan_env.load(small_file))
+    encoder, entered = LightEncoder(task, SIZES, 1, 0, False, by_channel), []
+    encoder.among_cells[0].register_forward_pre_hook(lambda _, given: entered.append(given[0]))
+    grid = torch.zeros(4, *task.grid_shape)
+    for row, channels in enumerate([[0, 4], [1, 5], [0, 5], [1, 4]]):
+        grid[row, 0, 0, channels] = 1
+    for command in ([1, 2], [3, 4]):
+        encoder(grid, torch.tensor([command] * 4))
+    effect = entered[0] - entered[1]
+    assert not torch.allclose(effect[0], effect[1], atol=1e-5)
+    assert torch.allclose(effect[:2].sum(0), effect[2:].sum(0), atol=1e-5) == by_channel
 
 
 @pytest.mark.parametrize(("recipe", "ours"), [("cpu", True), ("spatial", True), ("paper", False)])

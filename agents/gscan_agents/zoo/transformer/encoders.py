@@ -62,11 +62,35 @@ class PaperEncoder(nn.Module):
         return cells, torch.ones_like(cells[..., 0], dtype=torch.bool)
 
 
+class _Channels(nn.Module):
+    """Gives each example its own embeddings of the grid's channels, in the light of its command."""
+
+    def __init__(self, sizes: Sizes) -> None:
+        super().__init__()
+        self.to_words, self.feed_forward = Attention(sizes), FeedForward(sizes)
+
+    def forward(self, channels: Tensor, words: Tensor, mask: Tensor) -> Tensor:
+        channels = channels.expand(len(words), -1, -1)
+        return self.feed_forward(self.to_words(channels, mask, self.to_words.remember(words)))
+
+
 class LightEncoder(nn.Module):
-    """The occupied cells attend to the words, then to each other. It gives cells and words."""
+    """The occupied cells take in the words, and attend to each other. It gives cells and words.
+
+    Args:
+        by_channel: the channels attend to the words, once, and a cell is the sum of its channels.
+            What the command says of one channel then cannot depend on the cell's others. Otherwise
+            the cells attend to the words, in every layer.
+    """
 
     def __init__(
-        self, task: Task, sizes: Sizes, layers: int, word_layers: int, relational: bool
+        self,
+        task: Task,
+        sizes: Sizes,
+        layers: int,
+        word_layers: int,
+        relational: bool,
+        by_channel: bool,
     ) -> None:
         super().__init__()
         side, _, channels = task.grid_shape
@@ -79,30 +103,38 @@ class LightEncoder(nn.Module):
         self.gaps = GapBias(_LONGEST_COMMAND, sizes) if word_layers else None
         self.among_words = nn.ModuleList(Attention(sizes) for _ in range(word_layers))
         self.on_words = nn.ModuleList(FeedForward(sizes) for _ in range(word_layers))
-        self.to_words = nn.ModuleList(Attention(sizes) for _ in range(layers))
+        self.channels = _Channels(sizes) if by_channel else None
+        self.to_words = nn.ModuleList(Attention(sizes) for _ in range(0 if by_channel else layers))
         self.among_cells = nn.ModuleList(Attention(sizes, relational) for _ in range(layers))
         self.steering = nn.ModuleList(SteeredBias(side, sizes) for _ in range(layers * relational))
         self.on_cells = nn.ModuleList(FeedForward(sizes) for _ in range(layers))
         self.norm = nn.LayerNorm(sizes.width)
 
-    def _cells(self, grid: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def _cells(self, grid: Tensor, channels: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         side, flat = grid.shape[1], grid.flatten(1, 2)
         occupied = flat.sum(2) > 0
         places = (~occupied).byte().argsort(dim=1, stable=True)[:, : int(occupied.sum(1).max())]
-        content = flat.take_along_dim(places[..., None], 1) @ self.content.weight
+        content = flat.take_along_dim(places[..., None], 1) @ channels
         cells = content + self.rows(places // side) + self.columns(places % side)
         return cells, occupied.gather(1, places), offsets_between(places, side)
 
     def forward(self, grid: Tensor, command: Tensor) -> tuple[Tensor, Tensor]:
-        (cells, occupied, offsets), (words, real) = self._cells(grid), self.words(command)
-        word_mask, cell_mask = mask_for(real), mask_for(occupied) + self.offsets(offsets)
+        words, real = self.words(command)
+        word_mask, channels = mask_for(real), self.content.weight
         if self.gaps is not None:
             near = word_mask + self.gaps(words)
             for among_words, on_words in zip(self.among_words, self.on_words, strict=True):
                 words = on_words(among_words(words, near))
-        layers: list[Any] = [self.to_words, self.among_cells, self.on_cells]
-        for number, (to_words, among_cells, on_cells) in enumerate(zip(*layers, strict=True)):
-            cells, mask = to_words(cells, word_mask, to_words.remember(words)), cell_mask
+        if self.channels is not None:
+            channels = self.channels(channels, words, word_mask)
+        cells, occupied, offsets = self._cells(grid, channels)
+        cell_mask = mask_for(occupied) + self.offsets(offsets)
+        layers: list[Any] = [self.among_cells, self.on_cells]
+        for number, (among_cells, on_cells) in enumerate(zip(*layers, strict=True)):
+            if self.to_words:
+                to_words: Any = self.to_words[number]
+                cells = to_words(cells, word_mask, to_words.remember(words))
+            mask = cell_mask
             if self.steering:
                 mask = mask + self.steering[number](among_cells.entering(cells), offsets)
             cells = on_cells(among_cells(cells, mask))

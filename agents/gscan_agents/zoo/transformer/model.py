@@ -73,6 +73,7 @@ class Transformer(SequenceModel):
         word_layers: for "light": layers in which the words first attend to each other.
         relational: for "light": each cell chooses the offsets at which it looks for others, and
             starts by attending to cells like itself.
+        by_channel: for "light": the grid's channels attend to the words, in place of the cells.
     """
 
     recipes = RECIPES
@@ -89,17 +90,18 @@ class Transformer(SequenceModel):
         decoder_layers: int = 2,
         dropout: float = 0.0,
         relational: bool = False,
+        by_channel: bool = False,
     ) -> None:
         super().__init__()
         if min(width, heads, feed_forward, layers, decoder_layers) < 1 or width % heads:
             raise GscanError("every size must be at least 1, and width a multiple of heads")
         if not 0 <= dropout < 1 or word_layers < 0:
             raise GscanError("dropout is from 0 to below 1, and word_layers is at least 0")
-        if design == "paper" and (word_layers or relational):
-            raise GscanError("word_layers and relational are for design=light")
+        if design == "paper" and (word_layers or relational or by_channel):
+            raise GscanError("word_layers, relational and by_channel are for design=light")
         sizes = Sizes(width, heads, feed_forward, dropout, norm_first=design == "light")
         self.encoder = (
-            LightEncoder(task, sizes, layers, word_layers, relational)
+            LightEncoder(task, sizes, layers, word_layers, relational, by_channel)
             if design == "light"
             else PaperEncoder(task, sizes, layers)
         )
