@@ -29,6 +29,7 @@ def headline():
     columns = {
         "pipeline-original-augmented, k = 5": augmented(ORIGINAL),
         "seq2seq": group("thesis", "seq2seq-long"),
+        "transformer": group("transformer", "transformer"),
         "imitation": group("learning", "imitation"),
         "pipeline-augmented, k = 5": augmented(OURS),
         "inducer, k = 5": group("inducer", "inducer"),

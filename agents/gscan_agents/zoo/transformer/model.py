@@ -13,7 +13,7 @@ from gscan_env import Action, GscanError, Task
 _POSITIONS = 128
 """Later actions share the last position."""
 
-_CPU = {
+_LIGHT = {
     "steps": 17_000,
     "evaluations": 20,
     "dev_examples": 2000,
@@ -23,9 +23,9 @@ _CPU = {
     "precision": "auto",
 }
 RECIPES: dict[str, dict[str, Any]] = {
-    "cpu": _CPU,
-    "spatial": _CPU | {"relational": True, "word_layers": 1, "steps": 16_000},
-    "reascan": _CPU | {"relational": True, "word_layers": 1, "layers": 4, "steps": 24_000},
+    "cpu": _LIGHT | {"by_channel": True},
+    "spatial": _LIGHT | {"relational": True, "word_layers": 1, "steps": 16_000},
+    "reascan": _LIGHT | {"relational": True, "word_layers": 1, "layers": 4, "steps": 24_000},
     "paper": {
         "design": "paper",
         "width": 128,
