@@ -231,7 +231,7 @@ def relations():
 
 def training():
     """Loss and gradients of the baseline at batch 200, on the same batches and weights."""
-    from gscan_agents.training.kinds import find_kind
+    from gscan_agents.lookup.kinds import find_kind
     from gscan_agents.zoo.seq2seq.model import Seq2Seq
 
     data, result = gscan_env.load(), {}

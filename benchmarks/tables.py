@@ -11,7 +11,6 @@ from importlib import import_module
 from pathlib import Path
 
 import doc_tables
-from doc_tables.pipeline_tables import augmentation_series
 from doc_tables.sources import group
 from doc_tables.thesis_tables import CAPTION_RUNS
 from gscan_agents import load_agent
@@ -42,8 +41,6 @@ def rewritten(page):
 def figures():
     yield "ppo", charts.learning_curves([group("learning", name) for name in ("ppo", "ppo-blind")])
     yield "captions", charts.learning_curves([group("thesis", name) for name in CAPTION_RUNS])
-    yield "original-augmentation", charts.bar_chart(augmentation_series("pipeline-original"))
-    yield "augmentation", charts.bar_chart(augmentation_series("pipeline"))
     data = load()
     blind = roll_out(load_agent("seq2seq-blind", data), data["C"])
     yield "endings", plot_endings(blind, title="seq2seq-blind")

@@ -28,6 +28,7 @@ for batch in itertools.islice(gscan_agents.data_loader(data["train"], 64, seed),
     optimizer.step()
 
 policy = model.as_policy(task)
-result = gscan_env.evaluate(policy, data, "A", limit=500, label="own loop", training_seed=seed)
+about = {"label": "own loop", "training_seed": seed, "trained_on": data["train"]}
+result = gscan_env.evaluate(policy, data, "A", limit=500, **about)
 result.save(f"runs/own-loop/seed{seed}.json")
 print("exact match on a sample of A:", result["splits"]["random"]["exact_match"])

@@ -24,13 +24,13 @@ from gscan_env.evaluation.results import Result
 from gscan_env.evaluation.rollout import Rollouts, roll_out
 from gscan_env.evaluation.scores import evaluate
 from gscan_env.evaluation.sections import (
-    BarSection,
     HeatMapSection,
     NoteSection,
     Section,
     TableSection,
     TextSection,
 )
+from gscan_env.figures import notebook
 from gscan_env.figures.habits import plot_endings, plot_paths
 from gscan_env.figures.strip import plot_strip
 from gscan_env.figures.style import save_figure
@@ -45,7 +45,6 @@ __version__ = version("gscan-env")
 __all__ = [
     "CAPTION_LEVELS",
     "Action",
-    "BarSection",
     "Dataset",
     "Example",
     "Examples",
@@ -84,6 +83,7 @@ __all__ = [
     "write_dataset",
 ]
 
+notebook.attach()
 gymnasium.register(
     "gSCAN-v0",
     entry_point="gscan_env:GscanEnv",

@@ -36,7 +36,7 @@ from gscan_env.language.captions import (
 from gscan_env.language.commands import OFFICIAL_PROGRAMS, Command, Language
 from gscan_env.language.vocabulary import PAD, Vocabulary
 from gscan_env.loading.cache import cache_folder
-from gscan_env.support.errors import unknown
+from gscan_env.support.errors import unknown, warn_of_idle
 from gscan_env.support.extras import require_extra
 from gscan_env.support.files import PathLike, atomic_write, write_json
 from gscan_env.support.jit import compiler
@@ -122,5 +122,6 @@ __all__ = [
     "trace",
     "turned",
     "unknown",
+    "warn_of_idle",
     "write_json",
 ]

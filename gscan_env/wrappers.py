@@ -16,7 +16,7 @@ from gscan_env.envs.observations import Observer
 from gscan_env.envs.single import GscanEnv
 from gscan_env.envs.vector import GscanVectorEnv
 from gscan_env.support.errors import GscanError
-from gscan_env.world.state import action_named
+from gscan_env.world.state import action_of
 
 __all__ = ["CaptionObservation", "FlatObservation", "PixelObservation", "TextObservation"]
 
@@ -120,4 +120,4 @@ class TextObservation(_Wrapper):
 
     def step(self, action: Any) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
         """Take an action by its number, or by a name such as "turn left"."""
-        return super().step(action_named(action) if isinstance(action, str) else action)
+        return super().step(action_of(action) if isinstance(action, str) else action)

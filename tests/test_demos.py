@@ -9,29 +9,25 @@ import pytest
 import torch
 
 import gscan_env
+from gscan_agents import train
 
 DEMOS = Path(__file__).parent.parent / "demos"
-RELEASED = Path(__file__).parent / "fixtures/v1/demos"
 RUNS = {
+    "behaviour_cloning": (["5"], "exact match on a sample of A"),
     "corner_walking": ([".", "12"], "walks into a wall"),
+    "own_agent": ([], "red_squares"),
     "own_loop": (["3"], "exact match on a sample of A"),
-    "own_model": ([], ""),
     "own_split": (["out", "30"], "tugs holds out: the verb is pull"),
     "own_ppo": (["1"], "exact match on plain walks"),
+    "ppo_in_five_lines": (["100"], "exact match on plain walks"),
+    "record_video": ([], "frames to expert.gif"),
+    "teach_an_adverb": ([], "pull a big cylinder warily: exact match True"),
+    "text_agent": (["20"], "exact match in 20 of 20"),
 }
+SCRIPTS = [*sorted(set(DEMOS.glob("*.py")) - {DEMOS / "own_model.py"}), DEMOS / "rl/own_ppo.py"]
 
 
-def is_new(path):
-    """The release's tests run the demos that have not changed."""
-    then = RELEASED / path.name
-    return not then.exists() or then.read_bytes() != path.read_bytes()
-
-
-@pytest.mark.parametrize(
-    "path",
-    [*filter(is_new, sorted(DEMOS.glob("*.py"))), DEMOS / "rl/own_ppo.py"],
-    ids=lambda p: p.stem,
-)
+@pytest.mark.parametrize("path", SCRIPTS, ids=lambda path: path.stem)
 def test_demo(path, tmp_path, monkeypatch, capsys):
     arguments, expected = RUNS[path.stem]
     monkeypatch.chdir(tmp_path)
@@ -50,9 +46,15 @@ def test_the_recipes_read_the_flat_observation_in_its_order(data):
     assert torch.equal(network(torch.from_numpy(flat)), wanted)
 
 
-def test_the_own_model_is_short_and_keeps_the_contract(gscan):
+def test_the_own_model_is_short_keeps_the_contract_and_learns(gscan, here):
     assert len((DEMOS / "own_model.py").read_text().splitlines()) <= 40
     assert "keeps the contract" in gscan("check", f"{DEMOS / 'own_model.py'}:Pointer")
+    plain_walks = {"held_out": {"rest": {"min_length": 5}}, "benchmark_splits": False}
+    settings = {"steps": 150, "evaluations": 1, "dev_examples": 200, "batch_size": 64}
+    run = train(
+        f"{DEMOS / 'own_model.py'}:Pointer", "run", data=plain_walks | {"resampling": 1}, **settings
+    )
+    assert run.progress.best_dev > 25
 
 
 def test_the_notebook_has_no_outputs_and_every_cell_shows_something(tmp_path, monkeypatch):

@@ -9,7 +9,7 @@ import pytest
 
 import tables
 from gscan_agents.experiments.sweeps import runner
-from gscan_agents.training.kinds import Kind
+from gscan_agents.lookup.kinds import Kind
 from gscan_env import Examples
 from gscan_env.loading.spec import DataSpec
 

@@ -112,5 +112,5 @@ def test_the_authors_prediction(reference, reference_json, saved):
     scores = score_predictions(reference / name)["splits"]["predictions"]
     assert (scores["token_accuracy"], scores["exact_match"]) == (68.75, 0)
     record = reference_json(name)[0]
-    with pytest.raises(GscanError, match="record 1: a prediction is a list"):
+    with pytest.raises(GscanError, match="record 1: actions are a list"):
         score_predictions(saved([record, record | {"prediction": 3}]))

@@ -10,7 +10,7 @@ import pytest
 import gscan_env
 from gscan_agents import load_agent, open_run, train
 from gscan_agents.experiments.groups import grouped, read_results
-from gscan_agents.training.registry import shipped_models
+from gscan_agents.lookup.registry import shipped_models
 from gscan_env.data.audit import statistics
 
 V1 = Path(__file__).parent / "fixtures/v1"
@@ -60,7 +60,7 @@ def test_shipped_models_score_as_their_results_say(name):
     run = open_run(name)
     results = read_results(V1.parents[2] / "benchmarks/results").values()
     recorded = next(
-        r for r in results if r.training.get("command") == run.command and "filter" not in r
+        r for r in results if r.training and r.training.command == run.command and not r.filter
     )
     data = gscan_env.load(**run.data)
     assert data.fingerprint == recorded["fingerprint"]

@@ -6,7 +6,7 @@ import torch
 import gscan_env
 from gscan_agents import GradientConfig, train
 from gscan_agents.layers import Descent
-from gscan_agents.training.kinds import find_kind
+from gscan_agents.lookup.kinds import find_kind
 from gscan_agents.training.loop import take_step
 
 

@@ -64,17 +64,30 @@ def test_the_data_of_a_run_is_an_input(work, small_file):
     assert "also read" in work(f"evaluate run --predictions {small_file} --force", fails=True)
 
 
-def test_a_report_that_was_edited_is_the_users(work):
-    work("report result.json --out t.tex")
-    Path("t.tex").write_text(Path("t.tex").read_text().replace("Exact match", "My caption"))
-    assert "--force" in work("report result.json --out t.tex", fails=True)
+@pytest.mark.parametrize("name", WRITERS)
+def test_an_output_that_was_edited_is_the_users(work, name):
+    work(command := f"{WRITERS[name]} {name}")
+    content = Path(name).read_bytes()
+    for edited in (content[:50] + b" " + content[50:], content + b"my note\n"):
+        Path(name).write_bytes(edited)
+        assert "--force" in work(command, fails=True)
+        assert Path(name).read_bytes() == edited
 
 
-@pytest.mark.parametrize("path", sorted(V1.glob("reports/*")), ids=lambda path: path.name)
-def test_what_the_release_wrote_is_replaced(work, path):
-    shutil.copy(path, path.name)
-    work(f"{WRITERS[path.name]} {path.name}")
-    assert Path(path.name).read_bytes() != path.read_bytes()
+def test_line_endings_are_no_edit(work):
+    work("report result.json --out t.md")
+    Path("t.md").write_bytes(Path("t.md").read_bytes().replace(b"\n", b"\r\n"))
+    assert "Wrote 1 results" in work("report result.json --out t.md")
+
+
+@pytest.mark.parametrize("flag", ["--json", "--predictions"])
+def test_scores_replace_only_those_that_they_repeat(work, flag):
+    work(f"evaluate oracle --dataset data.txt --split A {flag} out.json")
+    before = Path("out.json").read_bytes()
+    for other in ("random --split A", "run --split A", "oracle --split C", f"oracle {QUICK}"):
+        error = work(f"evaluate {other} --dataset data.txt {flag} out.json", fails=True)
+        assert ("--force" in error, Path("out.json").read_bytes()) == (True, before)
+    assert flag != "--json" or "sample none, not of 2 by seed 0" in error
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ import torch
 import gscan_agents
 import gscan_env
 from gscan_agents import check_agent, data_loader, load_agent, open_run, train
-from gscan_agents.training import own_code, registry
+from gscan_agents.lookup import own_code, registry
 from gscan_env import GscanError, Planner, evaluate
 
 MODEL = """
@@ -100,7 +100,7 @@ def test_a_strangers_run_imports_nothing(mine, gscan, here, monkeypatch):
     theirs = shutil.copytree("run", "theirs")
     (here / "theirs/mine.py").write_text(MODEL)
     about = json.loads((here / "theirs/run.json").read_text())
-    about["code"]["file"] = str(here / "theirs/mine.py")
+    about["source"]["file"] = str(here / "theirs/mine.py")
     (here / "theirs/run.json").write_text(json.dumps(about))
     (here / "imported").unlink()
     assert "--code" in gscan("evaluate", theirs, fails=True)
@@ -178,9 +178,9 @@ def test_a_planner_and_the_seeds_of_a_model_from_elsewhere(data, here):
         result.save(f"{seed}.json")
     share = 100 * np.mean(examples.lengths == 2)
     gscan_agents.write_report(".", "r.md")
-    assert f"| ahead | {share:.2f} ± 0.00 | 3, 4 | not recorded |" in Path("r.md").read_text(
-        "utf-8"
-    )
+    assert f"| ahead | {share:.2f} ± 0.00 <sup>[1,2]</sup> | 3, 4 | not recorded |" in Path(
+        "r.md"
+    ).read_text("utf-8")
 
 
 def test_the_zoo_uses_the_public_interface_alone():

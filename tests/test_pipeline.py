@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from gscan_agents import load_agent, open_run, train
-from gscan_agents.training.kinds import find_kind
+from gscan_agents.lookup.kinds import find_kind
 from gscan_agents.zoo.pipeline.agent import OriginalLearner, PipelineLearner
 from gscan_agents.zoo.pipeline.model import Pipeline
 from gscan_agents.zoo.pipeline.overlap import overlap

@@ -1,5 +1,4 @@
 import csv
-import json
 import os
 import re
 import shutil
@@ -9,10 +8,9 @@ from pathlib import Path
 import pytest
 
 import gscan_env
-from gscan_agents.experiments.groups import Group, grouped, read_results
-from gscan_agents.experiments.report.charts import bar_series
-from gscan_agents.experiments.report.tables import length_table, score_tables
-from gscan_env import RandomPolicy, Result, evaluate
+from gscan_agents.experiments.groups import grouped, read_results
+from gscan_agents.experiments.report.tables import score_tables
+from gscan_env import RandomPolicy, evaluate
 
 RESULTS = Path(__file__).parent.parent / "benchmarks/results"
 HOSTILE = "=1+1 <script>alert(1)</script> $x^$ | \\input{a} [l](u)"
@@ -27,17 +25,19 @@ def results(tmp_path, data):
     (folder := tmp_path / "results").mkdir()
     other = gscan_env.load(k=5)
     for name, dataset, seed, score in (("a", data, 0, 10), ("b", data, 1, 20), ("c", other, 2, 90)):
-        result = evaluate(RandomPolicy(seed), dataset["A"][:50]) | {"label": HOSTILE, "seed": seed}
-        result["fingerprint"], result["splits"]["random"]["exact_match"] = (
-            dataset.fingerprint,
-            score,
+        result = evaluate(
+            RandomPolicy(seed), dataset, "A", limit=50, label=HOSTILE, training_seed=seed
         )
+        result["splits"]["random"]["exact_match"] = score
         result["splits"]["random"]["failures"]["wrong route"]["samples"][0]["command"] = [
             "</script><b>"
         ]
-        (folder / f"{name}.json").write_text(json.dumps(result))
+        result.save(folder / f"{name}.json")
     (folder / "predict.json").write_text("[]")
     (folder / "other.json").write_text("{}")
+    (folder / "lines.json").write_text('{"step": 1}\n{"step": 2}\n')
+    (folder / "bytes.json").write_bytes(b"\xff\x00\x01")
+    (folder / "folder.json").mkdir()
     return folder
 
 
@@ -58,22 +58,13 @@ def test_text_stays_text_in_every_format(gscan, results, tmp_path):
     assert all("published: baseline" in text for text in (html, markdown, table, latex))
 
 
-def test_lengths_are_pooled_by_their_examples():
-    def split(**parts):
-        lengths = {n[1:]: {"examples": e, "exact_match": m} for n, (e, m) in parts.items()}
-        return {"breakdowns": {"length": lengths}}
-
-    splits = {"random": split(n1=(1, 0), n15=(3, 100))}
-    splits["length"] = split(n16=(5, 40), n18=(9, 10), n30=(1, 0))
-    row = length_table([Group("a", [Result(splits=splits, agent="oracle")])]).rows[0]
-    assert row == ["a", "75.00", "40.00", "", "9.00", "untrained"]
-
-
 def test_bad_folders(gscan, results, tmp_path):
     out = "--out", tmp_path / "r.md"
     assert "does not exist" in gscan("report", tmp_path / "nowhere", *out, fails=True)
     assert "unknown ending" in gscan("report", results, "--out", tmp_path / "r.pdf", fails=True)
     (results / "a.json").write_text('{"format": "gscan-env result", "version": 1}')
+    assert "a.json is damaged" in gscan("report", results, *out, fails=True)
+    (results / "a.json").write_text((results / "b.json").read_text()[:-99])
     assert "a.json is damaged" in gscan("report", results, *out, fails=True)
 
 
@@ -87,26 +78,12 @@ def test_the_committed_results_make_a_report(gscan, tmp_path):
         tmp_path / "r.html",
     )
     headings = re.findall("<h2>(.*?)</h2>", (tmp_path / "r.html").read_text())
-    assert {
-        "Scores",
-        "Learning curves",
-        "Caption levels",
-        "Adverb augmentation, our design",
-    } <= set(headings)
+    assert {"Scores", "Learning curves"} <= set(headings)
 
 
-def test_only_the_blind_baseline_stands_for_no_caption():
-    bars = bar_series(read_groups(RESULTS)[::-1])["Caption levels"]["caption"]
-    assert [bar.place for bar, _ in bars] == ["no caption", *gscan_env.CAPTION_LEVELS]
-    assert bars[0][1].label == "seq2seq-blind"
-
-
-def test_rows_name_their_kind_and_the_length_set_gets_its_own_published_figures():
-    scores, by_length = score_tables(
-        read_groups(RESULTS / "inducer/inducer-length-data-seed0.json")
-    )
-    assert [row[0] for row in scores.rows] == ["inducer-length"]
-    assert by_length.rows[1][:2] == ["published: baseline", "94.98 ± 0.12"]
+def test_rows_name_their_kind_and_the_length_set_has_no_split_a():
+    (scores,) = score_tables(read_groups(RESULTS / "inducer/inducer-length-data-seed0.json"))
+    assert scores.rows[1][:3] == ["published: baseline (Ruis et al. 2020)", "", "2.10"]
     noisy = score_tables(read_groups(RESULTS / "inducer/noisy-data-seed0.json"))
     assert noisy[0].rows[0][0] == "noisy (inducer)"
 
@@ -134,10 +111,10 @@ def test_stepping_through_a_failure_in_a_browser(gscan, results, tmp_path):
 
 
 def test_a_filter_is_one_table_however_it_was_typed_and_has_no_published_rows(data):
-    scored = evaluate(RandomPolicy(0), data["A"][:5])
     filters = {"verb": "walk", "adverb": None}, {"adverb": "none", "verb": ["Walk"]}
     results = [
-        Result(scored | {"filter": f, "label": n}) for f, n in zip(filters, "ab", strict=True)
+        evaluate(RandomPolicy(0), data["A"].filter(**each), limit=5, label=label)
+        for each, label in zip(filters, "ab", strict=True)
     ]
     (table,) = score_tables(grouped(results))
     assert [row[0] for row in table.rows] == ["a", "b"]

@@ -4,7 +4,7 @@ import torch
 
 import gscan_env
 from gscan_agents import open_run, train
-from gscan_agents.training.kinds import find_kind
+from gscan_agents.lookup.kinds import find_kind
 from gscan_agents.zoo.seq2seq import routing
 from gscan_agents.zoo.seq2seq.captions import CaptionEncoder, read_vectors
 from gscan_agents.zoo.seq2seq.model import Seq2Seq

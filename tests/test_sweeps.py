@@ -40,7 +40,7 @@ def test_a_sweep_resumes_skips_and_goes_past_a_failure(
     assert list(walks["breakdowns"]["verb"]) == ["walk"]
     assert gscan("sweep", file, "--only", "r*", "--only", "im*").count("already finished") == 3
     saved(text.replace("steps = 4", "steps = 5"), "s.toml")
-    assert "other settings" in gscan("sweep", file, "--only", "im*", fails=True)
+    assert "steps 4, not 5" in gscan("sweep", file, "--only", "im*", fails=True)
     assert json.loads(Path("runs/s/results/imitation.json").read_text()) == result
 
 
@@ -77,5 +77,7 @@ def test_mistakes_are_refused_before_anything_runs(
 def test_committed_results_come_from_the_shipped_sweeps(path, monkeypatch):
     monkeypatch.chdir(ROOT)
     sweep = read_sweep(path)
-    finished = {Path(job.result) for job in sweep.jobs if job.finished()}
-    assert finished == set(sweep.results.glob("*.json"))
+    finished = [job for job in sweep.jobs if job.state() == "finished"]
+    assert {Path(job.result) for job in finished} == set(sweep.results.glob("*.json"))
+    usual = [job for job in finished if job.data.keys() <= {"k"}]  # other data takes long to make
+    assert [job.stale() for job in usual] == [{}] * len(usual)

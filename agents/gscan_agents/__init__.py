@@ -13,10 +13,10 @@ if TYPE_CHECKING:
     from gscan_agents.api.loader import data_loader
     from gscan_agents.api.sequence import SequenceModel
     from gscan_agents.experiments.comparison.result import Comparison, compare
+    from gscan_agents.experiments.named import load_agent
     from gscan_agents.experiments.report.writing import write_report
+    from gscan_agents.runs.folder import Run, open_run
     from gscan_agents.training.checks import check_agent
-    from gscan_agents.training.policies import load_agent
-    from gscan_agents.training.run_folder import Run, open_run
     from gscan_agents.training.start import train
 
 __all__ = [
@@ -37,17 +37,16 @@ __all__ = [
     "train",
     "write_report",
 ]
-
 _HOMES = {
     "api.agent": ("Agent", "Learner", "Model"),
     "api.config": ("Config", "GradientConfig", "bounded"),
     "api.loader": ("data_loader",),
     "api.sequence": ("SequenceModel",),
     "experiments.comparison.result": ("Comparison", "compare"),
+    "experiments.named": ("load_agent",),
     "experiments.report.writing": ("write_report",),
+    "runs.folder": ("Run", "open_run"),
     "training.checks": ("check_agent",),
-    "training.policies": ("load_agent",),
-    "training.run_folder": ("Run", "open_run"),
     "training.start": ("train",),
 }
 

@@ -9,10 +9,9 @@ from doc_tables.sources import (
 )
 from gscan_agents.experiments.groups import (
     Group,
-    notes_of,
 )
-from gscan_agents.experiments.tabular import ReportTable as Table
-from gscan_agents.experiments.tabular import noted
+from gscan_env.support.tables import TextTable as Table
+from gscan_env.support.tables import noted
 
 KINDS = "BCDEFGH"
 ON_THE_AUTHORS_SPLITS = {
@@ -37,9 +36,7 @@ def exams():
     for kind, folder in ON_THE_AUTHORS_SPLITS.items():
         known, fresh = group(folder, kind), Group(kind, _exams_of(kind))
         cells = [_cell(known.scores(split)) for split in official]
-        rows.append(
-            [noted(kind, notes_of(known.results)), "the authors'", str(len(known.results)), *cells]
-        )
+        rows.append([noted(kind, known.notes), "the authors'", str(len(known.results)), *cells])
         if fresh.results:
             cells = [_cell(fresh.scores(s)) for s in ("random", *(f"exam_{k}" for k in KINDS))]
             rows.append(["", "exams", str(len(fresh.results)), *cells])

@@ -7,10 +7,7 @@ from doc_tables.sources import (
     group,
     groups,
 )
-from gscan_agents.experiments.groups import (
-    settings_of,
-)
-from gscan_agents.experiments.tabular import ReportTable as Table
+from gscan_env.support.tables import TextTable as Table
 
 
 def _draws(titles):
@@ -44,19 +41,6 @@ def inducer():
             "k = 1": group("inducer", "one-shot"),
             "5% wrong demonstrations": group("inducer", "noisy"),
         }
-    )
-
-
-def inducer_sizes():
-    sizes = sorted(
-        {
-            settings_of(each.first)["examples"]
-            for each in groups("inducer")
-            if each.label.startswith("size")
-        }
-    )
-    return _draws(
-        {f"{size:,} examples": group("inducer", f"size examples={size}") for size in sizes}
     )
 
 

@@ -6,10 +6,9 @@ from doc_tables.sources import (
     scores_of,
 )
 from gscan_agents.experiments.groups import (
-    budget,
     spread,
 )
-from gscan_agents.experiments.tabular import ReportTable as Table
+from gscan_env.support.tables import TextTable as Table
 
 
 def imitation():
@@ -36,7 +35,7 @@ def sparse():
         curves = [result.training["progress"]["curve"] for result in each.results]
         reached = [next(f"{p['step']}" for p in curve if p["dev"] >= 90) for curve in curves]
         scores = ", ".join(f"{score:.2f}" for score in each.scores("random"))
-        rows.append([each.label, scores, ", ".join(reached), budget(each.results)])
+        rows.append([each.label, scores, ", ".join(reached), each.budget])
     return Table("", ["scenes", "exact match, each seed", "dev passes 90 by step", "budget"], rows)
 
 

@@ -11,13 +11,9 @@ from doc_tables.sources import (
     group,
 )
 from gscan_agents import open_run
-from gscan_agents.experiments.groups import (
-    budget,
-    notes_of,
-)
-from gscan_agents.experiments.tabular import ReportTable as Table
-from gscan_agents.experiments.tabular import noted
-from gscan_agents.training.registry import shipped_models
+from gscan_agents.lookup.registry import shipped_models
+from gscan_env.support.tables import TextTable as Table
+from gscan_env.support.tables import noted
 
 
 def _paired(theirs, ours):
@@ -45,10 +41,10 @@ def headline():
         cells = [f"{statistics.mean(each):.1f}" if each else "" for each in scores]
         theirs = [PUBLISHED[name].get(split, "").split(" ±")[0] for name in (AUGMENTED, BASELINE)]
         rows.append([f"{letter} {split}", *_paired(theirs, cells)])
-    times = [budget(each.results).split(", ")[-1] for each in columns.values()]
+    times = [each.budget.split(", ")[-1] for each in columns.values()]
     rows.append(["training for A to H, one core", *_paired(["", ""], times)])
     rows.append(["seeds", *_paired(["", ""], [str(len(g.results)) for g in columns.values()])])
-    names = [noted(name, notes_of(each.results)) for name, each in columns.items()]
+    names = [noted(name, each.notes) for name, each in columns.items()]
     theirs = ["Ruis and Lake, published", "seq2seq, published"]
     return Table("", ["exact match, %", *_paired(theirs, names)], rows)
 

@@ -12,11 +12,11 @@ from doc_tables.sources import (
     groups,
     with_method,
 )
-from gscan_agents.experiments.groups import sections_of, spread
-from gscan_agents.experiments.report import charts
+from gscan_agents.experiments.groups import spread
 from gscan_agents.experiments.report.tables import score_table
-from gscan_agents.experiments.tabular import ReportTable as Table
-from gscan_env import NoteSection, Result
+from gscan_env import NoteSection
+from gscan_env.language.adverbs.programs import ADVERB_TYPES
+from gscan_env.support.tables import TextTable as Table
 
 G_AND_H = ("cautiously", "pull_spinning")
 EACH_SEED = ("G (each seed)", "H (each seed)")
@@ -51,8 +51,8 @@ def augmented(folder):
     note = NoteSection("Overlap", text)
 
     def renoted(result):
-        others = [each for each in sections_of(result) if each.title != note.title]
-        return Result(result, sections=[each.to_json() for each in (*others, note)])
+        others = [each for each in result.sections if each.title != note.title]
+        return result.changed(sections=[*others, note])
 
     return replace(runs, results=[renoted(result) for result in runs.results])
 
@@ -92,9 +92,33 @@ def pipeline_modules():
     return Table("", header, rows, ["The paper's text gives no score for a module by itself."])
 
 
-def augmentation_series(folder):
-    (series,) = charts.bar_series(groups(folder)).values()
-    return series
+def _kind_of_adverbs(settings):
+    missing = [name for name in ADVERB_TYPES if name not in settings["keep_types"]]
+    if settings["program"]:
+        return "one given program"
+    if settings.get("drop_alike"):
+        return "all, less those that overlap"
+    if settings["drop_within"] is not None:
+        return f"all, less within {settings['drop_within']} edits"
+    if missing:
+        return f"no {missing[0]}" if len(missing) == 1 else f"only {settings['keep_types']}"
+    return "all" if settings["adverbs"] else "none"
+
+
+def _arms(folder):
+    """Each of the paper's experiments, with the runs at each of its values."""
+    found = {"extra adverbs": {}, "kinds of extra adverbs": {}, "k": {}}
+    for runs in groups(folder):
+        if runs.first.training.kind != "seq2seq":
+            settings, k = runs.first.training.settings, runs.first.data["k"]
+            count, kind = settings["adverbs"], _kind_of_adverbs(settings)
+            if k == 5 and kind in ("all", "none"):
+                found["extra adverbs"].setdefault(count, runs)
+            if count == 150 and kind == "all":
+                found["k"].setdefault(k, runs)
+            if k == 5 and count in (0, 150):
+                found["kinds of extra adverbs"].setdefault(kind, runs)
+    return {name: sorted(arms.items()) for name, arms in found.items() if len(arms) > 1}
 
 
 def _each_seed(runs):
@@ -104,9 +128,9 @@ def _each_seed(runs):
 
 def _experiments(folder, method):
     rows = [
-        [name, bar.place, *_each_seed(runs), IN_THE_PAPER.get((name, bar.place), "not run"), method]
-        for name, bars in augmentation_series(folder).items()
-        for bar, runs in bars
+        [name, str(at), *_each_seed(runs), IN_THE_PAPER.get((name, str(at)), "not run"), method]
+        for name, arms in _arms(folder).items()
+        for at, runs in arms
     ]
     return Table("", ["experiment", "value", *EACH_SEED, "published", "method"], rows)
 

@@ -7,8 +7,8 @@ from doc_tables.sources import (
     groups,
 )
 from gscan_agents.experiments.report.tables import score_table
-from gscan_agents.experiments.tabular import ReportTable as Table
 from gscan_env.data.benchmark import benchmark_named
+from gscan_env.support.tables import TextTable as Table
 
 OFFICIAL = {
     "spatial": {

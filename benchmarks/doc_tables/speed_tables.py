@@ -5,7 +5,7 @@ import json
 from doc_tables.sources import (
     RESULTS,
 )
-from gscan_agents.experiments.tabular import ReportTable as Table
+from gscan_env.support.tables import TextTable as Table
 
 
 def _speed_jobs():
@@ -88,12 +88,3 @@ def batched():
             f"{batch['minigrid'] / 1e3:,.1f}" if "minigrid" in batch and row is rows[0] else ""
         )
     return Table("", ["environments", *names.values(), "Minigrid BabyAI"], rows)
-
-
-def against():
-    jobs = json.loads((RESULTS / "speed-against-3fa0366.json").read_text())["jobs"]
-    rows = [
-        [name, f"{job['ratio']} x", ", ".join(map(str, job["rounds"]))]
-        for name, job in jobs.items()
-    ]
-    return Table("", ["job", "median", "each round"], rows)

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from doc_tables.sources import (
     BASELINE,
     MOD_5,
@@ -11,11 +13,11 @@ from doc_tables.sources import (
     with_method,
 )
 from gscan_agents.experiments.groups import (
-    sections_of,
+    spread,
 )
-from gscan_agents.experiments.report.tables import length_table, score_table
-from gscan_agents.experiments.tabular import ReportTable as Table
+from gscan_agents.experiments.report.tables import score_table
 from gscan_env import CAPTION_LEVELS, TableSection
+from gscan_env.support.tables import TextTable as Table
 
 THESIS_MODELS = ("seq2seq", "modular-gru-5", "modular-gru-10")
 CAPTION_RUNS = (
@@ -26,6 +28,12 @@ CAPTION_RUNS = (
 METHODS = {"published": "Adam, 200,000 steps of 200; official data", "↳": "", "": "cpu recipe"}
 # Locatelli (2020), sections 5.5 and 7.3.
 THESIS_CORNERS = {"hesitantly": "bottom right"}
+# Its tables 7.1 and 7.2.
+THESIS_BY_LENGTH = {
+    "baseline": ("94.98 ± 0.12", "19.32 ± 0.02", "1.71 ± 0.38", "at most 1"),
+    "Mod-5": ("90.59 ± 0.73", "20.42 ± 0.95", "at most 1", "0"),
+    "Mod-10": ("91.85 ± 1.17", "24.53 ± 0.45", "at most 1", "0"),
+}
 THESIS_UNUSED = {"Mod-5": "2 of 5", "Mod-10": "4 of 10"}
 
 
@@ -34,8 +42,23 @@ def thesis():
     return with_method(score_table("", own, published=[BASELINE, MOD_5, MOD_10]), METHODS)
 
 
+def _bands(result):
+    """The length set as the thesis divides it."""
+    totals = np.zeros((4, 2))
+    for split in ("random", "length"):
+        for length, part in result.splits[split]["breakdowns"]["length"].items():
+            band = min(max(int(length) - 15, 0), 3)
+            totals[band] += part["examples"] * np.array([part["exact_match"], 1])
+    return totals[:, 0] / totals[:, 1]
+
+
 def lengths():
-    table = length_table([group("thesis", f"length {label}") for label in THESIS_MODELS])
+    rows = []
+    for each in (group("thesis", f"length {label}") for label in THESIS_MODELS):
+        columns = np.transpose([_bands(result) for result in each.results]).tolist()
+        rows.append([each.label, *map(spread, columns), each.budget])
+    rows += [[f"published: {name}", *cells, ""] for name, cells in THESIS_BY_LENGTH.items()]
+    table = Table("", ["agent", "up to 15", "16", "17", "18 or more", "budget"], rows)
     return with_method(table, {"length modular": "cpu recipe, routing=command"} | METHODS)
 
 
@@ -43,7 +66,7 @@ def routing():
     rows = []
     for label in THESIS_MODELS[1:]:
         for result in group("thesis", label).results:
-            (table,) = (each for each in sections_of(result) if isinstance(each, TableSection))
+            (table,) = (each for each in result.sections if isinstance(each, TableSection))
             rows.append([label, str(result.training_seed), *map(str, table.rows[0])])
     for name, unused in THESIS_UNUSED.items():
         rows.append([f"published: {name}", "", unused, "", "", "no", "", "", ""])

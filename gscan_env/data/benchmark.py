@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from gscan_env.data.conditions import spelled_alike
 from gscan_env.language.command_list import CommandList
 from gscan_env.language.commands import Language, Words
 from gscan_env.language.grammar import Grammar
@@ -143,6 +144,17 @@ class Benchmark:
     def split_name(self, alias: str) -> str:
         """Our name for a split given by name, letter or official key. Other names stay."""
         return self._names.get(str(alias).lower(), alias)
+
+    def letter(self, name: str, held_out: Mapping[str, Condition]) -> str:
+        """What papers call a split. A user's hold-out that only shares its name has no letter."""
+        split = self.split(name)
+        own = held_out.get(name, split.condition or {})
+        return split.letter if spelled_alike(own) == spelled_alike(split.condition or {}) else ""
+
+    def title_of(self, name: str, held_out: Mapping[str, Condition]) -> str:
+        """As in "A random", with the names of a table's rows in line."""
+        letter = self.letter(name, held_out)
+        return name if letter == name else f"{letter or ' '} {name}"
 
     def split_order(self, name: str) -> tuple[int, str]:
         known = list(self._by_name)

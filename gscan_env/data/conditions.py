@@ -191,6 +191,19 @@ def matches(examples: Described, condition: Mapping[str, Any]) -> np.ndarray:
     return met
 
 
+def without_shots(condition: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: wanted for key, wanted in sorted(condition.items()) if key != SHOTS}
+
+
+def spelled_alike(condition: Mapping[str, Any]) -> str:
+    """One text for a condition, whatever the order of its keys and values, or their case."""
+    parts = []
+    for key, wanted in without_shots(condition).items():
+        spell: Any = spelled_alike if key in _JOINS else lambda value: str(value).lower()
+        parts.append(f"{key}={' or '.join(sorted(map(spell, _choices(wanted))))}")
+    return ", ".join(parts)
+
+
 def values_of(condition: Mapping[str, Any]) -> Iterable[tuple[str, Any]]:
     """Every key with each of its values, at any depth."""
     for key, wanted in condition.items():
@@ -233,6 +246,8 @@ def in_words(condition: Mapping[str, Any]) -> str:
         elif key != SHOTS:
             texts = [NONE if choice is None else str(choice) for choice in choices]
             if key == "direction":
-                texts = ["-".join(map(_COMPASS.__getitem__, t)) if len(t) < 3 else t for t in texts]
+                texts = [
+                    "-".join(_COMPASS.get(c, c) for c in t) if t[2:] == "" else t for t in texts
+                ]
             parts.append(_SENTENCES[key].format(" or ".join(texts)))
     return ", and ".join(parts)

@@ -12,7 +12,7 @@ from gscan_env.data.benchmark import DEV, TRAIN, Benchmark, Condition, benchmark
 from gscan_env.data.builder import TableBuilder
 from gscan_env.data.conditions import SHOTS
 from gscan_env.data.example import Example, scene_of
-from gscan_env.data.selection import Examples
+from gscan_env.data.selection import Choice, Examples
 from gscan_env.data.storage import Table
 from gscan_env.language.commands import Language
 from gscan_env.language.vocabulary import Vocabulary
@@ -21,6 +21,7 @@ from gscan_env.support.rng import Stream
 
 EXAM_PREFIX = "exam_"
 """An exam names each split by this and the letter of the authors' split of the same kind."""
+OWN_EXAMPLES = "own examples"
 _FEW_SHOT_SPLITS = ("cautiously", f"{EXAM_PREFIX}G")
 _NO_ROWS = np.zeros(0, np.int64)
 
@@ -43,12 +44,12 @@ class Dataset(Mapping[str, Examples]):
         held_out: Mapping[str, Condition] | None = None,
     ) -> None:
         self.table = table
-        self.source = dict(source or {"dataset": "own examples"})
+        self.source = dict(source or {"dataset": OWN_EXAMPLES})
         """The arguments with which `load` gives this data set."""
         self.reopen: Callable[[str], Dataset] | None = None
         """Loads it again, given its fingerprint, so that a pickle need not carry the rows."""
         names = sorted(rows, key=self.benchmark.split_order)
-        self._splits = {name: Examples(table, rows[name], name, self) for name in names}
+        self._splits = {name: Examples(table, rows[name], name, self, Choice()) for name in names}
         self._held_out = held_out
 
     @classmethod
@@ -79,12 +80,14 @@ class Dataset(Mapping[str, Examples]):
     def __getitem__(self, alias: str) -> Examples:
         name = self.benchmark.split_name(alias)
         if name in self._splits:
+            if alias != name and self.benchmark.split(name).letter and not self.letter(name):
+                raise UnknownSplitError(f"the hold-out {name!r} here is not the split {alias}")
             return self._splits[name]
         for match in self._splits:
             if match.lower() in (str(name).lower(), f"{EXAM_PREFIX}{alias}".lower()):
                 return self._splits[match]
         message = unknown("split", alias, self)
-        if letters := [letter for n in self if (letter := self.benchmark.split(n).letter)]:
+        if letters := [letter for n in self if (letter := self.letter(n))]:
             message += f", or the letters {', '.join(letters)}"
         for other, generated in self.benchmark.sets.items():
             if name in generated.splits and other != self.source["dataset"]:
@@ -108,11 +111,6 @@ class Dataset(Mapping[str, Examples]):
     def __repr__(self) -> str:
         sizes = ", ".join(f"{name} {len(examples):,}" for name, examples in self.items())
         return f"<Dataset {self.source['dataset']}: {sizes}>"
-
-    def _repr_html_(self) -> str:
-        from gscan_env.figures.notebook import dataset_html
-
-        return dataset_html(self)
 
     @property
     def benchmark(self) -> Benchmark:
@@ -150,6 +148,10 @@ class Dataset(Mapping[str, Examples]):
         if self._held_out is None:
             self._held_out = self.implied_conditions()
         return copy.deepcopy(dict(self._held_out))
+
+    def letter(self, name: str) -> str:
+        """What papers call one of its splits, if that is the benchmark's own."""
+        return self.benchmark.letter(name, self.held_out)
 
     def implied_conditions(self) -> dict[str, Condition]:
         """The conditions that the names of the splits imply, for a file that states none.

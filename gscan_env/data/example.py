@@ -11,7 +11,6 @@ from gscan_env.language.commands import split_command
 from gscan_env.language.vocabulary import END, ENGLISH
 from gscan_env.support.errors import GscanError, brief, unknown, whole_number
 from gscan_env.world.state import (
-    ACTION_NAMES,
     ALL_SHAPES,
     CODES,
     COLORS,
@@ -25,17 +24,16 @@ from gscan_env.world.state import (
     Object,
     Pose,
     World,
+    action_of,
     encode_grids,
     objects_in,
+    tokens_of,
 )
 
 MAX_WORDS = 100
 MAX_ACTIONS = 10_000
 MOST_REFERENCES = 3
 
-_ACTION_VALUES: dict[Any, int] = {
-    key: value for value, name in enumerate(ACTION_NAMES[:DONE]) for key in (name, value)
-}
 _ACTIONS = tuple(Action)
 _SMALL_NUMBERS = {str(number): number for number in range(MAX_GRID_SIZE + 1)}
 
@@ -115,27 +113,16 @@ def command_words(command: Any) -> tuple[str, ...]:
     return _checked_words(tuple(command))
 
 
-def _packed(actions: Sequence[Any]) -> bytes:
-    if len(actions) > MAX_ACTIONS:
-        raise GscanError(f"{len(actions):,} actions are past the limit of {MAX_ACTIONS:,}")
-    for action in actions:
-        if not isinstance(action, str | int | np.integer) or action not in _ACTION_VALUES:
-            raise GscanError(unknown("action", action, ACTION_NAMES[:DONE]))
-    return bytes(_ACTION_VALUES[action] for action in actions)
+def _demonstration(actions: Any) -> bytes:
+    tokens = tokens_of(actions)
+    if len(tokens) > MAX_ACTIONS:
+        raise GscanError(f"{len(tokens):,} actions are past the limit of {MAX_ACTIONS:,}")
+    if DONE in (packed := bytes(map(action_of, tokens))):
+        raise GscanError("a demonstration has no 'done'; leave it out")
+    return packed
 
 
-@lru_cache(maxsize=1 << 14)
-def _actions_of_text(text: str) -> bytes:
-    return _packed([name.strip() for name in text.split(",")] if text.strip() else [])
-
-
-def action_values(actions: Any) -> bytes:
-    """Actions from names or values, or from a text of names separated by commas."""
-    if isinstance(actions, str):
-        return _actions_of_text(actions)
-    if not isinstance(actions, Sequence | np.ndarray):
-        raise GscanError(f"actions are a list or a text with commas, not {brief(actions)}")
-    return _packed(list(actions))
+_demonstration_in_text = lru_cache(maxsize=1 << 14)(_demonstration)
 
 
 def make_scene(
@@ -170,7 +157,8 @@ def make_scene(
     cell = None if target is None else _cell("the target", target[0], target[1], size)
     if cell is not None and not cells[cell[0] * size + cell[1]]:
         raise GscanError(f"the target's cell, row {cell[0]}, column {cell[1]}, holds no object")
-    answer = None if actions is None else action_values(actions)
+    read = _demonstration_in_text if isinstance(actions, str) else _demonstration
+    answer = None if actions is None else read(actions)
     return Scene(command_words(command), size, cells, pose, cell, answer, boxes, listed)
 
 
@@ -247,11 +235,6 @@ class Example:
 
     def __hash__(self) -> int:
         return hash(self._parts())
-
-    def _repr_png_(self) -> bytes:
-        from gscan_env.figures.notebook import example_png
-
-        return example_png(self)
 
     def _parts(self) -> tuple[Any, ...]:
         return self.command, self.agent, self.objects, self.grid_size, self.target, self.actions

@@ -1,7 +1,7 @@
 """`Examples`: a split, or any selection from one, as a sequence and as arrays."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from gscan_env.language.command_list import CommandList
 from gscan_env.language.vocabulary import Vocabulary
 from gscan_env.support.errors import GscanError, brief, whole_number
 from gscan_env.support.rng import Stream
+from gscan_env.support.validation import plain
 from gscan_env.world.ragged import Ragged, combine_hashes, frozen
 from gscan_env.world.state import DONE, NO_ACTION, Scenes, encode_grids
 
@@ -38,6 +39,19 @@ class _BatchRow(Example, Mapping[str, np.ndarray]):
         return len(self._arrays)
 
 
+class Choice(NamedTuple):
+    """How some examples were taken from a whole split: by a condition, then by a seeded sample."""
+
+    filter: Mapping[str, Any] = {}
+    limit: int | None = None
+    seed: int = 0
+
+
+def part_caveat(filter: Mapping[str, Any]) -> str:
+    which = f"those in which {conditions_module.in_words(filter)}" if filter else "no seeded sample"
+    return f"These examples are only a part of the split: {which}."
+
+
 class Examples(Sequence[Example]):
     """The examples of a split, which also come as whole arrays for fast training.
 
@@ -45,29 +59,31 @@ class Examples(Sequence[Example]):
     """
 
     def __init__(
-        self, table: Table, rows: np.ndarray, name: str = "", dataset: "Dataset | None" = None
+        self,
+        table: Table,
+        rows: np.ndarray,
+        name: str = "",
+        dataset: "Dataset | None" = None,
+        choice: Choice | None = None,
     ) -> None:
         self.table = table
         self.rows = frozen(rows.astype(np.int64, copy=False))
         self.name = name
         self.dataset = dataset
         """The data set that they were taken from, which knows what is held out."""
+        self.choice = choice
+        """How they were taken from their split; None if in any other way, as by a slice."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         if self.dataset is not None and self.dataset.get(self.name) is self:
             return self.dataset.__getitem__, (self.name,)
-        return Examples, (self.table, self.rows, self.name, self.dataset)
+        return Examples, (self.table, self.rows, self.name, self.dataset, self.choice)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Examples":
         return self
 
     def __repr__(self) -> str:
         return f"<{len(self):,} examples of {self.name or self.table.benchmark.title}>"
-
-    def _repr_html_(self) -> str:
-        from gscan_env.figures.notebook import examples_html
-
-        return examples_html(self)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -114,6 +130,17 @@ class Examples(Sequence[Example]):
         # For a field of several numbers, taking whole records is the faster way.
         field = facts.take(self.rows)[name] if facts.dtype[name].shape else facts[name][self.rows]
         return field.astype(np.int64)
+
+    @property
+    def whole(self) -> "Examples":
+        """The split that they were taken from."""
+        return self.dataset.get(self.name, self) if self.dataset else self
+
+    @property
+    def indices(self) -> np.ndarray:
+        """Each one's position in that whole split."""
+        order = np.argsort(self.whole.rows)
+        return order[np.searchsorted(self.whole.rows, self.rows, sorter=order)]
 
     @property
     def commands(self) -> CommandList:
@@ -209,19 +236,22 @@ class Examples(Sequence[Example]):
                 f"the filter {brief(conditions)} leaves none of the {len(self):,} examples of "
                 f"{self.name or 'this set'}. Loosen it, or choose another split"
             )
+        choice = self.choice
+        if choice and choice.limit is None:
+            both = {"all": [choice.filter, conditions]} if choice.filter else conditions
+            return self._chosen(kept, Choice(plain("the filter", both)))
         return self[kept]
+
+    def _chosen(self, index: np.ndarray, choice: Choice | None) -> "Examples":
+        return Examples(self.table, self.rows[index], self.name, self.dataset, choice)
 
     def sample(self, count: int | None, seed: int = 0) -> "Examples":
         """A seeded random sample in the split's own order; everything if `count` is None."""
         if count is None or whole_number("the limit", count, 1) >= len(self):
             return self
-        return self[np.sort(Stream(seed, "sample").permutation(len(self))[:count])]
-
-    def conditions(self) -> dict[str, np.ndarray]:
-        """Which examples meet each condition of the benchmark's main set, such as B to H."""
-        benchmark = self.table.benchmark
-        names = next(iter(benchmark.sets.values())).splits
-        return {name: self.matches(each) for name, each in benchmark.conditions(names).items()}
+        drawn = np.sort(Stream(seed, "sample").permutation(len(self))[:count])
+        unsampled = self.choice if self.choice and self.choice.limit is None else None
+        return self._chosen(drawn, unsampled and Choice(unsampled.filter, count, seed))
 
     def equivalence_keys(self) -> np.ndarray:
         """Equal where command, actions and the target's cell are: gSCAN's duplicate test."""

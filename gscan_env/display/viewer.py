@@ -1,5 +1,6 @@
 """Watching rollouts side by side, saving them as a GIF, and playing by keyboard."""
 
+import io
 import math
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
@@ -13,7 +14,7 @@ from gscan_env.display.frame import Frame
 from gscan_env.display.picture import draw, side_by_side
 from gscan_env.display.screen import RENDER_FPS
 from gscan_env.display.window import CLOSED, Window
-from gscan_env.support.files import PathLike, atomic_write
+from gscan_env.support.files import PathLike, write_sealed
 from gscan_env.world.state import Action
 
 Panels = Sequence[Sequence[Frame]]
@@ -34,8 +35,6 @@ _ACTION_KEYS = {
     "return": Action.DONE,
     "enter": Action.DONE,
 }
-FILM_MARK = b"gscan-env film"
-"""Stands in each GIF, so that a command knows which films it may replace."""
 _QUIT = ("q", "escape", CLOSED)
 _LAST_FRAME_MILLISECONDS = 2000
 
@@ -59,16 +58,9 @@ def save_gif(episodes: Iterable[Panels], path: PathLike, fps: float = RENDER_FPS
             image = Image.fromarray(_moment(panels, step))
             images.append(image.quantize(palette=palette, dither=Image.Dither.NONE))
         durations += [round(1000 / fps)] * (length - 1) + [_LAST_FRAME_MILLISECONDS]
-    with atomic_write(path) as file:
-        images[0].save(
-            file,
-            "GIF",
-            save_all=True,
-            append_images=images[1:],
-            duration=durations,
-            loop=0,
-            comment=FILM_MARK,
-        )
+    film = io.BytesIO()
+    images[0].save(film, "GIF", save_all=True, append_images=images[1:], duration=durations, loop=0)
+    write_sealed(path, [film.getvalue()], "*")
 
 
 def watch(episode: Callable[[int], Panels], fps: float = RENDER_FPS) -> None:

@@ -19,7 +19,7 @@ from gscan_env.envs.task import Observation, Task
 from gscan_env.support.errors import GscanError, brief, unknown
 from gscan_env.support.rng import hash64
 from gscan_env.world.ragged import Ragged
-from gscan_env.world.state import DONE, NO_ACTION, Scenes, action_named
+from gscan_env.world.state import DONE, NO_ACTION, Scenes, action_of
 
 
 class EpisodeOverError(GscanError, ResetNeeded):
@@ -39,7 +39,7 @@ def by_number(actions: Any) -> Any:
         return actions
     if isinstance(actions, np.ndarray) and (actions.dtype.kind not in "UO" or not actions.ndim):
         return actions
-    return [action_named(action) if isinstance(action, str) else action for action in actions]
+    return [action_of(action) if isinstance(action, str) else action for action in actions]
 
 
 def info_of(index: Any, exact_match: Any, goal_reached: Any, reward_mode: int) -> dict[str, Any]:

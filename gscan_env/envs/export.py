@@ -18,7 +18,7 @@ from gscan_env.support.extras import require_extra
 from gscan_env.support.files import PathLike, atomic_write
 from gscan_env.world.state import decode_boxes, decode_grids
 
-ARRAYS_VERSION = 1
+ARRAYS_VERSION = 2
 _SINGLE = "observation"
 _STEP_KEYS = ("actions", "rewards", "terminations")
 _CHUNK = 1024
@@ -91,13 +91,19 @@ def export_arrays(
     captions: str | None = None,
     observation: str = "grid",
 ) -> None:
-    """Write `demonstration_arrays`, `vocabulary` and `version` to an .npz, in little memory."""
+    """Write `demonstration_arrays`, `vocabulary` and `version` to an .npz, in little memory.
+
+    With them go the data's `fingerprint`, the `split`, and each episode's `index` in it.
+    """
     sample = demonstration_arrays(examples[:1], reward, captions, observation)
     lengths = examples.lengths + 1
     whole = {
         "lengths": lengths,
         "vocabulary": np.array(examples.table.vocabulary.words),
         "version": np.array(ARRAYS_VERSION),
+        "fingerprint": np.array(examples.dataset.fingerprint if examples.dataset else ""),
+        "split": np.array(examples.name),
+        "index": examples.indices,
     }
 
     def column(key: str) -> Iterator[np.ndarray]:

@@ -19,7 +19,7 @@ from gscan_env.envs.observations import observer
 from gscan_env.envs.task import DatasetLike, Observation, Task, choose_split, narrowed
 from gscan_env.language.captions import caption, caption_level
 from gscan_env.support.errors import GscanError, brief, whole_number
-from gscan_env.world.state import Action, action_named
+from gscan_env.world.state import Action, action_of
 
 _FIRST = np.zeros(1, np.int64)
 
@@ -55,7 +55,7 @@ class GscanEnv(gym.Env[Any, Any]):
         data_options: further arguments of `gscan_env.load`, such as `grid_size`.
     """
 
-    metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012
+    metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}
 
     def __init__(
         self,
@@ -143,7 +143,7 @@ class GscanEnv(gym.Env[Any, Any]):
         if action is None:
             raise bad_action(action)
         if self._takes_names and isinstance(action, str):
-            action = action_named(action)
+            action = action_of(action)
         return self._advance(action)
 
     def set_filter(self, conditions: Mapping[str, Any] | None) -> None:

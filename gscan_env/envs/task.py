@@ -1,6 +1,5 @@
 """What an agent may know in advance, and which examples an environment draws from."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -15,7 +14,7 @@ from gscan_env.data.selection import Examples
 from gscan_env.envs.kernels import HISTORY
 from gscan_env.language.vocabulary import Vocabulary
 from gscan_env.loading.spec import default_dataset, load
-from gscan_env.support.errors import GscanError, brief, whole_number
+from gscan_env.support.errors import GscanError, brief, warn_of_idle, whole_number
 from gscan_env.support.files import PathLike
 from gscan_env.world.state import NO_ACTION, World
 
@@ -76,14 +75,13 @@ def choose_split(
         return load(name, k, data_seed, **data_options).nonempty(split)
     if unused := [*data_options, *([] if k is None else ["k"])]:
         raise GscanError(f"{', '.join(unused)} cannot change loaded data; pass it to load instead")
-    if data_seed:
-        warnings.warn("data_seed has no effect on loaded data; pass it to load", stacklevel=3)
+    warn_of_idle("the data is loaded already; pass it to load", {"data_seed": data_seed})
     if isinstance(dataset, Dataset):
         return dataset.nonempty(split)
     if not len(dataset):
         raise GscanError("the environment needs at least one example")
-    if split != TRAIN and dataset.table.benchmark.split_name(split) != dataset.name:
-        warnings.warn(f"split={split!r} has no effect: dataset is one split already", stacklevel=3)
+    other = split != TRAIN and dataset.table.benchmark.split_name(split) != dataset.name
+    warn_of_idle("dataset is one split already", {f"split={split!r}": other})
     return dataset
 
 

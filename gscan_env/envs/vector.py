@@ -31,7 +31,7 @@ class GscanVectorEnv(VectorEnv[Any, Any, np.ndarray]):
     In "human" mode the window shows the first environment.
     """
 
-    metadata: dict[str, Any] = {  # noqa: RUF012
+    metadata: dict[str, Any] = {
         "render_modes": list(RENDER_MODES),
         "render_fps": RENDER_FPS,
         "autoreset_mode": AutoresetMode.NEXT_STEP,

@@ -1,21 +1,25 @@
 """Reasons why a score is not what its label says."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from gscan_env.data.benchmark import DEV, TRAIN, Condition
-from gscan_env.data.conditions import SHOTS, in_words
+from gscan_env.data.conditions import SHOTS, in_words, spelled_alike
 from gscan_env.data.dataset import Dataset
-from gscan_env.data.selection import Examples
+from gscan_env.data.selection import Choice, Examples, part_caveat
 from gscan_env.loading.spec import DataSpec
-from gscan_env.support.errors import GscanError
+from gscan_env.records.training import Held, TrainingData
+from gscan_env.support.errors import GscanError, brief
 from gscan_env.world.ragged import among
 
 # Scenes are drawn at random, so in true data a few in a hundred thousand come out alike.
 _CHANCE_SHARE = 0.01
 _CHANCE_COPIES = 3
+UNKNOWN_DATA = "The agent's training data has changed or gone, and may have held this split."
 
 
 def _share(count: Any, total: int) -> str:
@@ -42,63 +46,74 @@ def _of_the_examples(examples: Examples, condition: Condition | None) -> Iterato
         yield f"{_share(surplus, total)} are repeated; one is there {most:,} times."
 
 
-class TrainingData:
-    """One data set that an agent learned from, as its run folder records it."""
+class Learned:
+    """A data set that an agent learned from: what its record says, and it itself if it is at hand.
 
-    def __init__(self, record: Mapping[str, Any], scored: Dataset) -> None:
-        self._record = record
-        self._train: Examples | None = None
-        self._questions: np.ndarray | None = None
-        try:
-            same = record["fingerprint"] == scored.fingerprint
-            dataset = scored if same else DataSpec.of(record["data"]).load(quiet=True)
-            if dataset.fingerprint == record["fingerprint"]:
-                self._train = dataset.nonempty(TRAIN)
-        except GscanError:
-            pass  # the file has gone; what the record says of its hold-outs must do
-        self._apart = self._train is not None and same and scored.table.generated
+    Args:
+        questions: the `questions_of` it, where a run folder keeps them.
+    """
 
-    def _held(self, condition: Condition) -> Iterator[str]:
-        allowed = condition.get(SHOTS, 0)
-        if self._train is None:
-            kept = [
-                c
-                for c in self._record.get("held_out", {}).values()
-                if c | {SHOTS: 0} == condition | {SHOTS: 0}
-            ]
-            if not kept:
-                yield (
-                    f"The agent's training data, {self._record['data']['dataset']}, has changed or "
-                    "gone, so it may have held what this split hides."
-                )
-                return
-            seen = kept[0].get(SHOTS, 0)
-        else:
-            try:
-                seen = int(self._train.matches(condition).sum())
-            except GscanError:  # the condition has a word that the training data lacks
-                seen = 0
-        if seen > allowed:
-            yield (
-                f"The agent was trained on {seen:,} examples in which {in_words(condition)}; "
-                f"this split allows {allowed:,}."
-            )
+    def __init__(
+        self, record: TrainingData, dataset: Dataset | None = None, questions: Any = None
+    ) -> None:
+        self.record, self._given, self._kept = record, dataset, questions
 
-    def caveats(self, examples: Examples, condition: Condition | None) -> Iterator[str]:
-        if condition:
-            yield from self._held(condition)
-        if self._train is not None and not self._apart and examples.name not in (TRAIN, DEV):
-            if self._questions is None:
-                self._questions = self._train.question_keys()
-            seen = int(among(examples.question_keys(), self._questions).sum())
-            if seen > _CHANCE_SHARE * len(examples):
-                yield f"The agent was trained on {_share(seen, len(examples))} of this split."
+    @classmethod
+    def of(cls, data: Dataset | Examples) -> "Learned":
+        if isinstance(data, Examples):
+            data = Dataset(data.table, {TRAIN: data.rows})
+        if not isinstance(data, Dataset):
+            raise GscanError(f"trained_on takes examples such as data['train'], not {brief(data)}")
+        return cls(TrainingData.of(data), data)
+
+    @cached_property
+    def _dataset(self) -> Dataset | None:
+        with suppress(GscanError):  # its file has gone
+            dataset = self._given or DataSpec.of(self.record.data).load(quiet=True)
+            return dataset if dataset.fingerprint == self.record.fingerprint else None
+        return None
+
+    @cached_property
+    def _questions(self) -> np.ndarray | None:
+        return questions_of(self._dataset) if self._kept is None and self._dataset else self._kept
+
+    def _held(self, condition: Condition) -> Held | None:
+        for held in self.record.held:
+            if spelled_alike(held.condition) == spelled_alike(condition):
+                return held
+        return Held.of(self._dataset, condition) if self._dataset else None
+
+    def caveats(self, examples: Examples, scored: Dataset) -> Iterator[str]:
+        if condition := scored.held_out.get(examples.name):
+            held, allowed = self._held(condition), condition.get(SHOTS, 0)
+            hidden = f"examples in which {in_words(condition)}; this split allows {allowed:,}."
+            if held is None:
+                yield UNKNOWN_DATA
+            if held and held.train > allowed:
+                yield f"The agent was trained on {held.train:,} {hidden}"
+            if held and held.dev > allowed:
+                yield f"The agent's checkpoint was picked on {held.dev:,} {hidden}"
+        apart = scored.table.generated and scored.fingerprint == self.record.fingerprint
+        if apart or examples.name in (TRAIN, DEV):
+            return
+        if self._questions is None:
+            yield UNKNOWN_DATA
+        elif (seen := among(examples.question_keys(), self._questions)).mean() > _CHANCE_SHARE:
+            yield f"The agent's train or dev had {_share(seen.sum(), len(examples))} of this split."
 
 
-def caveats(
-    examples: Examples, held_out: Mapping[str, Condition], trained_on: Sequence[TrainingData] = ()
-) -> list[str]:
+def questions_of(dataset: Dataset) -> np.ndarray:
+    """A hash of each question that training sees."""
+    keys = [dataset[split].question_keys() for split in (TRAIN, DEV) if split in dataset]
+    return np.concatenate([np.zeros(0, np.uint64), *keys])
+
+
+def caveats(examples: Examples, dataset: Dataset, learned: Sequence[Learned] = ()) -> list[str]:
     """Sentences about the score on some examples of one split. None means that it is clean."""
-    condition = held_out.get(examples.name)
-    found = [text for data in trained_on for text in data.caveats(examples, condition)]
-    return list(dict.fromkeys([*found, *_of_the_examples(examples, condition)]))
+    found = [text for data in learned for text in data.caveats(examples, dataset)]
+    choice = examples.choice or Choice()
+    open_to_it = examples.whole.filter(**choice.filter) if examples.choice else examples
+    if not np.isin(examples.whole.rows, open_to_it.rows).all():
+        found.append(part_caveat(choice.filter))
+    found += _of_the_examples(examples, dataset.held_out.get(examples.name))
+    return list(dict.fromkeys(found))

@@ -1,19 +1,23 @@
 """The policy protocol, and the two agents that need no training."""
 
-import operator
+import itertools
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from gscan_env.data.dataset import Dataset
 from gscan_env.data.selection import Examples
-from gscan_env.envs.episodes import bad_action
 from gscan_env.envs.task import Observation
+from gscan_env.evaluation.caveats import Learned
+from gscan_env.evaluation.sections import Section
+from gscan_env.records.code import class_digests
+from gscan_env.records.training import RunRecord
 from gscan_env.support.errors import GscanError
 from gscan_env.world.ragged import Ragged
-from gscan_env.world.state import DONE, Action, action_named
+from gscan_env.world.state import DONE, Action, action_of, tokens_of
 
 
 def batch_size_of(observation: Any) -> int:
@@ -49,18 +53,61 @@ class Insight:
         return self.grid_attention is not None or self.word_attention is not None
 
 
+class Origin(NamedTuple):
+    """What made a policy, for the record of its results."""
+
+    code: Mapping[str, str] | None = {}
+    training: RunRecord | None = None
+    weights: str | None = None
+    learned: Sequence[Learned] | None = None
+    """Every data set that it learned from; None if that is unknown."""
+    caveats: Sequence[str] = ()
+    seed: int | None = None
+    about: Mapping[str, Any] = {}
+    """Further fields of the record."""
+
+
+class PolicyParts:
+    """Every optional part of a policy, with what stands for it where a policy has none."""
+
+    observation: Any = "grid"
+    """The name of the observation that it wants."""
+    open_loop = False
+    """Whether it ignores every observation after the first, so that none need be made."""
+    result_entries: Mapping[str, Any] = {}
+    """Own entries at the top of a result."""
+    origin = Origin()
+
+    def __init__(self, policy: Any) -> None:
+        names = (name for name in vars(PolicyParts) if name[0] != "_" and hasattr(policy, name))
+        vars(self).update({name: getattr(policy, name) for name in names})
+        if not isinstance(vars(self).get("origin"), Origin):
+            self.origin = Origin(class_digests(type(policy)))
+
+    def reset(self, observation: Any) -> None:
+        """Take the first observation of a new batch."""
+
+    def inspect(self, observation: Any) -> Insight | None:
+        """Attention and notes for one example."""
+        return None
+
+    def analyze(self, dataset: Dataset) -> dict[str, Any]:
+        """A result's `analysis`. Like the next two, it is called once all actions are fixed."""
+        return {}
+
+    def diagnose(self, rollouts: Any) -> dict[str, Any]:
+        """Own entries in one split of a result."""
+        return {}
+
+    def report_sections(self, result: Any) -> Sequence[Section]:
+        """Own tables, notes and heat maps in the report."""
+        return ()
+
+
 def _sequence(plan: Any) -> bytes:
-    if isinstance(plan, str):
-        plan = plan.split(",") if plan.strip() else []
-    values = []
-    for action in plan.tolist() if hasattr(plan, "tolist") else plan:
-        value = action_named(action) if isinstance(action, str) else operator.index(action)
-        if value == DONE:
-            break
-        if not 0 <= value < DONE:
-            raise bad_action(value)
-        values.append(value)
-    return bytes(values)
+    return bytes(
+        itertools.takewhile(lambda action: action != DONE, map(action_of, tokens_of(plan)))
+    )
 
 
 class Planner(ABC):
@@ -117,6 +164,8 @@ class Oracle(Replay):
     Where it cannot, because a command is outside the grammar, it follows the demonstration.
     """
 
+    origin = Origin(learned=())
+
     def __init__(self) -> None:
         super().__init__(Ragged.of([]))
 
@@ -127,6 +176,8 @@ class Oracle(Replay):
 
 class RandomPolicy:
     """Takes seeded uniform actions: the floor against which a score can be read."""
+
+    origin = Origin(learned=())
 
     def __init__(self, seed: int = 0) -> None:
         self._rng = np.random.default_rng(seed)

@@ -8,7 +8,7 @@ from gscan_env.data.dataset import Dataset
 from gscan_env.data.formats.lexicon import rules_entry
 from gscan_env.data.formats.records import situation_json
 from gscan_env.evaluation.rollout import Rollouts
-from gscan_env.support.files import PathLike, atomic_write
+from gscan_env.support.files import PathLike, write_sealed
 from gscan_env.world.state import ACTION_NAMES
 
 
@@ -17,23 +17,25 @@ def _names_json(actions: bytes) -> str:
     return json.dumps([ACTION_NAMES[action] for action in actions])
 
 
-def _records(name: str, rollouts: Rollouts) -> Iterator[str]:
-    table, accuracies = rollouts.examples.table, 100 * rollouts.token_accuracy
+def _records(name: str, rollouts: Rollouts, fingerprint: str) -> Iterator[str]:
+    examples, accuracies = rollouts.examples, 100 * rollouts.token_accuracy
+    table, narrowed = examples.table, examples.choice is None or examples.choice.filter
+    about = {"split": name, "fingerprint": fingerprint}
 
     @cache
     def command(i: int) -> str:
         words = table.commands[i]
         entries = {
-            "split": name,
+            "out_of": len(examples.whole if narrowed else examples),
             "input": words,
             "meaning": table.language.to_english(words),
             "derivation": [table.benchmark.dialect.entries(table.commands, i)[0]["derivation"]],
             "attention_weights_input": [],
             "attention_weights_situation": [],
         }
-        return json.dumps(entries)[1:-1]
+        return json.dumps(about | entries)[1:-1]
 
-    for i, row in enumerate(rollouts.examples.rows):
+    for i, row in enumerate(examples.rows):
         yield (
             f"{command(int(table.facts[row]['command']))}, "
             f'"prediction": {_names_json(rollouts.actions[i].tobytes())}, '
@@ -44,17 +46,17 @@ def _records(name: str, rollouts: Rollouts) -> Iterator[str]:
         )
 
 
-def write_predictions(rollouts: Mapping[str, Rollouts], dataset: Dataset, path: PathLike) -> None:
-    """Besides the authors' keys, a record has `split`, `meaning`, and `stopped` (it said DONE).
+def write_predictions(
+    rollouts: Mapping[str, Rollouts], dataset: Dataset, path: PathLike, made_by: str
+) -> None:
+    """A record has the authors' keys, and those of ours that the manual lists.
 
-    The first also has the data's `rules`, if it has any, so that its targets can be checked.
+    The first also has `made_by`, a digest of the record, and
+    the data's `rules`, so that its targets can be checked.
     """
-    rules = rules_entry(dataset)
-    separator, extra = "[\n", f", {json.dumps(rules)[1:-1]}" if rules else ""
-    with atomic_write(path) as file:
-        for name, each in rollouts.items():
-            for record in _records(name, each):
-                file.write(f"{separator}{{{record}{extra}}}".encode())
-                separator, extra = ",\n", ""
-        file.write(b"\n]\n")
+    first = {"made_by": made_by} | rules_entry(dataset)
+    opening = f"[\n{json.dumps(first)[:-1]}, "
+    records = (r for k, each in rollouts.items() for r in _records(k, each, dataset.fingerprint))
+    parts = (("},\n{" if i else opening) + record for i, record in enumerate(records))
+    write_sealed(path, map(str.encode, parts), ', "checksum": "*"}\n]\n')
     _names_json.cache_clear()

@@ -9,32 +9,31 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gscan_env.data.builder import TableBuilder
+from gscan_env.data.conditions import SHOTS
 from gscan_env.data.dataset import Dataset
 from gscan_env.data.example import MAX_ACTIONS, command_words, number
 from gscan_env.data.formats.jsonstream import JsonStream
 from gscan_env.data.formats.lexicon import Glosses, language_of, stated_hold_outs
 from gscan_env.data.formats.records import parse_record
 from gscan_env.data.formats.sources import open_text
-from gscan_env.data.selection import Examples
+from gscan_env.data.selection import Examples, part_caveat
 from gscan_env.evaluation.caveats import caveats
-from gscan_env.evaluation.policy import Replay
+from gscan_env.evaluation.policy import Origin, Replay
 from gscan_env.evaluation.results import Result
 from gscan_env.evaluation.rollout import BATCH_SIZE, roll_out
-from gscan_env.evaluation.scores import summarize
+from gscan_env.evaluation.scores import plan_result, summarize
 from gscan_env.loading.spec import load
 from gscan_env.support.errors import GscanError, brief, whole_number
-from gscan_env.support.files import PathLike
+from gscan_env.support.files import PathLike, file_digest
 from gscan_env.world.ragged import Ragged
-from gscan_env.world.state import ACTION_NAMES, DONE, STAY
+from gscan_env.world.state import DONE, STAY, action_of, tokens_of
 
 UNNAMED_SPLIT = "predictions"
 _ACTIONS_A_BATCH = 2**20
 """A batch has room for the longest answer in every row, so long answers make batches smaller."""
+_SAME_DATA = "Give the data, and the options such as --k, on which the predictions were made"
 _START_TOKENS = ("<sos>", "<start>", "<bos>", "<s>")
-_END_TOKENS = ("<eos>", "<end>", "</s>", "done", DONE)
-_ACTIONS: dict[str | int, int] = {
-    key: value for value, name in enumerate(ACTION_NAMES[:DONE]) for key in (name, value)
-}
+_END_TOKENS = ("<eos>", "<end>", "</s>")
 
 
 class _Answer(NamedTuple):
@@ -45,21 +44,17 @@ class _Answer(NamedTuple):
 
 
 def _answer(record: dict[str, Any]) -> _Answer:
-    tokens = record["prediction"]
-    if isinstance(tokens, str):
-        tokens = tokens.split(",") if tokens.strip() else []
-    if not isinstance(tokens, list):
-        raise GscanError(f"a prediction is a list or a text with commas, not {brief(tokens)}")
     actions, odd = bytearray(), False
-    for position, token in enumerate(tokens):
-        token = token.strip().lower().replace("_", " ") if isinstance(token, str) else token
-        if token in _END_TOKENS:
-            break
-        if type(token) in (str, int) and token in _ACTIONS:
-            actions.append(_ACTIONS[token])
-        elif position or token not in _START_TOKENS:
-            actions.append(STAY)
-            odd = True
+    for position, token in enumerate(tokens_of(record["prediction"])):
+        word = token.strip().lower() if isinstance(token, str) else token
+        if position or word not in _START_TOKENS:
+            try:
+                action = DONE if word in _END_TOKENS else action_of(token)
+            except GscanError:
+                action, odd = STAY, True
+            if action == DONE:
+                break
+            actions.append(action)
     stopped = record.get("stopped") is not False and len(actions) <= MAX_ACTIONS
     return _Answer(bytes(actions[:MAX_ACTIONS]), stopped, odd)
 
@@ -84,6 +79,7 @@ class _OwnScenes:
         self._header: dict[str, Any] = {}
         self._rows: dict[str, list[int]] = {}
         self._answers: list[_Answer] = []
+        self._out_of: dict[int, Any] = {}
 
     def add(self, record: dict[str, Any]) -> None:
         if "situation" not in record and "index" in record:
@@ -94,9 +90,9 @@ class _OwnScenes:
             self._builder.keys.update(re.findall(r"[\w$]+", str(record.get("derivation"))))
         self._builder.add(scene)
         self._glosses.add(scene.command, record.get("meaning"))
-        self._rows.setdefault(str(record.get("split", UNNAMED_SPLIT)), []).append(
-            len(self._answers)
-        )
+        row = len(self._answers)
+        self._rows.setdefault(str(record.get("split", UNNAMED_SPLIT)), []).append(row)
+        self._out_of[row] = record.get("out_of")
         self._answers.append(_answer(record))
 
     def finish(self, path: PathLike) -> tuple[Dataset, dict[str, list[_Answer | None]]]:
@@ -108,6 +104,13 @@ class _OwnScenes:
         arrays = {name: np.array(each) for name, each in rows.items()}
         dataset = Dataset(table, arrays, {"dataset": str(path)}, stated_hold_outs(self._header))
         return dataset, {name: [self._answers[row] for row in rows[name]] for name in dataset}
+
+    def doubts(self, examples: Examples) -> list[str]:
+        """Only a file of ours says how many examples make its split, or its seeded sample."""
+        whole = self._out_of[examples.rows[0]]
+        if whole is None and examples.table.benchmark.split(examples.name).letter:
+            return ["Nothing shows that these examples are the whole split. Score with --dataset."]
+        return [part_caveat({})] * (isinstance(whole, int) and len(examples) < whole)
 
 
 def _scene_of(record: dict[str, Any]) -> Any:
@@ -125,6 +128,7 @@ class _KnownScenes:
         self._dataset = dataset
         self._answers: dict[str, dict[int, _Answer]] = {}
         self._places: dict[str, dict[bytes, list[int]]] = {}
+        self._by_index_alone: set[str] = set()
 
     def _by_scene(self, record: dict[str, Any], name: str) -> list[int]:
         if name not in self._places:
@@ -139,6 +143,11 @@ class _KnownScenes:
 
     def _locate(self, record: dict[str, Any]) -> tuple[Examples, list[int]]:
         dataset, split = self._dataset, record.get("split")
+        if record.get("fingerprint", dataset.fingerprint) != dataset.fingerprint:
+            raise GscanError(
+                f"it answers the data with the fingerprint {brief(record['fingerprint'])}, and "
+                f"this is {dataset.fingerprint}. {_SAME_DATA}"
+            )
         if "index" in record or "situation" not in record:
             if split is None:
                 raise GscanError("it names no split; add the key 'split', or give --split")
@@ -146,9 +155,10 @@ class _KnownScenes:
             index = whole_number("index", number(record["index"]), 0, len(examples) - 1)
             if "input" in record and command_words(record["input"]) != examples[index].command:
                 raise GscanError(
-                    f"its command is not that of example {index} of {examples.name}. "
-                    "Give the data, and the options, on which the predictions were made"
+                    f"its command is not that of example {index} of {examples.name}. {_SAME_DATA}"
                 )
+            if record.keys().isdisjoint(("input", "fingerprint")):
+                self._by_index_alone.add(examples.name)
             return examples, [index]
         for name in [*dataset.test_splits, *dataset] if split is None else [str(split)]:
             if indices := self._by_scene(record, dataset[name].name):
@@ -172,11 +182,22 @@ class _KnownScenes:
         if not self._answers:
             raise GscanError("there are no predictions")
         dataset = self._dataset
+        for name in self._by_index_alone:
+            given, size = len(self._answers[name]), len(dataset[name])
+            if SHOTS in dataset.held_out.get(name, {}) and given < size:
+                raise GscanError(
+                    f"it answers {given:,} of the {size:,} examples of {name}, whose indices shift "
+                    f"with its shots. {_SAME_DATA}, or give each record its data's fingerprint"
+                )
         return dataset, {
             name: [self._answers[name].get(index) for index in range(len(dataset[name]))]
             for name in dataset
             if name in self._answers
         }
+
+    def doubts(self, examples: Examples) -> list[str]:
+        missing = len(examples) - len(self._answers[examples.name])
+        return [f"{missing:,} examples have no answer, and count as wrong."] * bool(missing)
 
 
 def _key(words: tuple[str, ...], cells: Any, boxes: Any, pose: Any) -> bytes:
@@ -184,7 +205,7 @@ def _key(words: tuple[str, ...], cells: Any, boxes: Any, pose: Any) -> bytes:
     return ",".join(words).encode() + bytes(cells) + bytes(pose) + (boxes if any(boxes) else b"")
 
 
-def _summary(examples: Examples, given: list[_Answer | None], dataset: Dataset) -> dict[str, Any]:
+def _summary(examples: Examples, given: list[_Answer | None], reasons: list[str]) -> Any:
     answers = [answer or _Answer() for answer in given]
     predictions = Ragged.of(answer.actions for answer in answers)
     # The file's author chose the step limit; ours must not cut a prediction short.
@@ -199,7 +220,6 @@ def _summary(examples: Examples, given: list[_Answer | None], dataset: Dataset) 
         exact_match=replayed.exact_match & stopped & ~odd,
         goal_reached=replayed.goal_reached & stopped & ~odd,
     )
-    reasons = caveats(examples, dataset.held_out)
     counts = {"odd_tokens": int(odd.sum()), "missing": given.count(None)}
     return summarize(replayed, reasons) | {key: count for key, count in counts.items() if count}
 
@@ -228,7 +248,7 @@ def score_predictions(
     if dataset is not None and not isinstance(dataset, Dataset):
         dataset = load(dataset)
     records = _OwnScenes() if dataset is None else _KnownScenes(dataset)
-    with open_text(Path(path).expanduser()) as file:
+    with open_text(file_path := Path(path).expanduser()) as file:
         for row, record in enumerate(_each_record(JsonStream(file))):
             try:
                 if not isinstance(record, dict):
@@ -241,6 +261,11 @@ def score_predictions(
             except KeyError as error:
                 raise GscanError(f"record {row}: the key {error} is missing") from None
         dataset, answers = records.finish(path)
-    splits = {name: _summary(dataset[name], each, dataset) for name, each in answers.items()}
-    about = {"agent": Path(path).name, "from_predictions": True}
-    return Result.of(dataset, splits, label, training_seed, **about)
+    chosen = {name: dataset[name] for name in answers}
+    origin = Origin(weights=file_digest(file_path) if file_path.is_file() else None)
+    about = {"agent": file_path.name, "label": label, "training_seed": training_seed}
+    result = plan_result(dataset, chosen, origin, from_predictions=True, **about)
+    for name, each in chosen.items():
+        reasons = [*records.doubts(each), *caveats(each, dataset)]
+        result.splits[name] = _summary(each, answers[name], reasons)
+    return result

@@ -6,22 +6,36 @@ import os
 import platform
 import zlib
 from collections.abc import Mapping
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic import ConfigDict, NonNegativeInt, PositiveInt
+from typing_extensions import TypedDict
 
-from gscan_env.data.benchmark import DEFAULT_BENCHMARK, Benchmark, benchmark_named
+from gscan_env.data.benchmark import Condition, benchmark_named
+from gscan_env.data.conditions import spelled_alike
 from gscan_env.data.dataset import Dataset
 from gscan_env.data.selection import Examples
-from gscan_env.support.errors import GscanError, brief, unknown, whole_number
+from gscan_env.evaluation.sections import NoteSection, StoredSection
+from gscan_env.records import differences as names
+from gscan_env.records.differences import Fact, code_fact, data_fact, digest_of, file_name
+from gscan_env.records.stored import Document
+from gscan_env.records.training import RunRecord, TrainingData, setting_facts
+from gscan_env.support.errors import GscanError, unknown, whole_number
 from gscan_env.support.extras import require_extra
-from gscan_env.support.files import PathLike, read_json, write_json
-from gscan_env.support.markup import html_table
+from gscan_env.support.tables import TextTable, noted
 
-RESULT_FORMAT, RESULT_VERSION = "gscan-env result", 2
+RESULT_FORMAT = "gscan-env result"
 METRICS = ("exact_match", "token_accuracy", "goal_reached")
+NUMBERS = ("examples", *METRICS)
+UNCHECKED = "Not checked: the training data is unknown, so no leak could be found."
+_COUNTS = {
+    "odd_tokens": "Answers with a token that is no action, each counted as wrong",
+    "unreadable": "Replies that could not be read, each counted as wrong",
+}
 
 
 def hardware() -> str:
@@ -44,81 +58,135 @@ def pack_outcomes(examples: Examples, exact_match: np.ndarray) -> dict[str, str]
     return {"examples": examples_digest(examples), "exact_match": base64.b64encode(bits).decode()}
 
 
-class Result(dict[str, Any]):
-    """The scores of one agent on one data set: a plain dictionary, with a few conveniences."""
+class Scores(TypedDict):
+    """One split of a result. A policy's `diagnose` may add entries."""
+
+    __pydantic_config__ = ConfigDict(extra="allow", allow_inf_nan=False)  # type: ignore[misc]
+    examples: PositiveInt
+    exact_match: float
+    token_accuracy: float
+    goal_reached: float
+    caveats: list[str]
+    checked: bool
+    """False if the training data is unknown, so that no caveat about it could be found."""
+    breakdowns: dict[str, dict[str, dict[str, int | float]]]
+    failures: dict[str, dict[str, Any]]
+    endings: dict[str, dict[str, Any]]
+    paths: dict[str, list[str]]
+    outcomes: dict[str, str] | None
+
+
+class Result(Document):
+    """The scores of one agent on one data set, with the record of all that made them.
+
+    It reads as its JSON does: `result["splits"]["random"]["exact_match"]`.
+    """
+
+    model_config = ConfigDict(extra="allow")
+    format: str = RESULT_FORMAT
+    version: int = 3
+    release: str = ""
+    hardware: str = ""
+    command: str = ""
+    agent: str = ""
+    opened_as: list[str] = []
+    """The agent's name and options, as `gscan watch` takes them."""
+    label: str = ""
+    training_seed: NonNegativeInt | None = None
+
+    training: RunRecord | None = None
+    trained_on: list[TrainingData] = []
+    """What an own loop was said to have trained on."""
+    weights: str | None = None
+    """The checksum of the weights, or of a file of predictions."""
+    code: dict[str, str] | None = {}
+    """As it was when the agent was scored."""
+    settings: dict[str, Any] = {}
+    """The arguments of a policy's factory."""
+    contents: dict[str, str | None] = {}
+    observation: str = "grid"
+    observation_asked: str | None = None
+
+    benchmark: str
+    data: dict[str, Any]
+    fingerprint: str
+    held_out: dict[str, Condition]
+    filter: dict[str, Any] = {}
+    subset: str | None = None
+    """A digest of the examples, if neither a filter nor a sample chose them."""
+    limit: int | None = None
+    seed: int = 0
+
+    analysis: dict[str, Any] = {}
+    sections: list[StoredSection] = []
+    splits: dict[str, Scores] = {}
 
     @classmethod
-    def of(
-        cls,
-        dataset: Dataset,
-        splits: dict[str, Any],
-        label: str | None = None,
-        training_seed: int | None = None,
-        **about: Any,
-    ) -> "Result":
-        """A result for the summaries of `splits`, with what it takes to know the data again."""
-        if label is not None:
-            if not isinstance(label, str) or not label.strip():
-                raise GscanError(f"a label is a text that is not empty, not {brief(label)}")
-            about["label"] = label
-        if training_seed is not None:
-            about["training_seed"] = whole_number("training_seed", training_seed, 0)
-        return cls(
-            format=RESULT_FORMAT,
-            version=RESULT_VERSION,
-            release=version("gscan-env"),
-            hardware=hardware(),
-            benchmark=dataset.benchmark.name,
-            data=dataset.source,
-            fingerprint=dataset.fingerprint,
-            held_out=dataset.held_out,
-            **about,
-            splits=splits,
+    def of(cls, dataset: Dataset, **about: Any) -> "Result":
+        """A result on some data, as yet without scores."""
+        about |= {"release": version("gscan-env"), "hardware": hardware(), "data": dataset.source}
+        about |= {"benchmark": dataset.benchmark.name, "fingerprint": dataset.fingerprint}
+        if about.get("training_seed") is not None:
+            about["training_seed"] = whole_number("training_seed", about["training_seed"], 0)
+        return cls.model_validate(
+            about | {"label": str(about["label"]), "held_out": dataset.held_out}
         )
 
-    @classmethod
-    def read(cls, path: PathLike) -> "Result":
-        """Open a file that `save`, `--json` or a sweep has written, in any release."""
-        return cls(read_json(Path(path).expanduser(), RESULT_FORMAT, RESULT_VERSION))
+    def facts(self) -> dict[str, Fact]:
+        """All that decides its scores."""
+        run = self.training.facts() if self.training else {}
+        own = {k: spelled_alike(c) for k, c in self.held_out.items() if not self.letter(k)}
+        data = self.fingerprint + (f" with {digest_of(own)[:6]}" if own else "")
+        kind = "predictions" if "from_predictions" in self else self.agent.rpartition(":")[2]
+        facts = {names.KIND: Fact(kind), names.CODE: code_fact(self.code)} | run
+        facts |= setting_facts(self.settings, self.contents, [])
+        edited = self.training and self.code != self.training.code
+        return facts | {
+            "code at scoring": code_fact(self.code) if edited else Fact("as in training"),
+            "own training data": Fact.of([each.fingerprint for each in self.trained_on]),
+            "observation": Fact(self.observation_asked or "grid"),
+            names.SEED: Fact.of(self.training_seed),
+            names.WEIGHTS: Fact(self.weights or (None if run or kind == "predictions" else "none")),
+            names.DATA: data_fact(data, self.data, self.held_out),
+            names.SAMPLE: Fact(f"of {self.limit:,} by seed {self.seed}" if self.limit else "none"),
+            names.PART: Fact(self.subset or spelled_alike(self.filter) or "all"),
+            names.SPLITS: Fact(" ".join(sorted(self.splits))),
+        }
 
-    def save(self, path: PathLike) -> None:
-        """Write it as JSON, for `gscan report` and `gscan compare`."""
-        write_json(path, self)
+    def letter(self, split: str) -> str:
+        """What papers call a split; nothing for a user's own hold-out."""
+        return benchmark_named(self.benchmark).letter(split, self.held_out)
+
+    def split_name(self, alias: str) -> str:
+        """The name of one of its splits, from a name, a letter or an official key."""
+        name = alias if alias in self.splits else benchmark_named(self.benchmark).split_name(alias)
+        if name not in self.splits:
+            raise GscanError(unknown("split of this result", alias, self.splits))
+        return name
 
     @property
-    def benchmark(self) -> Benchmark:
-        """The benchmark of its data."""
-        return benchmark_named(self.get("benchmark", DEFAULT_BENCHMARK))
+    def notes(self) -> list[str]:
+        """The sentences that stand beside the agent's scores."""
+        return [f"{s.title}: {s.text}" for s in self.sections if isinstance(s, NoteSection)]
 
-    @property
-    def training(self) -> Mapping[str, Any]:
-        """The record of the run that was scored; empty for an agent from elsewhere."""
-        return self.get("training") or {}
-
-    @property
-    def label(self) -> str:
-        """What reports call the agent."""
-        return str(self.get("label") or self.training.get("kind") or self.get("agent") or "")
-
-    @property
-    def training_seed(self) -> int:
-        """The seed by which a report tells the runs of one agent apart."""
-        own = self.training.get("settings", self).get("seed")
-        return int(self.get("training_seed", own) or 0)
+    def remarks(self, split: str) -> list[str]:
+        """All that a reader must know of one score: its caveats, and what was not counted."""
+        scores: Mapping[str, Any] = self.splits[split]
+        counts = [f"{text}: {scores[key]:,}." for key, text in _COUNTS.items() if scores.get(key)]
+        caveats = [f"Caveat: {caveat}" for caveat in scores["caveats"]]
+        return [*caveats, *counts, *[UNCHECKED] * (not scores["checked"])]
 
     def outcomes(self, split: str) -> np.ndarray | None:
-        """Whether each example was an exact match; None in a result of format version 1."""
-        scores = self["splits"][split]
-        if "outcomes" not in scores:
+        """Whether each example was an exact match; None if that was never recorded."""
+        count, outcomes = self.splits[split]["examples"], self.splits[split]["outcomes"]
+        if outcomes is None:
             return None
-        try:
-            packed = base64.b64decode(scores["outcomes"]["exact_match"])
-            bits = zlib.decompressobj().decompress(packed, scores["examples"] // 8 + 1)
-            if len(bits) * 8 < scores["examples"]:
-                raise ValueError
-        except (ValueError, KeyError, TypeError, zlib.error):
-            raise GscanError(f"the outcomes of {self.label} are damaged; evaluate again") from None
-        return np.unpackbits(np.frombuffer(bits, np.uint8), count=scores["examples"]).astype(bool)
+        with suppress(ValueError, KeyError, zlib.error):
+            packed = base64.b64decode(outcomes["exact_match"])
+            bits = np.frombuffer(zlib.decompressobj().decompress(packed, count // 8 + 1), np.uint8)
+            if len(bits) * 8 >= count:
+                return np.unpackbits(bits, count=count).astype(bool)
+        raise GscanError(f"the outcomes of {self.label} are damaged; evaluate again")
 
     def to_frame(self, by: str | None = None) -> Any:
         """A pandas data frame with a row for each split, or for each value of a breakdown in it."""
@@ -126,21 +194,29 @@ class Result(dict[str, Any]):
         import pandas as pd
 
         rows = []
-        for split, scores in self["splits"].items():
+        for split, scores in self.splits.items():
             if by is not None and by not in scores["breakdowns"]:
                 raise GscanError(unknown("breakdown", by, scores["breakdowns"]))
-            parts = {None: scores} if by is None else scores["breakdowns"][by]
+            parts: Any = {None: scores} if by is None else scores["breakdowns"][by]
             for value, part in parts.items():
                 row = {"agent": self.label, "seed": self.training_seed, "split": split}
-                row |= {} if by is None else {by: value}
-                row |= {key: part[key] for key in ("examples", *METRICS)}
-                rows.append(row | {"caveats": " ".join(scores.get("caveats", ()))})
+                row |= ({} if by is None else {by: value}) | {key: part[key] for key in NUMBERS}
+                caveats = " ".join(scores["caveats"])
+                rows.append(row | {"caveats": caveats, "checked": scores["checked"]})
         return pd.DataFrame(rows)
 
+    def table(self) -> TextTable:
+        """Each split's scores, with its caveats and with what is built into the agent."""
+        rows = []
+        for name, scores in self["splits"].items():
+            title = benchmark_named(self.benchmark).title_of(name, self.held_out)
+            rows.append([noted(title, self.remarks(name)), *(scores[key] for key in NUMBERS)])
+        title = (
+            f"{self.label} on {file_name(self.data['dataset'])} (fingerprint {self.fingerprint})"
+        )
+        return TextTable(
+            title, ["split", *(n.replace("_", " ") for n in NUMBERS)], rows, self.notes
+        )
+
     def _repr_html_(self) -> str:
-        rows = [
-            [name, s["examples"], *(s[m] for m in METRICS), " ".join(s.get("caveats", ()))]
-            for name, s in self["splits"].items()
-        ]
-        header = ["split", "examples", *(metric.replace("_", " ") for metric in METRICS), "caveats"]
-        return html_table(f"{self.label} on {self['data']['dataset']}", header, rows)
+        return self.table().to_html()

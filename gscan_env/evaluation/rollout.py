@@ -10,7 +10,7 @@ from gscan_env.data.selection import Examples
 from gscan_env.display.frame import Frame, Outcome
 from gscan_env.envs.episodes import Episodes, by_number
 from gscan_env.envs.task import Observation, Task
-from gscan_env.evaluation.policy import Insight, Oracle, Policy, Replay
+from gscan_env.evaluation.policy import Insight, Oracle, Policy, PolicyParts, Replay
 from gscan_env.evaluation.traces import trace
 from gscan_env.evaluation.views import ObservationLike, View, view_for
 from gscan_env.support.errors import GscanError, whole_number
@@ -51,11 +51,6 @@ class Rollouts:
     def __len__(self) -> int:
         return len(self.examples)
 
-    def _repr_html_(self) -> str:
-        from gscan_env.figures.notebook import rollouts_html
-
-        return rollouts_html(self)
-
     def frames(self, i: int, title: str = "", insight: Insight | None = None) -> list[Frame]:
         """Episode `i` from its first moment to its last."""
         example, seen = self.examples[i], insight or Insight()
@@ -87,13 +82,11 @@ def first_observation(examples: Examples) -> Observation:
 def _run_batch(policy: Policy, examples: Examples, task: Task, view: View) -> Episodes:
     episodes = Episodes.on_each(examples, task)
     observation = view.reset(episodes)
-    if hasattr(policy, "reset"):
-        policy.reset(observation)
-    open_loop = getattr(policy, "open_loop", False)
+    (parts := PolicyParts(policy)).reset(observation)
     while not episodes.over.all():
         actions = policy.act(observation)
         try:
-            observation = view.step(episodes, by_number(actions), not open_loop)
+            observation = view.step(episodes, by_number(actions), not parts.open_loop)
         except GscanError as error:
             raise GscanError(f"the agent's act() returned a bad answer: {error}") from None
     return episodes
@@ -140,9 +133,6 @@ def insight_into(
     policy: Policy, example: Examples, observation: ObservationLike = None
 ) -> Insight | None:
     """What a policy tells of its view of one example, if it has the hook `inspect`."""
-    if not hasattr(policy, "inspect"):
-        return None
     task = Task.of(example)
-    return policy.inspect(
-        view_for(policy, task, observation).reset(Episodes.on_each(example, task))
-    )
+    first = view_for(policy, task, observation).reset(Episodes.on_each(example, task))
+    return PolicyParts(policy).inspect(first)

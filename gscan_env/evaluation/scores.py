@@ -9,16 +9,17 @@ from gscan_env.data.conditions import clause_attributes
 from gscan_env.data.dataset import Dataset
 from gscan_env.data.selection import Examples
 from gscan_env.display.frame import ACTION_LETTERS
-from gscan_env.evaluation.caveats import TrainingData, caveats
+from gscan_env.evaluation.caveats import UNKNOWN_DATA, Learned, caveats
 from gscan_env.evaluation.endings import endings, paths
 from gscan_env.evaluation.failures import FAILURE_KINDS, failure_kinds
-from gscan_env.evaluation.policy import Policy
-from gscan_env.evaluation.results import METRICS, Result, pack_outcomes
+from gscan_env.evaluation.policy import Origin, Policy, PolicyParts
+from gscan_env.evaluation.results import METRICS, Result, examples_digest, pack_outcomes
 from gscan_env.evaluation.rollout import BATCH_SIZE, Rollouts, roll_out
 from gscan_env.evaluation.views import ObservationLike, observation_for
 from gscan_env.support.errors import GscanError
 from gscan_env.support.progress import progress_bar
 from gscan_env.support.rng import Stream
+from gscan_env.support.validation import plain
 
 BREAKDOWNS = ("verb", "adverb", "phrase", "direction", "distance", "length")
 """A benchmark with clauses adds the relation and the pattern."""
@@ -66,13 +67,14 @@ def _failures(rollouts: Rollouts) -> dict[str, Any]:
     return failures
 
 
-def summarize(rollouts: Rollouts, reasons: list[str]) -> dict[str, Any]:
+def summarize(rollouts: Rollouts, reasons: list[str], checked: bool = False) -> Any:
     """One split's scores in percent, overall and broken down, with `reasons` as its caveats."""
     metrics = {name: getattr(rollouts, name) for name in METRICS}
     examples = rollouts.examples
     attributes = (*BREAKDOWNS, *clause_attributes(examples))
     return _averages(metrics, ["all"], np.zeros(len(examples), np.int64))["all"] | {
         "caveats": reasons,
+        "checked": checked,
         "breakdowns": {name: _averages(metrics, *examples.attribute(name)) for name in attributes},
         "failures": _failures(rollouts),
         "endings": endings(rollouts),
@@ -99,39 +101,52 @@ def chosen_examples(
     return {part.name: part.sample(limit, seed) for part in parts}
 
 
-def roll_out_splits(
-    policy: Policy, chosen: Mapping[str, Examples], progress: bool, **options: Any
-) -> dict[str, Rollouts]:
-    with progress_bar("rolling out", sum(map(len, chosen.values())), progress) as advance:
-        return {
-            name: roll_out(policy, examples, advance=advance, **options)
-            for name, examples in chosen.items()
-        }
-
-
-def score_rollouts(
-    policy: Policy, dataset: Dataset, rollouts: Mapping[str, Rollouts], **about: Any
+def plan_result(
+    dataset: Dataset, chosen: Mapping[str, Examples], origin: Origin, **about: Any
 ) -> Result:
-    """The result, with what the policy's optional hooks add once all of its actions are fixed."""
-    about = getattr(policy, "result_entries", {}) | about
-    about["analysis"] = getattr(policy, "analyze", lambda _: {})(dataset)
-    diagnose: Any = getattr(policy, "diagnose", lambda _: {})
-    trained_on = [TrainingData(record, dataset) for record in getattr(policy, "trained_on", ())]
-    splits = {
-        name: summarize(each, caveats(each.examples, dataset.held_out, trained_on)) | diagnose(each)
-        for name, each in rollouts.items()
-    }
-    result = Result.of(dataset, splits, **about)
-    if hasattr(policy, "report_sections"):
-        result["sections"] = [section.to_json() for section in policy.report_sections(result)]
-    return result
+    """The record of a score, before any work. Its splits have their names and nothing else."""
+    if about.get("label") is not None and not str(about["label"]).strip():
+        raise GscanError("a label is a text that is not empty")
+    # A split that is smaller than the limit is taken whole, so the others tell of the sample.
+    choice = max((each.choice for each in chosen.values()), key=lambda c: bool(c and c.limit))
+    about |= choice._asdict() if choice else {"subset": examples_digest(*chosen.values())}
+    training, about = origin.training, dict(origin.about) | about
+    label = training.kind if training else about.get("agent", "")
+    defaults = {"label": label, "training_seed": origin.seed}
+    learned = (each.record for each in origin.learned or ())
+    known = [training, *training.builds_on] if training else []
+    about["trained_on"] = [each for each in learned if each not in known]
+    about = defaults | {key: value for key, value in about.items() if value is not None}
+    made = {"code": origin.code, "training": training, "weights": origin.weights}
+    return Result.of(dataset, **made, **about).changed(splits=dict.fromkeys(chosen))
 
 
-def observation_entry(policy: Policy, observation: ObservationLike) -> dict[str, str]:
-    if (observation := observation_for(policy, observation)) == "grid":
-        return {}
-    name = observation if isinstance(observation, str) else getattr(observation, "__name__", "own")
-    return {"observation": name}
+def score_policy(
+    plan: Result,
+    policy: Policy,
+    origin: Origin,
+    chosen: Mapping[str, Examples],
+    dataset: Dataset,
+    progress: bool,
+    **options: Any,
+) -> tuple[Result, dict[str, Rollouts]]:
+    """Roll a policy out, and fill its scores in. `options` are those of `roll_out`."""
+    with progress_bar("rolling out", sum(map(len, chosen.values())), progress) as advance:
+        rollouts = {k: roll_out(policy, v, advance=advance, **options) for k, v in chosen.items()}
+    parts, splits = PolicyParts(policy), {}
+    for name, each in rollouts.items():
+        reasons = [*origin.caveats, *caveats(each.examples, dataset, origin.learned or ())]
+        checked = origin.learned is not None and UNKNOWN_DATA not in reasons
+        splits[name] = summarize(each, reasons, checked) | plain("diagnose", parts.diagnose(each))
+    own = plain("result_entries", {**parts.result_entries, "analysis": parts.analyze(dataset)})
+    seen = _name_of(observation_for(policy, options["observation"]))
+    own = {key: value for key, value in own.items() if key not in plan.model_fields_set}
+    result = Result.model_validate({**plan, **own, "observation": seen, "splits": splits})
+    return result.changed(sections=list(parts.report_sections(result))), rollouts
+
+
+def _name_of(observation: ObservationLike) -> str:
+    return observation if isinstance(observation, str) else getattr(observation, "__name__", "own")
 
 
 def evaluate(
@@ -146,6 +161,7 @@ def evaluate(
     observation: ObservationLike = None,
     label: str | None = None,
     training_seed: int | None = None,
+    trained_on: Dataset | Examples | None = None,
 ) -> Result:
     """Give a policy its benchmark score: roll each example out once, and sum up.
 
@@ -157,16 +173,24 @@ def evaluate(
             default it is the policy's attribute `observation`, or else "grid".
         label: what a report calls the agent; results with one label are averaged.
         training_seed: the seed with which a model from elsewhere was trained.
+        trained_on: the examples that an own loop trained on, so that the score can be checked.
     """
     if isinstance(dataset, Examples):
-        examples, splits = dataset, splits or dataset.name
-        held_out = examples.dataset.held_out if examples.dataset else None
-        dataset = Dataset(examples.table, {examples.name: examples.rows}, held_out=held_out)
-    chosen = chosen_examples(dataset, splits, limit, seed)
-    about: dict[str, Any] = {"limit": limit, "seed": seed, **observation_entry(policy, observation)}
-    about |= {"label": label, "training_seed": training_seed}
-    Result.of(dataset, {}, **about)  # refuses a bad label before the work
-    rollouts = roll_out_splits(
-        policy, chosen, progress, batch_size=batch_size, observation=observation
-    )
-    return score_rollouts(policy, dataset, rollouts, **about)
+        part, dataset = (
+            dataset,
+            dataset.dataset or Dataset(dataset.table, {dataset.name: dataset.rows}),
+        )
+        if list(chosen_examples(dataset, splits or part.name)) != [part.name]:
+            raise GscanError(f"these examples are of {part.name} alone; leave splits out")
+        chosen = {part.name: part.sample(limit, seed)}
+    else:
+        chosen = chosen_examples(dataset, splits, limit, seed)
+    origin = PolicyParts(policy).origin
+    if trained_on is not None:
+        origin = origin._replace(learned=[*(origin.learned or ()), Learned.of(trained_on)])
+    seen = _name_of(observation_for(policy, observation))
+    about = {"label": label, "training_seed": training_seed, "observation_asked": seen}
+    plan, options = plan_result(dataset, chosen, origin, **about), {"batch_size": batch_size}
+    return score_policy(
+        plan, policy, origin, chosen, dataset, progress, observation=observation, **options
+    )[0]

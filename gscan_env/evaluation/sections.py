@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Annotated, Any
 
-from gscan_env.support.errors import GscanError, unknown
+from pydantic import PlainSerializer, PlainValidator
+
 from gscan_env.support.validation import build, plain
 
 
@@ -52,26 +53,13 @@ class HeatMapSection(Section):
     legend: str = ""
 
 
-@dataclass(frozen=True)
-class BarSection(Section):
-    """Places this run in a chart that it shares with the runs that name the same title and axis.
-
-    A chart is drawn once it has two places. It shows exact match on `splits`, or on all.
-    """
-
-    axis: str
-    place: str
-    order: float = 0.0
-    splits: Sequence[str] = ()
+_KINDS = {kind.__name__: kind for kind in Section.__subclasses__()}
 
 
-_KINDS = {
-    kind.__name__: kind
-    for kind in (TextSection, NoteSection, TableSection, HeatMapSection, BarSection)
-}
-
-
-def read_section(stored: Any) -> Section:
-    if not isinstance(stored, dict) or stored.get("kind") not in list(_KINDS):
-        raise GscanError(unknown("section", stored, _KINDS))
+def _read(stored: Any) -> Section:
+    if isinstance(stored, Section):
+        return stored
     return build(_KINDS[stored["kind"]], {k: v for k, v in stored.items() if k != "kind"})
+
+
+StoredSection = Annotated[Section, PlainValidator(_read), PlainSerializer(Section.to_json)]

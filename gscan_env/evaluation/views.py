@@ -11,6 +11,7 @@ from gscan_env.envs.episodes import Episodes
 from gscan_env.envs.observations import observer
 from gscan_env.envs.single import GscanEnv
 from gscan_env.envs.task import Task
+from gscan_env.evaluation.policy import PolicyParts
 from gscan_env.support.errors import GscanError, brief
 from gscan_env.world.state import STAY
 
@@ -83,7 +84,7 @@ class _Wrapped:
 
 def observation_for(policy: Any, observation: ObservationLike) -> str | Callable[..., Any]:
     """Without an `observation`, the one that the policy's attribute of that name asks for."""
-    wanted = getattr(policy, "observation", None)
+    wanted = PolicyParts(policy).observation
     default = wanted if isinstance(wanted, str) else "grid"
     return default if observation is None else observation
 

@@ -12,7 +12,7 @@ from gscan_env.evaluation.results import Result
 from gscan_env.evaluation.rollout import Rollouts
 from gscan_env.figures.board import draw_floor
 from gscan_env.figures.style import COLUMN, SERIES, panels, styled
-from gscan_env.support.errors import GscanError, unknown
+from gscan_env.support.errors import GscanError
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -29,13 +29,10 @@ def _by_adverb(
     """The split's name, and what `work_out` gives; a result has that stored under the same name."""
     if isinstance(source, Rollouts):
         return source.examples.name, work_out(source)
-    splits = source["splits"]
-    name = Result(source).benchmark.split_name(split or next(iter(splits)))
-    if name not in splits:
-        raise GscanError(unknown("split of this result", split, splits))
-    if work_out.__name__ not in splits[name]:
+    name = source.split_name(split or next(iter(source.splits)))
+    if not (found := source["splits"][name][work_out.__name__]):
         raise GscanError(f"this result stores no {work_out.__name__}; evaluate the agent again")
-    return name, splits[name][work_out.__name__]
+    return name, found
 
 
 def _panels(adverbs: list[str], title: str, below: float) -> tuple["Figure", list[Any]]:

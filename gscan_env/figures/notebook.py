@@ -1,20 +1,20 @@
-"""How examples, rollouts and data sets show themselves in Jupyter."""
+"""How examples, rollouts and data sets show themselves in Jupyter.
+
+The pictures are attached from here, so that nothing below the figures has to import them.
+"""
 
 import base64
 import io
-
-from PIL import Image
 
 from gscan_env.data.conditions import in_words
 from gscan_env.data.dataset import Dataset
 from gscan_env.data.example import Example
 from gscan_env.data.selection import Examples
 from gscan_env.display.frame import Frame
-from gscan_env.display.picture import draw_scene
 from gscan_env.evaluation.rollout import Rollouts
 from gscan_env.figures.strip import plot_strip
 from gscan_env.figures.style import figure_bytes
-from gscan_env.support.markup import html_table
+from gscan_env.support.tables import TextTable
 
 _SHOWN = 3
 
@@ -25,6 +25,10 @@ def _image(png: bytes, width: int) -> str:
 
 
 def example_png(example: Example) -> bytes:
+    from PIL import Image
+
+    from gscan_env.display.picture import draw_scene  # it needs pygame
+
     buffer = io.BytesIO()
     Image.fromarray(draw_scene(Frame(example))).save(buffer, "PNG")
     return buffer.getvalue()
@@ -33,7 +37,7 @@ def example_png(example: Example) -> bytes:
 def examples_html(examples: Examples) -> str:
     first = examples[:_SHOWN]
     rows = [[i, e.mission, ", ".join(a.text for a in e.actions or ())] for i, e in enumerate(first)]
-    table = html_table(repr(examples).strip("<>"), ["index", "command", "actions"], rows)
+    table = TextTable(repr(examples).strip("<>"), ["index", "command", "actions"], rows).to_html()
     return table + "".join(_image(example_png(example), 260) for example in first)
 
 
@@ -43,11 +47,19 @@ def rollouts_html(rollouts: Rollouts) -> str:
     header = ["episodes", "exact match", "token accuracy", "goal reached"]
     strips = (plot_strip(rollouts, i) for i in range(min(len(rollouts), _SHOWN)))
     pictures = (_image(figure_bytes(strip, ".png", 170), 420) for strip in strips)
-    return html_table(f"Rollouts on {rollouts.examples.name}", header, [row]) + "".join(pictures)
+    table = TextTable(f"Rollouts on {rollouts.examples.name}", header, [row])
+    return table.to_html() + "".join(pictures)
 
 
 def dataset_html(dataset: Dataset) -> str:
     held_out = dataset.held_out
     rows = [[name, len(each), in_words(held_out.get(name, {}))] for name, each in dataset.items()]
     title = f"{dataset.source['dataset']}, fingerprint {dataset.fingerprint}"
-    return html_table(title, ["split", "examples", "held out"], rows)
+    return TextTable(title, ["split", "examples", "held out"], rows).to_html()
+
+
+def attach() -> None:
+    Example._repr_png_ = example_png  # type: ignore[attr-defined]
+    Examples._repr_html_ = examples_html  # type: ignore[attr-defined]
+    Rollouts._repr_html_ = rollouts_html  # type: ignore[attr-defined]
+    Dataset._repr_html_ = dataset_html  # type: ignore[attr-defined]

@@ -4,25 +4,26 @@ import io
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gscan_env.support.errors import GscanError, unknown
-from gscan_env.support.files import PathLike, atomic_write
+from gscan_env.support.files import PathLike, write_sealed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 COLUMN = 3.3
 """The width in inches of one column of a paper."""
-MAKER = "gscan-env figure"
-"""Stands in each file's metadata, so that a command knows which pictures it may replace."""
-_METADATA: dict[str, dict[str, Any]] = {
-    ".png": {"Software": MAKER},
-    ".svg": {"Creator": MAKER, "Date": None},
-    ".pdf": {"Creator": MAKER, "CreationDate": None},
+_MAKER = "gscan-env figure"
+_FORMATS: dict[str, tuple[dict[str, Any], str]] = {
+    ".png": ({"Software": _MAKER}, "*"),
+    ".svg": ({"Creator": _MAKER, "Date": None}, "<!-- * -->\n"),
+    ".pdf": ({"Creator": _MAKER, "CreationDate": None}, "% *\n"),
 }
-FIGURE_SUFFIXES = tuple(_METADATA)
+"""The metadata of each, and the form of its checksum."""
+FIGURE_SUFFIXES = tuple(_FORMATS)
 SERIES = ("#0072b2", "#e69f00", "#009e73", "#000000", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442")
 """Okabe and Ito's colours, which colour-blind readers can tell apart."""
 _STYLE: Any = {
@@ -36,7 +37,7 @@ _STYLE: Any = {
     "legend.frameon": False,
     "pdf.fonttype": 42,
     "svg.fonttype": "none",
-    "svg.hashsalt": MAKER,
+    "svg.hashsalt": _MAKER,
 }
 
 
@@ -49,9 +50,11 @@ def styled() -> Iterator[None]:
 
 
 def new_figure(width: float, height: float) -> "Figure":
-    from gscan_env.figures.shown import ShownFigure
+    from matplotlib.figure import Figure
 
-    figure = ShownFigure((width, height), layout="constrained")
+    figure = Figure((width, height), layout="constrained")
+    # Jupyter then shows it although pyplot has never been imported.
+    vars(figure)["_repr_png_"] = partial(figure_bytes, figure, ".png", 170)
     figure.get_layout_engine().set(w_pad=0.02, h_pad=0.02, wspace=0.02, hspace=0.02)  # type: ignore[union-attr, call-arg]
     return figure
 
@@ -66,16 +69,15 @@ def panels(
 
 
 def figure_bytes(figure: "Figure", suffix: str, dpi: int = 300) -> bytes:
-    if suffix not in _METADATA:
-        raise GscanError(unknown("ending for a figure", suffix, _METADATA))
+    if suffix not in _FORMATS:
+        raise GscanError(unknown("ending for a figure", suffix, _FORMATS))
     with styled():
         buffer = io.BytesIO()
-        figure.savefig(buffer, format=suffix[1:], dpi=dpi, metadata=_METADATA[suffix])
+        figure.savefig(buffer, format=suffix[1:], dpi=dpi, metadata=_FORMATS[suffix][0])
     return buffer.getvalue()
 
 
 def save_figure(figure: "Figure", path: PathLike) -> None:
     """Write a figure as `.png`, or as a vector `.svg` or `.pdf` in which text stays text."""
-    content = figure_bytes(figure, Path(path).suffix.lower())
-    with atomic_write(path) as file:
-        file.write(content)
+    suffix = Path(path).suffix.lower()
+    write_sealed(path, [figure_bytes(figure, suffix)], _FORMATS[suffix][1])

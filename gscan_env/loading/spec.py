@@ -39,7 +39,7 @@ from gscan_env.language.adverbs.sampler import MAX_ADVERBS, SAMPLERS, sample_adv
 from gscan_env.language.commands import Language
 from gscan_env.loading.arguments import find_dataset, hold_outs, listed, program_texts
 from gscan_env.loading.cache import cached, file_stamp
-from gscan_env.support.errors import GscanError, brief, unknown
+from gscan_env.support.errors import GscanError, brief, unknown, warn_of_idle
 from gscan_env.support.files import PathLike
 from gscan_env.support.validation import build
 from gscan_env.world.state import MAX_GRID_SIZE
@@ -49,8 +49,11 @@ _WORLD, _ADVERBS, _SPLITS = "world", "adverbs", "splits"
 """The stages of loading. A `_WORLD` option is for generated data alone."""
 
 
-def _option(text: str, stage: str, bounds: Any = None, default: Any = None, **more: str) -> Any:
-    return field(default=default, metadata={"help": text, "stage": stage, "bounds": bounds, **more})
+def _option(
+    text: str, stage: str, bounds: Any = (None, None), default: Any = None, **more: str
+) -> Any:
+    about = {"help": text, "stage": stage, "ge": bounds[0], "le": bounds[1], **more}
+    return field(default=default, metadata=about)
 
 
 class _OwnHoldOuts(NamedTuple):
@@ -297,23 +300,19 @@ class DataSpec:
         return dataset
 
     def _warn_of_idle_options(self, dataset: Dataset) -> None:
-        idle = {}
+        def idle(reason: str, *names: str) -> None:
+            warn_of_idle(reason, {f"the data option {n}": self.source.get(n) for n in names})
+
         own = self._own()
         sets_shots = dataset.few_shot_split not in (None, *own.early) or own.adverbs
-        if self.k not in (None, 1) and not sets_shots and dataset.k != self.k:
-            idle["k"] = "this data has no few-shot adverb whose shots it could set"
+        if self.k not in (None, 1, dataset.k) and not sets_shots:
+            idle("this data has no few-shot adverb whose shots it could set", "k")
         if not self.extra_adverbs:
-            idle |= dict.fromkeys(("adverb_types", "adverb_sampler"), "no extra_adverbs are drawn")
+            idle("no extra_adverbs are drawn", "adverb_types", "adverb_sampler")
         if not self._added_names:
-            idle["per_adverb"] = "no adverbs are added"
-        if (
-            not (self._generated or self.k is not None or self._given(_ADVERBS, _SPLITS))
-            and self.seed
-        ):
-            idle["seed"] = "a file is read as it is"
-        for name, reason in idle.items():
-            if name in self.source:
-                warnings.warn(f"the data option {name} has no effect: {reason}", stacklevel=4)
+            idle("no adverbs are added", "per_adverb")
+        if not (self._generated or self.k is not None or self._given(_ADVERBS, _SPLITS)):
+            idle("a file is read as it is", "seed")
 
 
 def _reopen(spec: DataSpec, fingerprint: str) -> Dataset:

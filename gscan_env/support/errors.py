@@ -3,7 +3,8 @@
 import difflib
 import operator
 import reprlib
-from collections.abc import Iterable
+import warnings
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 
@@ -37,3 +38,10 @@ def whole_number(what: str, value: Any, low: int, high: int | None = None) -> in
         bounds = f"of at least {low}" if high is None else f"from {low} to {high:,}"
         raise GscanError(f"{what} must be a whole number {bounds}, not {brief(value)}")
     return number
+
+
+def warn_of_idle(reason: str, options: Mapping[str, Any]) -> None:
+    """Say of each option with a true value that it has no effect, and why."""
+    for name, given in options.items():
+        if given:
+            warnings.warn(f"{name} has no effect: {reason}", stacklevel=3)

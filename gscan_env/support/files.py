@@ -1,9 +1,12 @@
-"""Atomic writing, and the versioned JSON documents that the project stores."""
+"""Atomic writing, outputs that carry their own checksum, and versioned JSON documents."""
 
+import hashlib
+import itertools
 import json
 import os
+import re
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -11,6 +14,8 @@ from typing import IO, Any
 from gscan_env.support.errors import GscanError
 
 PathLike = str | os.PathLike[str]
+_MARK = b"gscan-env checksum "
+_SEAL = re.compile(rb"([0-9a-f]{16})\W{0,8}")
 
 
 @contextmanager
@@ -37,6 +42,29 @@ def atomic_write(path: PathLike) -> Iterator[IO[bytes]]:
         partial.unlink(missing_ok=True)
 
 
+def write_sealed(path: PathLike, parts: Iterable[bytes], seal: str) -> None:
+    """Write a file that ends in its own checksum, which stands at the `*` of `seal`."""
+    opening, closing = seal.encode().split(b"*")
+    digest = hashlib.sha256()
+    with atomic_write(path) as file:
+        for part in itertools.chain(parts, [opening]):
+            file.write(part)
+            digest.update(part.replace(b"\r", b""))  # git may change a text's line endings
+        file.write(_MARK + digest.hexdigest()[:16].encode() + closing)
+
+
+def is_sealed(path: Path) -> bool:
+    """Whether `write_sealed` made this file, and nobody has edited it."""
+    content, _, end = path.read_bytes().replace(b"\r", b"").rpartition(_MARK)
+    found = _SEAL.fullmatch(end)
+    return found is not None and hashlib.sha256(content).hexdigest().startswith(found[1].decode())
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+
+
 def _layout(value: Any, depth: int) -> str:
     """Indent the outer levels only, which keeps long tables short and diffs readable."""
     flat = json.dumps(value, allow_nan=False)
@@ -48,8 +76,7 @@ def _layout(value: Any, depth: int) -> str:
 
 
 def write_json(path: PathLike, document: dict[str, Any]) -> None:
-    with atomic_write(path) as file:
-        file.write((_layout(document, 0) + "\n").encode())
+    write_sealed(path, [_layout(document, 0)[:-1].rstrip().encode()], ',\n "checksum": "*"\n}\n')
 
 
 def check_format(document: Any, name: str, version: int, where: object) -> None:
@@ -71,6 +98,5 @@ def parse_json(path: PathLike) -> Any:
 
 
 def read_json(path: PathLike, name: str, version: int) -> dict[str, Any]:
-    document: dict[str, Any] = parse_json(path)
-    check_format(document, name, version, path)
-    return document
+    check_format(document := parse_json(path), name, version, path)
+    return {key: value for key, value in document.items() if key != "checksum"}

@@ -1,106 +1,87 @@
 """Checks typed values with pydantic, and words its findings as the project's own errors.
 
-Settings, data options, sweep files and run files all pass through `checked`.
+Settings, data options and sweep files are dataclasses, and all pass through `build`.
 """
 
+import copy
 import dataclasses
 import inspect
-import json
-import os
 import typing
-from collections.abc import Callable, Mapping
-from functools import cache
-from typing import Annotated, Any, Literal, NamedTuple, TypeVar
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache, partial
+from typing import Any, Literal, TypeVar
 
-import numpy as np
-from pydantic import ConfigDict, Field, PydanticUserError, TypeAdapter, ValidationError
+from pydantic import ConfigDict, PydanticUserError, TypeAdapter, ValidationError
+from pydantic_core import to_jsonable_python
 
 from gscan_env.support.errors import GscanError, brief, unknown
 
 T = TypeVar("T")
-REQUIRED = inspect.Parameter.empty
 _NOUNS = {
-    "int_type": "a whole number",
-    "float_type": "a number",
-    "finite_number": "a finite number",
-    "bool_type": "true or false",
-    "string_type": "a text",
-    "path_type": "a path",
-    "list_type": "a list",
-    "tuple_type": "a list",
-    "dict_type": "a table",
-    "dataclass_type": "a table",
+    "int": "a whole number",
+    "float": "a number",
+    "finite": "a finite number",
+    "bool": "true or false",
+    "string": "a text",
+    "list": "a list",
+    "dict": "a table",
 }
-
-
-class Declared(NamedTuple):
-    """What one key may hold, and what it holds when it is left out."""
-
-    hint: Any
-    default: Any = REQUIRED
-    bounds: tuple[float, float | None] | None = None
 
 
 def bounded(default: Any, low: float = 0, high: float | None = None) -> Any:
     """Declare a numeric field of a config with its default and its range, both ends included."""
-    return dataclasses.field(default=default, metadata={"bounds": (low, high)})
+    return dataclasses.field(default=default, metadata={"ge": low, "le": high})
 
 
-def fields_of(cls: type) -> dict[str, Declared]:
-    """The fields of a dataclass."""
-    hints, declared = typing.get_type_hints(cls, include_extras=True), {}
-    for item in dataclasses.fields(cls):
-        default = REQUIRED if item.default is dataclasses.MISSING else item.default
-        if item.default_factory is not dataclasses.MISSING:
-            default = item.default_factory()
-        declared[item.name] = Declared(hints[item.name], default, item.metadata.get("bounds"))
-    return declared
+def defaults_of(cls: Any) -> dict[str, Any]:
+    """The fields of a dataclass that have a default."""
+    missing = dataclasses.MISSING
+    return {
+        item.name: item.default if item.default_factory is missing else item.default_factory()
+        for item in dataclasses.fields(cls)
+        if item.default is not missing or item.default_factory is not missing
+    }
 
 
-def parameters_of(function: Callable[..., Any]) -> dict[str, Declared]:
-    """The parameters of a function or class. One without a type has that of its default."""
+def parameters_of(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
+    """Those that have a name of their own, unlike `*arguments`."""
     try:
         signature = inspect.signature(function, eval_str=True)
     except NameError:  # an annotation that only a type checker can resolve
         signature = inspect.signature(function)
-    declared = {}
-    for name, parameter in signature.parameters.items():
-        if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
-            hint, default = parameter.annotation, parameter.default
-            if hint is parameter.empty or isinstance(hint, str):
-                hint = type(default) if type(default) in (bool, int, float, str) else Any
-            declared[name] = Declared(hint | None if default is None else hint, default)
-    return declared
+    parameters = signature.parameters.items()
+    return {k: p for k, p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
 
 
-def _as_json(value: Any) -> Any:
-    if isinstance(value, np.generic | np.ndarray):
-        return value.tolist()
-    if isinstance(value, os.PathLike):
-        return os.fspath(value)
-    if isinstance(value, Mapping):
-        return dict(value)
-    if isinstance(value, set | frozenset | range):
-        return sorted(value)
-    raise TypeError
+def dataclass_of(parameters: Iterable[inspect.Parameter], **options: Any) -> Any:
+    """A dataclass with a field for each parameter. One without a type has that of its default."""
+    fields = []
+    for each in parameters:
+        hint, default, field = each.annotation, each.default, dataclasses.field()
+        if hint is each.empty or isinstance(hint, str):
+            hint = type(default) if type(default) in (bool, int, float, str) else Any
+        if default is not each.empty:
+            field = dataclasses.field(default_factory=partial(copy.copy, default))
+        fields.append((each.name, hint | None if default is None else hint, field))
+    return dataclasses.make_dataclass("Settings", fields, frozen=True, kw_only=True, **options)
 
 
 def plain(name: str, value: Any) -> Any:
     """`value` as it would come back from a JSON file."""
     try:
-        return json.loads(json.dumps(value, default=_as_json))
-    except (TypeError, ValueError, RecursionError):
+        return to_jsonable_python(
+            value, fallback=lambda x: x.tolist() if hasattr(x, "tolist") else dict(x)
+        )
+    except (TypeError, ValueError):
         raise GscanError(
             f"{name} must be plain data (numbers, texts, lists and tables), not {brief(value)}"
         ) from None
 
 
 @cache
-def _adapter(hint: Any, bounds: tuple[float, float | None] | None) -> TypeAdapter[Any]:
-    if bounds is not None:
-        hint = Annotated[hint, Field(ge=bounds[0], le=bounds[1])]
-    # A tuple around the type makes the configuration reach dataclasses too.
-    return TypeAdapter(tuple[hint], config=ConfigDict(allow_inf_nan=False, extra="forbid"))
+def _adapter(cls: Any) -> TypeAdapter[Any]:
+    # A list around the type makes the configuration reach the dataclass.
+    return TypeAdapter(list[cls], config=ConfigDict(allow_inf_nan=False, extra="forbid"))
 
 
 def _literals(hint: Any) -> list[str]:
@@ -109,55 +90,42 @@ def _literals(hint: Any) -> list[str]:
     return [choice for part in typing.get_args(hint) for choice in _literals(part)]
 
 
-def _problem(name: str, declared: Declared, error: ValidationError) -> str:
-    findings = error.errors()
-    deepest = max(findings, key=lambda finding: len(finding["loc"]))
-    value = deepest["input"]
-    if deepest["type"] == "literal_error":
-        return unknown(name, value, _literals(declared.hint))
-    if deepest["type"].endswith("_than_equal") and declared.bounds:
-        low, high = declared.bounds
+def _problem(cls: Any, error: ValidationError, noun: str) -> str:
+    found = max(error.errors(), key=lambda finding: len(finding["loc"]))
+    kind, value, name = found["type"], found["input"], str(found["loc"][1:2] and found["loc"][1])
+    if kind == "value_error":
+        return str(found["ctx"]["error"])
+    if kind == "missing":
+        return f"the {noun} {name} has no default; give it a value"
+    field = cls.__dataclass_fields__[name]
+    if kind == "literal_error":
+        return unknown(name, value, _literals(field.type))
+    if kind.endswith("_than_equal") and "ge" in field.metadata:
+        low, high = field.metadata["ge"], field.metadata["le"]
         span = f"at least {low:g}" if high is None else f"from {low:g} to {high:g}"
         return f"{name} must be {span}, not {value}"
-    nouns = [_NOUNS.get(f["type"]) for f in findings if len(f["loc"]) == len(deepest["loc"])]
-    if all(nouns) and len(findings) > 1 and not isinstance(deepest["loc"][-1], int):
-        return f"{name} must be {' or '.join(dict.fromkeys(map(str, nouns)))}, not {brief(value)}"
-    where = name + "".join(f"[{part!r}]" for part in deepest["loc"][1:])
-    if noun := _NOUNS.get(deepest["type"]):
-        return f"{where} must be {noun}, not {brief(value)}"
-    return f"{where}: {deepest['msg'].lower()}"
-
-
-def _value(name: str, declared: Declared, value: Any) -> Any:
-    try:
-        adapter = _adapter(declared.hint, declared.bounds)
-        return adapter.validate_json(json.dumps([plain(name, value)]), strict=True)[0]
-    except ValidationError as error:
-        raise GscanError(_problem(name, declared, error)) from None
-    except PydanticUserError:
-        raise GscanError(
-            f"{name} has the type {declared.hint}, which cannot be stored. "
-            "Make it a number, a text, a bool, a Literal, or a list of those"
-        ) from None
-
-
-def checked(fields: Mapping[str, Declared], values: Any, noun: str = "key") -> dict[str, Any]:
-    """The given `values` in their declared types. `noun` is what an error calls a key."""
-    if not isinstance(values, Mapping):
-        raise GscanError(f"expected a table of {noun}s, not {brief(values)}")
-    for name in values:
-        if name not in fields:
-            raise GscanError(unknown(noun, name, fields or ["(there are none)"]))
-    for name, declared in fields.items():
-        if declared.default is REQUIRED and name not in values:
-            raise GscanError(f"the {noun} {name} has no default; give it a value")
-    return {name: _value(name, fields[name], value) for name, value in values.items()}
+    wanted = _NOUNS.get(kind.partition("_")[0])
+    return f"{name} must be {wanted}, not {brief(value)}" if wanted else f"{name}: {found['msg']}"
 
 
 def build(cls: type[T], values: Any, noun: str = "key") -> T:
-    """An instance of a dataclass, from values that a user gave."""
-    return cls(**checked(fields_of(cls), values, noun))
-
-
-def takes_any_keyword(function: Callable[..., Any]) -> bool:
-    return any(p.kind is p.VAR_KEYWORD for p in inspect.signature(function).parameters.values())
+    """An instance of a dataclass, from values that a user gave. An error calls a key `noun`."""
+    if not isinstance(values, Mapping):
+        raise GscanError(f"expected a table of {noun}s, not {brief(values)}")
+    names = [item.name for item in dataclasses.fields(cls)]  # type: ignore[arg-type]
+    for name in values:
+        if name not in names:
+            raise GscanError(unknown(noun, name, names or ["(there are none)"]))
+    try:
+        made = _adapter(cls).validate_python([{k: plain(k, v) for k, v in values.items()}])[0]  # type: ignore[arg-type]
+    except ValidationError as error:
+        raise GscanError(_problem(cls, error, noun)) from None
+    except PydanticUserError:
+        raise GscanError(
+            f"a {noun} has a type that cannot be stored. "
+            "Make each a number, a text, a bool, a Literal, or a list of those"
+        ) from None
+    for name, value in values.items():
+        if isinstance(value, bool) and not isinstance(getattr(made, name), bool):
+            raise GscanError(f"{name} must be a number, not {value}")
+    return made

@@ -7,13 +7,13 @@ holds the codes 49 to 64 at their top left corners. No rule reads it: a box bloc
 
 import itertools
 import string
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from gscan_env.support.errors import GscanError, unknown
+from gscan_env.support.errors import GscanError, brief, unknown
 
 
 class Action(IntEnum):
@@ -61,12 +61,33 @@ NO_ACTION = len(Action)
 ACTION_NAMES = tuple(action.name.lower().replace("_", " ") for action in Action)
 
 
-def action_named(text: str) -> Action:
-    """The action that a person or a language model means by "Turn left." or "TURN_LEFT"."""
-    words = text.lower().replace("_", " ").strip(string.punctuation + string.whitespace).split()
-    if (name := " ".join(words)) not in ACTION_NAMES:
-        raise GscanError(unknown("action", text, ACTION_NAMES))
-    return Action(ACTION_NAMES.index(name))
+_AROUND_A_NAME = string.punctuation + string.whitespace
+_ACTIONS: dict[Any, Action] = {
+    key: action for action in Action for key in (action.text, int(action))
+}
+
+
+def action_of(token: Any) -> Action:
+    """From its number, or from its name as a person or a model writes it: "Turn_left."."""
+    key = token
+    if isinstance(token, str):
+        key = " ".join(token.lower().replace("_", " ").strip(_AROUND_A_NAME).split())
+    if (
+        isinstance(token, bool)
+        or not isinstance(key, str | int | np.integer)
+        or key not in _ACTIONS
+    ):
+        raise GscanError(f"{unknown('action', token, ACTION_NAMES)}, or their numbers 0 to {DONE}")
+    return _ACTIONS[key]
+
+
+def tokens_of(actions: Any) -> list[Any]:
+    """The items of a list or an array, or of a text with commas."""
+    if isinstance(actions, str):
+        return [token.strip() for token in actions.split(",")] if actions.strip() else []
+    if not isinstance(actions, Iterable) or isinstance(actions, Mapping):
+        raise GscanError(f"actions are a list or a text with commas, not {brief(actions)}")
+    return [token.tolist() if hasattr(token, "tolist") else token for token in actions]
 
 
 EAST, SOUTH, WEST, NORTH = range(4)

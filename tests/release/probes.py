@@ -2,26 +2,15 @@
 
 import contextlib
 import hashlib
-import importlib
-import inspect
 import json
 
 import gymnasium as gym
 import numpy as np
-import typer
 
 import gscan_agents
 import gscan_env
-from gscan_agents.cli import app
 from gscan_env import wrappers
 
-MODULES = (
-    "gscan_env",
-    "gscan_env.wrappers",
-    "gscan_agents",
-    "gscan_agents.sb3",
-    "gscan_agents.inducer",
-)
 DATA = {
     "compositional": {},
     "k and seed": {"k": 5, "seed": 3, "resampling": 1},
@@ -50,51 +39,6 @@ WRAPPERS = {
     "text": wrappers.TextObservation,
 }
 REWARDS = ("exact", "goal", "dense")
-
-
-def _parameters(function):
-    def default(value):
-        return repr(value) if value is not inspect.Parameter.empty else "required"
-
-    return [
-        [p.name, p.kind.name, default(p.default)]
-        for p in inspect.signature(function).parameters.values()
-    ]
-
-
-def _ours(thing):
-    return getattr(thing, "__module__", "").startswith("gscan_")
-
-
-def interface():
-    """Each public name and member, with its parameters, or None if it cannot be called."""
-    found = {}
-    for module in map(importlib.import_module, MODULES):
-        for name in module.__all__:
-            thing, path = getattr(module, name), f"{module.__name__}.{name}"
-            found[path] = _parameters(thing) if inspect.isfunction(thing) else None
-            if not inspect.isclass(thing):
-                continue
-            for owner in filter(_ours, thing.__mro__):
-                for member in (*vars(owner), *vars(owner).get("__annotations__", ())):
-                    value = getattr(thing, member, None)
-                    if not member.startswith("_") or (member == "__init__" and _ours(value)):
-                        has_signature = inspect.isroutine(value) and _ours(value)
-                        found[f"{path}.{member}"] = _parameters(value) if has_signature else None
-    return found
-
-
-def commands():
-    """Each command's arguments, by position, and its options, by flag."""
-    found = {}
-    for name, command in typer.main.get_command(app).commands.items():
-        arguments = [p for p in command.params if p.param_type_name == "argument"]
-        found[name] = {f"argument {i}": {"required": p.required} for i, p in enumerate(arguments)}
-        for p in command.params:
-            if p not in arguments:
-                facts = {"required": p.required, "flag": p.is_flag, "repeats": p.multiple}
-                found[name] |= dict.fromkeys(p.opts, facts | {"default": p.default})
-    return found
 
 
 def data(name):

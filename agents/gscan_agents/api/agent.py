@@ -10,11 +10,14 @@ import torch
 from torch import Tensor, nn
 
 from gscan_agents.api.config import Config
-from gscan_env import Examples, Policy, Result, Section, Task
+from gscan_env import Examples, Policy, Task
 
 
 class Model(nn.Module, ABC):
     """All that an agent learns. Its `state_dict` is what a run stores, so keep nothing outside."""
+
+    built_in = ""
+    """What it is given that a published model must learn. This stands beside its scores."""
 
     @abstractmethod
     def policy(self, task: Task) -> Policy:
@@ -90,5 +93,3 @@ class Agent:
     """The benchmarks that it can take, if not all."""
     preset: Mapping[str, Any] = field(default_factory=dict)
     """Settings on top of every recipe, by which one agent makes several kinds."""
-    sections: Callable[[Result], Sequence[Section]] | None = None
-    """Makes its own parts of the report from a result, which then stores them."""

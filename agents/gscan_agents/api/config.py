@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
-from gscan_env.support.errors import GscanError
-from gscan_env.support.validation import Declared, bounded, build, fields_of
+from gscan_env.support.errors import GscanError, warn_of_idle
+from gscan_env.support.validation import bounded, build
 
 __all__ = ["BUDGET", "Config", "GradientConfig", "bounded"]
 
@@ -41,17 +41,16 @@ class Config:
         """Runs whose weights this one takes over. Their training data counts for its caveats."""
         return []
 
-    @classmethod
-    def declared(cls) -> dict[str, Declared]:
-        """Each setting's type, default and range."""
-        if "__dataclass_fields__" not in vars(cls):  # the subclass left the decorator out
-            dataclass(frozen=True)(cls)
-        return fields_of(cls)
+    def warn_of_idle(self, given: Mapping[str, Any]) -> None:
+        """Say which of the `given` settings have no effect."""
+        for name, reason in self.idle_settings().items():
+            warn_of_idle(reason, {f"the setting {name}": name in given})
 
     @classmethod
     def of(cls, settings: Mapping[str, Any]) -> Self:
         """A config from a user's values, with their names, types and ranges checked."""
-        cls.declared()
+        if "__dataclass_fields__" not in vars(cls):  # the subclass left the decorator out
+            dataclass(frozen=True)(cls)
         return build(cls, settings, "setting")
 
 

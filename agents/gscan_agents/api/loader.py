@@ -1,12 +1,13 @@
 """Batches for a training loop of the user's own."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.utils.data import DataLoader, Dataset
+from torch.utils.data import DataLoader
 
 from gscan_env import Examples, GscanError
 from gscan_env.support.errors import brief, whole_number
@@ -17,24 +18,9 @@ def training_tensors(examples: Examples, device: torch.device | str = "cpu") -> 
     return {key: torch.from_numpy(array).to(device) for key, array in arrays.items()}
 
 
-class _WholeBatches(Dataset[Any]):
+def _batch(examples: Examples, indices: Sequence[int]) -> dict[str, Tensor]:
     """Making a batch at once is many times faster than collating its examples."""
-
-    def __init__(self, examples: Examples) -> None:
-        self._examples = examples
-
-    def __len__(self) -> int:
-        return len(self._examples)
-
-    def __getitem__(self, index: int) -> Any:
-        return self._examples[index]
-
-    def __getitems__(self, indices: Sequence[int]) -> dict[str, Tensor]:
-        return training_tensors(self._examples[np.asarray(indices)])
-
-
-def _as_it_is(batch: Any) -> Any:
-    return batch
+    return training_tensors(examples[np.asarray(indices)])
 
 
 def data_loader(
@@ -52,8 +38,9 @@ def data_loader(
         raise GscanError(
             f"data_loader takes one split, such as data['train'], not {brief(examples)}"
         )
-    batches, generator = _WholeBatches(examples), torch.Generator().manual_seed(seed)
+    batches: Any = range(len(examples))
+    generator = torch.Generator().manual_seed(seed)
     if options.pop("shuffle", True):
         options.setdefault("sampler", torch.utils.data.RandomSampler(batches, generator=generator))
     size = whole_number("batch_size", batch_size, 1)
-    return DataLoader(batches, size, collate_fn=_as_it_is, **options)
+    return DataLoader(batches, size, collate_fn=partial(_batch, examples), **options)

@@ -8,6 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from gscan_env import Action, GscanError, Planner, Task
+from gscan_env.evaluation.policy import Origin
+from gscan_env.records.code import class_digests
 from gscan_env.support.errors import brief
 from gscan_env.world.ragged import Ragged
 from gscan_env.world.state import DONE, NO_ACTION
@@ -26,6 +28,8 @@ class SequenceModel(nn.Module):
     """Named sets of settings, its own and the trainer's. "cpu" is the default."""
     any_grid_size: ClassVar[bool] = False
     """Whether it can act on a grid of another size than it was trained on."""
+    built_in = ""
+    """What it is given that a published model must learn. This stands beside its scores."""
 
     def __init__(self, task: Task | None = None) -> None:
         super().__init__()
@@ -86,6 +90,7 @@ def checked_logits(model: SequenceModel, grid: Tensor, command: Tensor, previous
 class _Greedy(Planner):
     def __init__(self, model: SequenceModel, max_steps: int) -> None:
         self._model, self._max_steps = model, max_steps
+        self.origin = Origin(class_digests(type(model), also=repr(model)))
 
     def _decode(self, grids: np.ndarray, commands: np.ndarray) -> Ragged:
         model = self._model

@@ -8,9 +8,9 @@ import typer
 
 import gscan_env
 from gscan_agents.cli import data, figures, reports, scores, training, viewing
+from gscan_agents.lookup import registry
+from gscan_agents.lookup.own_code import error_text
 from gscan_agents.terminal.printing import printable
-from gscan_agents.training import registry
-from gscan_agents.training.own_code import error_text
 from gscan_env.support.errors import GscanError
 
 app = typer.Typer(

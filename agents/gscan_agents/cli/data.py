@@ -9,13 +9,14 @@ from typer import Argument, Option
 
 from gscan_agents.experiments.outputs import Output, check_outputs, json_output
 from gscan_agents.terminal import options
-from gscan_agents.terminal.printing import print_table, printable, split_label
+from gscan_agents.terminal.printing import print_table, printable
 from gscan_env import CAPTION_LEVELS, GscanError, export_arrays, export_minari, load, write_dataset
-from gscan_env.benchmarks.gscan.published import OFFICIAL_FILES, OFFICIAL_URL
+from gscan_env.benchmarks.gscan.published import OFFICIAL_FILES
 from gscan_env.data.audit import FAULTS, FINDINGS, STATISTICS_FORMAT, statistics
 from gscan_env.data.conditions import in_words
 from gscan_env.loading import download as official
 from gscan_env.loading.spec import default_dataset
+from gscan_env.support.errors import warn_of_idle
 from gscan_env.support.files import write_json
 
 Captions = Annotated[str | None, Option(help=f"Add captions: {', '.join(CAPTION_LEVELS)}.")]
@@ -23,7 +24,7 @@ Captions = Annotated[str | None, Option(help=f"Add captions: {', '.join(CAPTION_
 
 def _check_new(out: Path | None, force: bool, data: dict[str, Any]) -> None:
     """A data set may be someone's only copy, whoever wrote it, so none is replaced unasked."""
-    check_outputs([Output(out, "")], options.data_files(data), force)
+    check_outputs([Output(out, (), lambda _: "holds other work")], options.data_files(data), force)
 
 
 @options.with_data_options
@@ -99,9 +100,7 @@ def stats(
     data: dict[str, Any],
 ) -> None:
     """Print a data set's sizes and one split's distributions, and audit it."""
-    options.warn_if_given(
-        f"{path} is given too", dataset=path and data.get("dataset", path) != path
-    )
+    warn_of_idle(f"{path} is given too", {"--dataset": path and data.get("dataset", path) != path})
     data = data | ({"dataset": path} if path else {})
     check_outputs([json_output(json, STATISTICS_FORMAT)], options.data_files(data), force)
     dataset = load(**data)
@@ -118,7 +117,10 @@ def stats(
     header = ["split", *(column.replace("_", " ") for column in columns)]
     print_table(
         header,
-        ([split_label(n, dataset.benchmark), *(s[c] for c in columns)] for n, s in splits.items()),
+        (
+            [dataset.benchmark.title_of(n, dataset.held_out), *(s[c] for c in columns)]
+            for n, s in splits.items()
+        ),
     )
     if dataset.held_out:
         print("What the splits hide from train:")
@@ -146,13 +148,13 @@ def download(
     out: Annotated[
         Path | None, Option(help="The folder; by default your user's data folder.")
     ] = None,
-    url: Annotated[str, Option(help="The address of the files' folder.")] = OFFICIAL_URL,
+    url: Annotated[str | None, Option(help="A mirror of the files' folder.")] = None,
 ) -> None:
     """Fetch the official zips, and check their sha256. For reascan, it says where to get it."""
     for name in which or OFFICIAL_FILES:
         print(f"Fetching the official {name} set ...", flush=True)
         folder = out or platformdirs.user_data_path("gscan-env")
-        path = official.download(name, folder, None if url == OFFICIAL_URL else url)
+        path = official.download(name, folder, url)
         print(
             f"Its sha256 is right. There is no need to unpack it:\n"
             f"  gscan evaluate oracle --dataset {shlex.quote(str(path))}\n"

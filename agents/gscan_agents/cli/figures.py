@@ -6,11 +6,12 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from gscan_agents.experiments.groups import reading
+from gscan_agents.experiments.named import NamedAgent
 from gscan_agents.experiments.outputs import check_outputs, picture_output
-from gscan_agents.experiments.scoring import NamedAgent, shown_split
+from gscan_agents.experiments.scoring import shown_split
 from gscan_agents.terminal import options
 from gscan_env import Result, plot_endings, plot_paths, roll_out, save_figure
+from gscan_env.support.errors import warn_of_idle
 
 
 def _command(plot: Callable[..., Any], name: str, text: str) -> Callable[..., None]:
@@ -19,9 +20,7 @@ def _command(plot: Callable[..., Any], name: str, text: str) -> Callable[..., No
         save: Annotated[Path, Option(help="A .png, .svg or .pdf.")] = Path(f"{name}.pdf"),
         split: options.Split = None,
         limit: options.Limit = None,
-        filter: Annotated[
-            list[str] | None, Option(help="Narrow the split, as in verb=walk.")
-        ] = None,
+        filter: options.Filter = None,
         setting: options.FactorySettings = None,
         observation: options.Observation = None,
         code: options.Code = None,
@@ -33,11 +32,12 @@ def _command(plot: Callable[..., Any], name: str, text: str) -> Callable[..., No
         if agent.lower().endswith(".json"):
             given = {"limit": limit, "filter": filter, "set": setting, "observation": observation}
             given |= {"code": code, "device": device != "cpu", **dict.fromkeys(data, True)}
-            options.warn_if_given("a result is drawn as it was scored", **given)
+            warn_of_idle(
+                "a result is drawn as it was scored", {f"--{k}": v for k, v in given.items()}
+            )
             check_outputs([picture_output(save)], [agent], force)
             result = Result.read(agent)
-            with reading(agent):
-                figure = plot(result, split, result.label)
+            figure = plot(result, split, result.label)
         else:
             named = NamedAgent(agent, code, options.pairs(setting, "--set"), observation, device)
             named.warn_of_idle_options(samples=True)

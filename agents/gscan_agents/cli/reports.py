@@ -7,59 +7,48 @@ from typer import Argument, Option
 
 from gscan_agents.experiments.comparison import result as comparing
 from gscan_agents.experiments.comparison.places import widest
-from gscan_agents.experiments.comparison.sides import results_at
+from gscan_agents.experiments.comparison.sides import folder_and_label
+from gscan_agents.experiments.groups import find_documents
 from gscan_agents.experiments.outputs import check_outputs, json_output
 from gscan_agents.experiments.report.writing import write_report
 from gscan_agents.terminal import options
 from gscan_agents.terminal.printing import print_table, print_with_notes, printable
+from gscan_env.evaluation.results import RESULT_FORMAT
 
-Side = Annotated[Path, Argument(help="A result, a folder of one agent's results, or FOLDER/LABEL.")]
+Side = Annotated[str, Argument(help="A result, a folder of one agent's results, or FOLDER/LABEL.")]
 _SPLITS_IN_DETAIL = 3
 
 
 def _print_places(comparison: comparing.Comparison) -> None:
-    splits, rows, commands = comparison["splits"], [], []
-    for name in sorted(splits, key=lambda name: -abs(splits[name]["difference"]))[
-        :_SPLITS_IN_DETAIL
-    ]:
-        found = {key: widest(parts) for key, parts in splits[name]["breakdowns"].items()}
+    rows, commands = [], []
+    ordered = sorted(comparison.splits.items(), key=lambda item: -abs(item[1].difference))
+    for name, gap in ordered[:_SPLITS_IN_DETAIL]:
         parts = {
-            f"{key} {value}": splits[name]["breakdowns"][key][value] for key, value in found.items()
+            f"{key} {widest(each)}": each[widest(each)] for key, each in gap.breakdowns.items()
         }
         for where, part in parts.items():
             if part["difference"]:
-                rows.append(
-                    [
-                        name,
-                        where,
-                        part["examples"],
-                        part["a"],
-                        part["b"],
-                        f"{part['difference']:+.2f}",
-                    ]
-                )
+                numbers = part["examples"], part["a"], part["b"], f"{part['difference']:+.2f}"
+                rows.append([name, where, *numbers])
         if parts and "watch" in parts[where := widest(parts)]:
-            commands.append(f"  {parts[where]['watch']}  # {where}")
+            commands.append(printable(f"  {parts[where]['watch']}  # {where}"))
     if rows:
         print("Where they differ most (--json has every value):\n")
         labels = comparison["a"]["label"], comparison["b"]["label"]
         print_table(["split", "where", "examples", *labels, "difference"], rows, left=2)
     if commands:
-        print(
-            "To play an example that only one of them gets right:",
-            *map(printable, commands),
-            sep="\n",
-        )
+        print("To play an example that only one of them gets right:", *commands, sep="\n")
 
 
 def compare(a: Side, b: Side, json: options.JsonFile = None, force: options.Force = False) -> None:
     """Test whether two agents really differ, A less B, and show where."""
-    inputs = [*results_at(a), *results_at(b)]
+    places = [folder_and_label(side)[0][0] for side in (a, b)]
+    inputs = [path for place in places for path in find_documents(place, RESULT_FORMAT)]
     check_outputs([json_output(json, comparing.COMPARISON_FORMAT)], inputs, force)
     comparison = comparing.compare(a, b)
     if json:
         comparison.save(json)
-    print_with_notes(comparing.comparison_table(comparison))
+    print_with_notes(comparison.table())
     _print_places(comparison)
 
 

@@ -6,17 +6,19 @@ from typing import Annotated, Any
 
 from typer import Argument, Context, Option
 
-from gscan_agents.experiments.groups import sections_of
-from gscan_agents.experiments.outputs import check_outputs, json_output, predictions_output
-from gscan_agents.experiments.scoring import NamedAgent, evaluate_agent
+from gscan_agents.experiments.named import NamedAgent
+from gscan_agents.experiments.outputs import check_outputs, predictions_output, result_output
+from gscan_agents.experiments.scoring import Evaluation
 from gscan_agents.terminal import options
-from gscan_agents.terminal.printing import print_breakdown, print_scores, print_table, printable
+from gscan_agents.terminal.printing import print_with_notes
 from gscan_agents.training.flags import data_flags
 from gscan_env import Result, TableSection, load, score_predictions
 from gscan_env.evaluation.prediction_writer import write_predictions
-from gscan_env.evaluation.results import RESULT_FORMAT
+from gscan_env.evaluation.results import NUMBERS
 from gscan_env.evaluation.scores import BREAKDOWNS
-from gscan_env.support.errors import GscanError, unknown
+from gscan_env.records.differences import digest_of
+from gscan_env.support.errors import GscanError, unknown, warn_of_idle
+from gscan_env.support.tables import TextTable
 
 _BREAKDOWNS = (*BREAKDOWNS, "relation", "pattern")
 By = Annotated[list[str] | None, Option(help=f"Also print scores by {', '.join(_BREAKDOWNS)}.")]
@@ -30,26 +32,23 @@ def _check_options(by: list[str] | None, json: Path | None, training_seed: int |
     for name in by or ():
         if name not in _BREAKDOWNS:
             raise GscanError(unknown("breakdown", name, _BREAKDOWNS))
-    reason = "it goes into the file that --json writes"
-    options.warn_if_given(reason, training_seed=training_seed is not None and not json)
+    idle = training_seed is not None and not json
+    warn_of_idle("it goes into the file that --json writes", {"--training-seed": idle})
 
 
 def _present(result: Result, by: list[str] | None, json: Path | None) -> None:
     if json:
         result.save(json)
-    name, data = result.get("label") or result["agent"], result["data"]["dataset"]
-    print(printable(f"{name} on {data} (fingerprint {result['fingerprint']})\n"))
-    print_scores(result)
-    for section in sections_of(result):
+    print_with_notes(table := result.table())
+    for section in result.sections:
         if isinstance(section, TableSection) and section.in_terminal:
-            print(printable(f"{section.title}:\n"))
-            print_table(section.header, section.rows)
+            print_with_notes(TextTable(f"{section.title}:", section.header, section.rows))
     for name in by or ():
-        for split, scores in result["splits"].items():
-            if name in scores["breakdowns"]:
-                print_breakdown(f"{split} by {name}", scores["breakdowns"][name])
-            else:
-                options.warn_if_given("these commands have no clauses", **{f"by {name}": True})
+        for split, scores in result.splits.items():
+            parts = scores["breakdowns"].get(name, {})
+            warn_of_idle("these commands have no clauses", {f"--by {name}": not parts})
+            if rows := [[value, *(part[key] for key in NUMBERS)] for value, part in parts.items()]:
+                print_with_notes(TextTable("", [f"{split} by {name}", *table.header[1:]], rows))
 
 
 @options.with_data_options
@@ -61,7 +60,7 @@ def evaluate(
     ] = None,
     limit: options.Limit = None,
     seed: Annotated[int, Option(min=0, help="For the sample, and the random agent.")] = 0,
-    filter: Annotated[list[str] | None, Option(help="Narrow each split, as in verb=walk.")] = None,
+    filter: options.Filter = None,
     by: By = None,
     json: options.JsonFile = None,
     predictions: Annotated[Path | None, Option(help="Write a predict.json here.")] = None,
@@ -86,23 +85,16 @@ def evaluate(
     splits, settings = [*(split or ()), *context.args], options.pairs(setting, "--set")
     named = NamedAgent(agent, code, settings, observation, device, threads, seed)
     named.warn_of_idle_options(samples=limit is not None)
-    inputs = [*named.files, *options.data_files(data, named.data_spec(data, splits))]
-    check_outputs(
-        [json_output(json, RESULT_FORMAT), predictions_output(predictions)], inputs, force
-    )
-    result, rollouts, dataset = evaluate_agent(
-        named,
-        data,
-        splits,
-        limit=limit,
-        filter=options.pairs(filter, "--filter"),
-        label=label,
-        training_seed=training_seed,
-        progress=True,
-    )
+    spec, conditions = named.data_spec(data, splits), options.pairs(filter, "--filter")
+    about: dict[str, Any] = {"label": label, "training_seed": training_seed}
+    evaluation = Evaluation(named, spec.load(), splits, limit, conditions, **about)
+    made_by = digest_of([fact.value for fact in evaluation.plan.facts().values()])
+    outputs = result_output(json, evaluation.plan), predictions_output(predictions, made_by)
+    check_outputs(outputs, [*named.files, *options.data_files(data, spec)], force)
+    result, rollouts = evaluation.run(progress=True)
     _present(result, by, json)
     if predictions:
-        write_predictions(rollouts, dataset, predictions)
+        write_predictions(rollouts, evaluation.dataset, predictions, made_by)
 
 
 @options.with_data_options
@@ -123,11 +115,11 @@ def score(
     """
     _check_options(by, json, training_seed)
     inputs = [predictions, *options.data_files(data)]
-    check_outputs([json_output(json, RESULT_FORMAT)], inputs, force)
     dataset = load(**data) if data else None
     result = score_predictions(
         predictions, dataset, split=split, label=label, training_seed=training_seed
     )
     words = ["gscan", "score", predictions.name, *data_flags(dataset.source if dataset else {})]
-    result["command"] = shlex.join([*words, "--split", split] if split else words)
+    result.command = shlex.join([*words, "--split", split] if split else words)
+    check_outputs([result_output(json, result)], inputs, force)
     _present(result, by, json)

@@ -1,20 +1,19 @@
 """`gscan train` and `gscan sweep`."""
 
 import shlex
-import warnings
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from gscan_agents.experiments.sweeps.plan import SlurmOptions, read_sweep
-from gscan_agents.experiments.sweeps.runner import run_sweep
+from gscan_agents.experiments.sweeps.runner import run_sweep, stale_places
+from gscan_agents.lookup.kinds import DEFAULT_RECIPE
+from gscan_agents.lookup.registry import kinds, shipped_models
 from gscan_agents.terminal import options
 from gscan_agents.terminal.printing import print_table
-from gscan_agents.training.kinds import DEFAULT_RECIPE
-from gscan_agents.training.registry import kinds, shipped_models
 from gscan_agents.training.start import train_with
-from gscan_env.support.errors import GscanError
+from gscan_env.support.errors import GscanError, warn_of_idle
 from gscan_env.support.extras import require_extra
 
 Kind = Annotated[
@@ -46,9 +45,9 @@ def train(
     settings = options.pairs(setting, "--set")
     for name, value in given.items():
         if value is not None:
-            options.warn_if_given(f"--{name} is given", **{f"set {name}": name in settings})
+            warn_of_idle(f"--{name} is given", {f"--set {name}": name in settings})
             settings[name] = value
-    run = train_with(kind, out, recipe, data, settings, device, threads, progress=True)
+    run = train_with(kind, out, recipe, data, settings, device, threads, progress=True, tell=print)
     done, folder = run.progress, f"./{out}" if str(out) in shipped_models() else str(out)
     print(
         f"{kind}, {run.parameters:,} parameters: {done.step:,} steps in "
@@ -84,18 +83,23 @@ def sweep(
     only: Annotated[
         list[str] | None, Option(help="Run just the names that match, as in 'mod*'.")
     ] = None,
+    redo: Annotated[
+        bool, Option("--redo", help="Set aside what the file no longer asks for, and run it again.")
+    ] = False,
 ) -> None:
     """Train and evaluate a grid of runs. Finished ones are skipped, interrupted ones resumed."""
     plan = read_sweep(file).only(only or [])
     if dry_run:
-        options.warn_if_given("--dry-run starts nothing", jobs=jobs, slurm=slurm)
-        print_table(
-            ["run", "kind", "state"], ([j.name, j.kind, j.state()] for j in plan.jobs), left=3
-        )
+        warn_of_idle("--dry-run starts nothing", {"--jobs": jobs, "--slurm": slurm, "--redo": redo})
+        stale = stale_places(plan.jobs)
+        states = {k: "".join(f"stale: it {r}" for r in [*v.values()][:1]) for k, v in stale.items()}
+        rows = ([job.name, job.kind, states[job.name] or job.state()] for job in plan.jobs)
+        print_table(["run", "kind", "state"], rows, left=3)
         return
-    if not slurm and plan.slurm != SlurmOptions():
-        warnings.warn("the table [slurm] has no effect without --slurm", stacklevel=2)
-    failures = run_sweep(plan, jobs, slurm, lambda line: print(line, flush=True))
+    warn_of_idle(
+        "it is for --slurm", {"the table [slurm]": not slurm and plan.slurm != SlurmOptions()}
+    )
+    failures = run_sweep(plan, jobs, slurm, redo, lambda line: print(line, flush=True))
     if failures:
         listed = "".join(f"\n  {name}: {reason}" for name, reason in failures.items())
         raise GscanError(f"{len(failures)} of {len(plan.jobs)} runs failed:{listed}")

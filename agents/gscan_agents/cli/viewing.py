@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from gscan_agents.experiments.named import NamedAgent
 from gscan_agents.experiments.outputs import check_outputs, picture_output
-from gscan_agents.experiments.scoring import NamedAgent, evaluate_agent, shown_split
+from gscan_agents.experiments.scoring import Evaluation, shown_split
 from gscan_agents.terminal import options
-from gscan_agents.terminal.printing import print_scores, printable
-from gscan_agents.training.policies import UNTRAINED
+from gscan_agents.terminal.printing import print_with_notes, printable
 from gscan_env import Dataset, Examples, GscanEnv, roll_out, save_figure
 from gscan_env.display.frame import Frame
 from gscan_env.display.screen import RENDER_FPS
 from gscan_env.evaluation.rollout import demonstrations, insight_into
 from gscan_env.figures.strip import MOMENTS, strip_of
-from gscan_env.support.errors import GscanError, whole_number
+from gscan_env.support.errors import GscanError, warn_of_idle, whole_number
 from gscan_env.support.extras import has_extra
 
 if TYPE_CHECKING:
@@ -105,15 +105,13 @@ def _show(
 def _each_with_its_options(names: Sequence[str], given: NamedAgent) -> list[NamedAgent]:
     """Among several agents, an option goes to those that can use it, if there are any."""
     agents = [replace(given, name=name) for name in names]
-    factories = [
-        a.name for a in agents if NamedAgent(a.name).run is None and a.name not in UNTRAINED
-    ]
-    if factories:
+    if any(NamedAgent(name).factory for name in names):
         agents = [
-            a if a.name in factories else replace(a, settings={}, observation=None) for a in agents
+            a if NamedAgent(a.name).factory else replace(a, settings={}, observation=None)
+            for a in agents
         ]
-    if runs := [a.name for a in agents if a.name not in (*factories, *UNTRAINED)]:
-        agents = [a if a.name in runs else replace(a, code=None, device="cpu") for a in agents]
+    if any(agent.run for agent in agents):
+        agents = [a if a.run else replace(a, code=None, device="cpu") for a in agents]
     return agents
 
 
@@ -150,15 +148,10 @@ def watch(
     for each in agents:
         each.warn_of_idle_options(samples=False)
     if _is_strip(save):
-        options.warn_if_given(
-            "it is not for a strip",
-            episodes=episodes > 1,
-            attention=attention,
-            fps=fps != RENDER_FPS,
-        )
-    else:
-        options.warn_if_given("it is for a strip", moments=moments != MOMENTS)
-        options.warn_if_given("it is for a GIF", episodes=episodes > 1 and not save)
+        given_for_films = {"--attention": attention, "--fps": fps != RENDER_FPS}
+        warn_of_idle("it is not for a strip", given_for_films)
+    warn_of_idle("it is for a strip", {"--moments": moments != MOMENTS and not _is_strip(save)})
+    warn_of_idle("it is for a GIF", {"--episodes": episodes > 1 and (not save or _is_strip(save))})
     dataset = spec.load()
     examples = _examples(dataset, split, index)
     with _episodes(
@@ -200,13 +193,12 @@ def demo(
         "the rules and generates the data.\n",
         flush=True,
     )
-    result, _, dataset = evaluate_agent(named, {}, limit=limit, progress=True)
-    run = named.run
-    if result["data"]["dataset"] == "compositional" and (run is None or run.config.any_grid_size):
-        result["splits"] |= evaluate_agent(
-            named, {}, ["length"], limit=limit, progress=True
-        ).result["splits"]
-    print_scores(result)
+    dataset, run = named.data_spec({}).load(), named.run
+    result = Evaluation(named, dataset, limit=limit).run(progress=True)[0]
+    if result.data["dataset"] == "compositional" and (run is None or run.config.any_grid_size):
+        longer = Evaluation(named, named.data_spec({}, ["I"]).load(), ["I"], limit)
+        result.splits |= longer.run(progress=True)[0].splits
+    print_with_notes(replace(result.table(), title=""))
     if run and run.task.grid_size == 6 and "length" in result["splits"]:
         print("Split I is on a 12x12 grid, and this model was trained on 6x6.")
     if save is None and not has_display():

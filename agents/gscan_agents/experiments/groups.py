@@ -1,72 +1,39 @@
-"""Reads result files, and groups those that may be averaged."""
+"""Finds results, and groups those that may be averaged."""
 
-import json
 import statistics
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from gscan_agents.training.policies import UNTRAINED
-from gscan_agents.training.registry import built_in_sections
-from gscan_env import GscanError, NoteSection, Result, Section
-from gscan_env.evaluation.results import METRICS, RESULT_FORMAT, RESULT_VERSION
-from gscan_env.evaluation.sections import read_section
-from gscan_env.support.files import check_format, parse_json
+from gscan_agents.experiments.named import UNTRAINED
+from gscan_env import GscanError, Result
+from gscan_env.data.benchmark import benchmark_named
+from gscan_env.evaluation.results import RESULT_FORMAT
+from gscan_env.records import differences as facts
+from gscan_env.records.differences import OF_A_SEED, OF_THE_EXAMPLES, differences, file_name
+from gscan_env.support.files import parse_json
 
-_OWN_TO_A_SEED = ("seed", "reuse", "start_from")
-
-
-@contextmanager
-def reading(what: object) -> Iterator[None]:
-    """For code that takes a stored document apart, whose entries may be anything."""
-    try:
-        yield
-    except GscanError:
-        raise
-    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
-        raise GscanError(f"{what} is damaged ({error!r}); make it again, or move it away") from None
-
-
-def sections_of(result: Result) -> list[Section]:
-    if result.get("sections"):
-        return [read_section(stored) for stored in result["sections"]]
-    return built_in_sections(result)
-
-
-def notes_of(results: Iterable[Result]) -> list[str]:
-    """The sentences that stand beside an agent's scores."""
-    found = (s for result in results for s in sections_of(result) if isinstance(s, NoteSection))
-    return list(dict.fromkeys(f"{section.title}: {section.text}" for section in found))
-
-
-def caveats_of(results: Iterable[Result], split: str) -> list[str]:
-    found = (result["splits"].get(split, {}).get("caveats", ()) for result in results)
-    return list(dict.fromkeys(str(caveat) for each in found for caveat in each))
-
-
-def _filter_of(result: Result) -> list[str]:
-    """In one spelling, whatever the order of its keys and values, their case, or None's form."""
-    parts = []
-    for key, wanted in sorted(result.get("filter", {}).items()):
-        values = wanted if isinstance(wanted, list) else [wanted]
-        parts.append(f"{key}={' or '.join(sorted(str(value).lower() for value in values))}")
-    return parts
+_LARGEST = 2**26
+"""In bytes. No result is larger, and a file of predictions may be too large to read whole."""
 
 
 def describe_data(result: Result) -> str:
-    source, limit = result["data"], result.get("limit")
-    about = [str(source["dataset"])]
-    for key, value in source.items():
+    about, found = [file_name(result.data["dataset"])], result.facts()
+    for key, value in result.data.items():
         if key == "held_out" and isinstance(value, dict):
             about.append(f"held out {' and '.join(value)}")
         elif key != "dataset" and value is not None:
             about.append(f"{key} {value}")
-    about += [f"samples of {limit:,}"] if limit else []
-    about += [f"only {part}" for part in _filter_of(result)]
-    return f"{', '.join(about)} ({result['fingerprint']})"
+    about += [f"samples {found[facts.SAMPLE].value}"] if result.limit else []
+    about += [f"only {found[facts.PART].value}"] if result.filter or result.subset else []
+    return f"{', '.join(about)} ({result.fingerprint})"
+
+
+def examples_of(result: Result) -> tuple[str | None, ...]:
+    """Equal for results that may stand in one table."""
+    return tuple(fact.value for what, fact in result.facts().items() if what in OF_THE_EXAMPLES)
 
 
 def spread(values: Iterable[float], digits: int = 2) -> str:
@@ -78,21 +45,9 @@ def spread(values: Iterable[float], digits: int = 2) -> str:
     return f"{statistics.mean(numbers):.{digits}f}{deviation}"
 
 
-def budget(results: Sequence[Result]) -> str:
-    done = [result.training["progress"] for result in results if result.training]
-    if not done:
-        unknown = "untrained" if results[0].get("agent") in UNTRAINED else "not recorded"
-        return str(results[0].get("budget", unknown))
-    steps, seconds = (
-        statistics.mean(each[key] for each in done) for key in ("step", "cpu_seconds")
-    )
-    time = f"{seconds:.0f} s" if seconds < 60 else f"{seconds / 60:.1f} min"
-    return f"{steps:,.0f} steps, " * (steps > 1) + time
-
-
 @dataclass(frozen=True)
 class Group:
-    """Runs with one label, one recipe and budget, and the same training and test data."""
+    """Results that differ in their seeds alone."""
 
     label: str
     results: list[Result]
@@ -103,101 +58,112 @@ class Group:
 
     @property
     def splits(self) -> list[str]:
-        names = {name for result in self.results for name in result["splits"]}
-        return sorted(names, key=self.first.benchmark.split_order)
+        names = {name for result in self.results for name in result.splits}
+        return sorted(names, key=benchmark_named(self.first.benchmark).split_order)
 
     @property
     def data(self) -> str:
         return describe_data(self.first)
 
+    @property
+    def seeds(self) -> list[str]:
+        return ["?" if r.training_seed is None else str(r.training_seed) for r in self.results]
+
+    @property
+    def notes(self) -> list[str]:
+        return list(dict.fromkeys(note for result in self.results for note in result.notes))
+
+    @property
+    def budget(self) -> str:
+        done = [result.training.progress for result in self.results if result.training]
+        if not done:
+            unknown = "untrained" if self.first.agent in UNTRAINED else "not recorded"
+            return str(self.first.get("budget", unknown))
+        steps, seconds = (statistics.mean(d[key] for d in done) for key in ("step", "cpu_seconds"))
+        time = f"{seconds:.0f} s" if seconds < 60 else f"{seconds / 60:.1f} min"
+        return f"{steps:,.0f} steps, " * (steps > 1) + time
+
+    def having(self, split: str) -> list[Result]:
+        return [result for result in self.results if split in result.splits]
+
     def scores(self, split: str, metric: str = "exact_match") -> list[float]:
-        return [
-            result["splits"][split][metric] for result in self.results if split in result["splits"]
-        ]
+        return [result["splits"][split][metric] for result in self.having(split)]
+
+    def remarks(self, split: str) -> list[str]:
+        return list(dict.fromkeys(text for r in self.having(split) for text in r.remarks(split)))
 
 
-def settings_of(result: Result) -> dict[str, Any]:
-    given = result.training.get("settings", {}) | result.get("settings", {})
-    return {name: value for name, value in given.items() if name not in _OWN_TO_A_SEED}
+def _is_same_model(one: Result, other: Result) -> bool:
+    if one.weights and other.weights:
+        return one.weights == other.weights
+    return all(one.splits[s] == other.splits[s] for s in one.splits.keys() & other.splits)
 
 
-def sample_of(result: Result) -> list[Any]:
-    """What decides, within one data set, which examples were scored."""
-    return [result.get("limit") and [result["limit"], result.get("seed")], _filter_of(result)]
+def _join(members: list[Result], result: Result) -> bool:
+    """Add a result to a row if it belongs there. Two scorings of one model count once."""
+    if result in members:
+        return True
+    if result.label != members[0].label or differences(members[0], result, OF_A_SEED):
+        return False
+    twins = [i for i, each in enumerate(members) if each.training_seed == result.training_seed]
+    for i in twins:
+        if _is_same_model(members[i], result):
+            members[i] = members[i].changed(splits=result.splits | members[i].splits)
+            return True
+    if twins and result.training_seed is not None:
+        return False
+    members.append(result)
+    return True
 
 
-def _method(result: Result, shared: set[str]) -> str:
-    """A setting that came with a later release parts no runs, as long as it is at its default."""
-    usual = set(result.training.get("at_default", ())) - shared
-    settings = {name: value for name, value in settings_of(result).items() if name not in usual}
-    data = result["fingerprint"], str(result["data"]["dataset"]), result.training.get("fingerprint")
-    return json.dumps(
-        [data, sample_of(result), settings, result.get("observation")], sort_keys=True
-    )
+def told_apart(groups: Sequence[Group]) -> list[Group]:
+    """Groups that share a label and a table are named by how they differ."""
+    named, uses = [], Counter[Any]()
+    places = [(group.label, examples_of(group.first)) for group in groups]
+    for group, place in zip(groups, places, strict=True):
+        names = {group.label: None}
+        for other in (
+            g for g, p in zip(groups, places, strict=True) if p == place and g is not group
+        ):
+            found = differences(group.first, other.first, OF_A_SEED)
+            for each in (found or differences(group.first, other.first))[:1]:
+                names[f"{each.what.removeprefix('setting ')} {each.ours}"] = None
+        uses[key := (", ".join(names), place)] += 1
+        named.append(Group(key[0] + f" #{uses[key]}" * (uses[key] > 1), group.results))
+    return named
 
 
 def grouped(results: Iterable[Result]) -> list[Group]:
-    by_kind, found = defaultdict(list), defaultdict(list)
+    rows: list[list[Result]] = []
     for result in results:
-        by_kind[result.label, result.training.get("kind")].append(result)
-    for (label, kind), members in by_kind.items():
-        shared = set.intersection(*(set(settings_of(result)) for result in members))
-        for result in members:
-            found[label, kind, _method(result, shared)].append(result)
-    groups = [
-        Group(label, sorted(members, key=lambda result: result.training_seed))
-        for (label, *_), members in found.items()
-    ]
-    uses = Counter((group.label, group.data) for group in groups)
-    return [
-        Group(f"{group.label} ({group.first.get('agent')})", group.results)
-        if uses[group.label, group.data] > 1
-        else group
-        for group in groups
-    ]
+        if not any(_join(members, result) for members in rows):
+            rows.append([result])
+    ordered = (sorted(members, key=lambda result: result.training_seed or 0) for members in rows)
+    return told_apart([Group(members[0].label, members) for members in ordered])
 
 
-def read_documents(place: Path) -> Iterator[tuple[Path, dict[str, Any]]]:
-    """Every JSON object in a file, or in and below a folder."""
+def find_documents(place: Path, format: str) -> Iterator[Path]:
+    """The files of one format in and below a folder. Any others there are passed over."""
     if not place.exists():
         raise GscanError(f"{place} does not exist; give a result, or a folder of results")
     for path in sorted(place.rglob("[!.]*.json")) if place.is_dir() else [place]:
-        with path.open("rb") as file:
-            start = file.read(64).lstrip()
-        # Predictions can be huge, and as JSON Lines they are no one document.
-        if not start.startswith((b"[", b'{"split"', b'{"index"', b'{"prediction"')):
-            document = parse_json(path)
-            if isinstance(document, dict):
-                yield path, document
+        if path.is_file() and path.stat().st_size <= _LARGEST:
+            try:
+                document = parse_json(path)
+            except GscanError:
+                if f'"{format}"'.encode() in path.read_bytes():  # a seed must not drop out unseen
+                    raise
+            else:
+                if isinstance(document, dict) and document.get("format") == format:
+                    yield path
 
 
-def checked_result(document: dict[str, Any], path: Path) -> Result:
-    """A result that has what every table needs."""
-    check_format(document, RESULT_FORMAT, RESULT_VERSION, path)
-    result = Result(document)
-    with reading(path):
-        for split, scores in result["splits"].items():
-            for metric in ("examples", *METRICS):
-                float(scores[metric] + 0)
-            caveats_of([result], split)
-        _ = result.training_seed, result.benchmark, budget([result]), describe_data(result)
-        _ = _method(result, set()), hash(result.training.get("kind"))
-        try:
-            sections_of(result)
-        except GscanError as error:
-            raise ValueError(str(error)) from None
-        return result if result.label else Result(result, agent=path.stem)
-
-
-def read_results(place: Path) -> dict[Path, Result]:
-    """Every result in a file, or in and below a folder; other JSON files are passed over."""
-    found = {
-        path: checked_result(document, path)
-        for path, document in read_documents(place)
-        if document.get("format") == RESULT_FORMAT
-    }
+def read_results(*places: Path) -> dict[Path, Result]:
+    paths = (path for place in places for path in find_documents(place, RESULT_FORMAT))
+    found = {path: Result.read(path) for path in paths}
     if not found:
         raise GscanError(
-            f"{place} holds no results. gscan sweep and gscan evaluate --json write them"
+            f"{', '.join(map(str, places))} holds no results. gscan sweep and gscan evaluate "
+            "--json write them"
         )
-    return found
+    return {path: r.changed(label=r.label or path.stem) for path, r in found.items()}

@@ -1,103 +1,76 @@
-"""The one rule for writing: an output replaces only an earlier output of its kind.
+"""The one rule for writing: an output replaces only an earlier one that nobody has edited.
 
-Kinds are told by content, with links followed. `--force` lifts the rule, except for what the
-command reads and for the files of a run.
+Links are followed. `--force` lifts the rule, except for what the command reads and for the files
+of a run.
 """
 
 import os
-import warnings
 from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from PIL import Image
-
-from gscan_agents.training.run_folder import is_run_file
-from gscan_env import GscanError
+from gscan_agents.runs.folder import is_run_file
+from gscan_env import GscanError, Result
 from gscan_env.data.formats.jsonstream import JsonStream
-from gscan_env.figures.style import FIGURE_SUFFIXES, MAKER
-from gscan_env.support.errors import unknown
-from gscan_env.support.files import PathLike, parse_json
-
-_LARGEST_READ = 2**27
-"""No result, report or figure is larger, and a data set may be too large to read whole."""
+from gscan_env.figures.style import FIGURE_SUFFIXES
+from gscan_env.records.differences import SPLITS, differences, in_a_sentence
+from gscan_env.support.errors import unknown, warn_of_idle
+from gscan_env.support.files import PathLike, is_sealed, parse_json
 
 
 class Output(NamedTuple):
-    """A file that a command will write, and how to know an earlier one of its kind."""
+    """A file that a command will write."""
 
     path: Path | None
-    kind: str
-    is_earlier: Callable[[Path], bool] = lambda path: False
-    suffixes: Collection[str] | None = None
-
-
-def small_content(path: Path) -> bytes:
-    return path.read_bytes() if path.stat().st_size <= _LARGEST_READ else b""
+    suffixes: Collection[str] = ()
+    objection: Callable[[Path], str] = lambda path: ""
+    """Given an unedited output that is there, why it must stay; nothing if it may go."""
 
 
 def json_output(path: Path | None, format: str) -> Output:
     """A JSON document whose entry `format` has this value."""
-
-    def is_earlier(file: Path) -> bool:
-        document = file.stat().st_size <= _LARGEST_READ and parse_json(file)
-        return isinstance(document, dict) and document.get("format") == format
-
-    return Output(path, format.removeprefix("gscan-env "), is_earlier)
+    return Output(
+        path, (), lambda old: "is of another kind" * (parse_json(old)["format"] != format)
+    )
 
 
-def _is_predictions(path: Path) -> bool:
-    with path.open(encoding="utf-8-sig") as file:
-        stream = JsonStream(file)
-        for _ in stream.items():
-            record = stream.value()
-            return isinstance(record, dict) and {"split", "stopped", "situation"} <= record.keys()
-    return False
+def result_output(path: Path | None, new: Result) -> Output:
+    """A result replaces only one that it repeats."""
+
+    def objection(file: Path) -> str:
+        old = Result.read(file)
+        found = differences(old, new, [SPLITS] * (old.splits.keys() <= new.splits.keys()))
+        return f"is a result with {in_a_sentence(found)}" * bool(found)
+
+    return Output(path, (), objection)
 
 
-def predictions_output(path: Path | None) -> Output:
-    return Output(path, "predict.json of gscan evaluate", _is_predictions)
+def predictions_output(path: Path | None, made_by: str) -> Output:
+    def objection(file: Path) -> str:
+        with file.open(encoding="utf-8") as text:
+            next((stream := JsonStream(text)).items())
+            return "has other predictions" * (stream.value()["made_by"] != made_by)
 
-
-def _is_film(path: Path) -> bool:
-    from gscan_env.display import picture, viewer
-
-    with Image.open(path, formats=["GIF"]) as film:
-        # Release 0.1 left no mark, but its films had one size: two pictures side by side.
-        unmarked = film.size == (2 * picture.WIDTH, picture.HEIGHT) and "comment" not in film.info
-        return unmarked or film.info.get("comment") == viewer.FILM_MARK
-
-
-def _is_picture(path: Path) -> bool:
-    content = small_content(path)
-    marks = {
-        b"\x89PNG": f"Software\0{MAKER}",
-        b"%PDF": f"/Creator ({MAKER})",
-        b"<?xm": f"<dc:title>{MAKER}</dc:title>",
-    }
-    if content[:4] not in marks:
-        return _is_film(path)
-    # Editors keep the metadata of what they open. They sign an SVG, and replace a PDF's producer.
-    edited = b"inkscape" in content or (content[:4] == b"%PDF" and b"Matplotlib" not in content)
-    return marks[content[:4]].encode() in content and not edited
+    return Output(path, (), objection)
 
 
 def picture_output(path: Path | None, film: bool = False) -> Output:
-    suffixes = (".gif", *FIGURE_SUFFIXES) if film else FIGURE_SUFFIXES
-    return Output(path, "picture of gscan", _is_picture, suffixes)
+    return Output(path, (".gif", *FIGURE_SUFFIXES) if film else FIGURE_SUFFIXES)
 
 
 def _same(one: Path, other: Path) -> bool:
     return one == other or (one.exists() and other.exists() and one.samefile(other))
 
 
-def _may_replace(output: Output, path: Path) -> bool:
+def _objection(output: Output, path: Path) -> str:
     if not path.is_file() or not path.stat().st_size:
-        return True
+        return ""
+    if not is_sealed(path):
+        return "was edited or not written by this command"
     try:
-        return output.is_earlier(path)
-    except (GscanError, OSError, ValueError, Image.DecompressionBombError):
-        return False
+        return output.objection(path)
+    except (ValueError, LookupError, TypeError):
+        return "is of another kind"
 
 
 def check_outputs(
@@ -105,8 +78,7 @@ def check_outputs(
 ) -> None:
     """Refuse, before the work starts, a destination that can't be written or holds other work."""
     wanted = [(output, output.path.expanduser()) for output in outputs if output.path is not None]
-    if force and not wanted:
-        warnings.warn("--force has no effect: no file is written", stacklevel=2)
+    warn_of_idle("no file is written", {"--force": force and not wanted})
     read = [Path(each).expanduser().resolve() for each in inputs]
     written: list[Path] = []
     for output, given in wanted:
@@ -126,10 +98,9 @@ def check_outputs(
         nearest = next(place for place in (path, *path.parents) if place.exists())
         if (nearest != path and not nearest.is_dir()) or not os.access(nearest, os.W_OK):
             raise GscanError(f"cannot write {name}; choose a place in a writable folder")
-        if not (force or _may_replace(output, path)):
-            what = f", and is not an earlier {output.kind}" if output.kind else ""
+        if not force and (reason := _objection(output, path)):
             raise GscanError(
-                f"{name} exists{what}. Choose another name, or add --force to replace it"
+                f"{name} exists, and {reason}. Choose another name, or add --force to replace it"
             )
         if output.suffixes and given.suffix.lower() not in output.suffixes:
             raise GscanError(

@@ -3,7 +3,6 @@
 import functools
 import inspect
 import json
-import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import Field, fields
 from pathlib import Path
@@ -14,7 +13,7 @@ from typer import Argument, Option
 from gscan_env.envs.observations import OBSERVATIONS
 from gscan_env.loading.arguments import listed
 from gscan_env.loading.spec import DataSpec, flag_name
-from gscan_env.support.errors import GscanError
+from gscan_env.support.errors import GscanError, warn_of_idle
 
 AgentName = Annotated[
     str, Argument(help="oracle, random, llm, a shipped model, a run folder, or module:factory.")
@@ -24,9 +23,10 @@ Limit = Annotated[int | None, Option(min=1, help="Take a seeded sample of each s
 JsonFile = Annotated[Path | None, Option("--json", help="Write everything to this JSON file.")]
 Device = Annotated[str, Option(help="cpu, auto, or a torch device such as cuda.")]
 Threads = Annotated[int, Option(min=1, help="Threads for a model's arithmetic.")]
-Force = Annotated[bool, Option("--force", help="Replace a file that is not an earlier output.")]
+Force = Annotated[bool, Option("--force", help="Replace a file that holds other work.")]
 Code = Annotated[str | None, Option(help="The file or module of a run that you did not train.")]
 Observation = Annotated[str | None, Option(help=f"What the agent sees: {', '.join(OBSERVATIONS)}.")]
+Filter = Annotated[list[str] | None, Option(help="Narrow each split, as in verb=walk.")]
 FactorySettings = Annotated[
     list[str] | None, Option("--set", help="NAME=VALUE is an argument of the policy's factory.")
 ]
@@ -80,18 +80,10 @@ def pairs(texts: list[str] | None, option: str) -> dict[str, Any]:
         name, equals, value = text.partition("=")
         if not equals:
             raise GscanError(f"{option} takes NAME=VALUE, not {text!r}")
-        if name in values:
-            warnings.warn(f"{option} {name} is given twice; the last one counts", stacklevel=2)
+        warn_of_idle("a later one counts", {f"the first {option} {name}": name in values})
         try:
             keyword = value.lower().replace("none", "null")
             values[name] = json.loads(keyword if keyword in ("true", "false", "null") else value)
         except ValueError:
             values[name] = value
     return values
-
-
-def warn_if_given(reason: str, **options: Any) -> None:
-    """Say of each option with a true value that it has no effect."""
-    for name, given in options.items():
-        if given:
-            warnings.warn(f"--{name.replace('_', '-')} has no effect: {reason}", stacklevel=2)

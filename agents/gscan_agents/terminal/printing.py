@@ -1,6 +1,6 @@
 """Tables for the terminal."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from rich import box
@@ -8,18 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from gscan_agents.experiments.groups import caveats_of, notes_of
-from gscan_agents.experiments.tabular import ReportTable, noted
-from gscan_env import Result
-from gscan_env.data.benchmark import Benchmark
-from gscan_env.evaluation.results import METRICS
-from gscan_env.support.markup import cell_text
-
-_COUNTS = {
-    "odd_tokens": "Answers with a token that is no action, each counted as wrong",
-    "missing": "Examples without an answer, each counted as wrong",
-    "unreadable": "Replies that could not be read, each counted as wrong",
-}
+from gscan_env.support.tables import TextTable, cell_text
 
 
 def printable(text: str) -> str:
@@ -41,38 +30,10 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]], left: int 
     print()
 
 
-def print_with_notes(table: ReportTable) -> None:
+def print_with_notes(table: TextTable) -> None:
     if table.title:
         print(printable(table.title), end="\n\n")
-    header, *rows = ([table.marked(cell) for cell in row] for row in (table.header, *table.rows))
+    header, *rows = table.lines()
     print_table(header, rows)
     if table.note_lines:
         print(*map(printable, table.note_lines), sep="\n", end="\n\n")
-
-
-def split_label(name: str, benchmark: Benchmark) -> str:
-    letters = {split.name: split.letter for split in benchmark.splits}
-    return name if letters.get(name) == name else f"{letters.get(name) or ' '} {name}"
-
-
-def _header(title: str) -> list[str]:
-    return [title, "examples", *(metric.replace("_", " ") for metric in METRICS)]
-
-
-def _numbers(scores: Mapping[str, Any]) -> list[str]:
-    return [cell_text(scores[key]) for key in ("examples", *METRICS)]
-
-
-def print_scores(result: Result) -> None:
-    """Each split's scores, with its caveats and with what is built into the agent."""
-    rows = []
-    for name, scores in result["splits"].items():
-        caveats = [f"Caveat: {caveat}" for caveat in caveats_of([result], name)]
-        counts = [f"{text}: {scores[key]:,}." for key, text in _COUNTS.items() if scores.get(key)]
-        label = noted(split_label(name, result.benchmark), [*caveats, *counts])
-        rows.append([label, *_numbers(scores)])
-    print_with_notes(ReportTable("", _header("split"), rows, notes_of([result])))
-
-
-def print_breakdown(title: str, parts: Mapping[str, Mapping[str, Any]]) -> None:
-    print_table(_header(title), ([value, *_numbers(part)] for value, part in parts.items()))

@@ -1,1 +1,1 @@
-"""Finding an agent by name, training it in a run folder, and opening that as a policy."""
+"""The one training loop, how a run starts or resumes, and the check of an agent."""

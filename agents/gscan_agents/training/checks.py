@@ -13,12 +13,12 @@ from torch import Tensor
 from gscan_agents.api.agent import Learner, Model
 from gscan_agents.api.loader import training_tensors
 from gscan_agents.api.sequence import SequenceModel, checked_logits
-from gscan_agents.training.kinds import DEFAULT_RECIPE, find_kind
-from gscan_agents.training.loop import take_step, using_threads
-from gscan_agents.training.run_folder import Run
-from gscan_agents.training.sequence_agent import SequenceAdapter
-from gscan_agents.training.start import new_run
-from gscan_agents.training.weights import read_tensors, write_tensors
+from gscan_agents.lookup.kinds import DEFAULT_RECIPE, find_kind
+from gscan_agents.lookup.sequence_agent import SequenceAdapter
+from gscan_agents.runs.folder import Run
+from gscan_agents.runs.record import new_run
+from gscan_agents.runs.weights import read_tensors, using_threads, write_tensors
+from gscan_agents.training.loop import take_step
 from gscan_env import Examples, GscanError, roll_out
 from gscan_env.world.state import DONE
 
@@ -149,7 +149,7 @@ def check_agent(
 def check_with(name: Any, recipe: str, data: dict[str, Any], settings: dict[str, Any]) -> None:
     kind = find_kind(name)
     with tempfile.TemporaryDirectory() as folder, using_threads(1), torch.random.fork_rng([]):
-        run, dataset = new_run(Path(folder), kind, recipe, data, settings)
+        run, dataset = new_run(Path(folder), kind, recipe, data, kind.config(recipe, settings))
         problems = list(_Trial(run, dataset.nonempty("train"), Path(folder)).problems())
     if problems:
         raise GscanError(

@@ -1,50 +1,28 @@
 """The one training loop: budget, dev scores, checkpoints and resuming."""
 
 import copy
-import json
 import math
 import time
 import warnings
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import asdict
 
 import numpy as np
 import torch
-from threadpoolctl import threadpool_limits
 from torch import Tensor
 from torch.utils.tensorboard import SummaryWriter
 
 from gscan_agents.api.agent import Learner, Model
-from gscan_agents.training.run_folder import (
-    CHECKPOINT_FILE,
-    LOG_FOLDER,
-    MODEL_FILE,
-    Progress,
-    Run,
-)
-from gscan_agents.training.weights import read_tensors, write_tensors
+from gscan_agents.runs.folder import CHECKPOINT_FILE, LOG_FOLDER, MODEL_FILE, RUN_FILE, Run
+from gscan_agents.runs.weights import read_tensors, write_tensors
 from gscan_env.data.dataset import Dataset
 from gscan_env.evaluation.rollout import roll_out
+from gscan_env.records.training import Progress
 from gscan_env.support.errors import GscanError, brief
 from gscan_env.support.progress import progress_bar
 from gscan_env.support.rng import hash64
 
 CHECKPOINT_SECONDS = 15.0
 _LOG_STEPS = 25
-
-
-@contextmanager
-def using_threads(count: int) -> Iterator[None]:
-    """Limit torch, and the BLAS under NumPy."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(count)
-    try:
-        with threadpool_limits(count, "blas"):
-            yield
-    finally:
-        torch.set_num_threads(before)
 
 
 def take_step(
@@ -101,7 +79,10 @@ class Trainer:
             parts[part][name] = tensor
         self._run.fill(self._model, parts["model"])
         self._learner.restore(parts["learner"])
-        self._best, self._run.progress = parts["best"], Progress(**json.loads(metadata["progress"]))
+        self._best, self._run.progress = (
+            parts["best"],
+            Progress.model_validate_json(metadata["progress"]),
+        )
 
     def _save(self) -> None:
         run = self._run
@@ -113,11 +94,11 @@ class Trainer:
         }
         tensors = {f"{part}/{k}": v for part, each in parts.items() for k, v in each.items()}
         write_tensors(
-            run.folder / CHECKPOINT_FILE, tensors, progress=json.dumps(asdict(run.progress))
+            run.folder / CHECKPOINT_FILE, tensors, progress=run.progress.model_dump_json()
         )
         if self._best:
             write_tensors(run.folder / MODEL_FILE, self._best)
-        run.save()
+        run.save(run.folder / RUN_FILE)
 
     def _weights(self) -> dict[str, Tensor]:
         return copy.deepcopy(dict(self._model.state_dict()))

@@ -2,80 +2,75 @@
 
 import shlex
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from filelock import FileLock, Timeout
 
-from gscan_agents.api.config import BUDGET, Config
-from gscan_agents.training.flags import data_flags, pair_flags
-from gscan_agents.training.kinds import (
-    DEFAULT_RECIPE,
-    Kind,
-    find_kind,
-    warn_of_idle_settings,
-    with_budget,
+from gscan_agents.api.config import BUDGET
+from gscan_agents.lookup import trust
+from gscan_agents.lookup.kinds import DEFAULT_RECIPE, Kind, find_kind, with_budget
+from gscan_agents.runs.folder import (
+    CHECKPOINT_FILE,
+    MODEL_FILE,
+    QUESTIONS_FILE,
+    RUN_FILE,
+    Run,
+    open_run,
 )
-from gscan_agents.training.own_code import Code
-from gscan_agents.training.run_folder import CHECKPOINT_FILE, MODEL_FILE, RUN_FILE, Run, open_run
+from gscan_agents.runs.record import MAY_GROW, new_run
+from gscan_agents.training.flags import data_flags, pair_flags
 from gscan_env import Dataset, GscanError, Task
+from gscan_env.evaluation.caveats import questions_of
 from gscan_env.evaluation.results import hardware
 from gscan_env.loading.spec import DataSpec
+from gscan_env.records.differences import CODE, SOURCE_WEIGHTS, differences, in_a_sentence
 from gscan_env.support.errors import whole_number
-from gscan_env.support.files import PathLike
-from gscan_env.support.validation import REQUIRED
+from gscan_env.support.files import PathLike, atomic_write
+from gscan_env.support.validation import defaults_of
 
 _LOCK_FILE = ".lock"
 
 
-def _command(run: Run) -> str:
-    """The command line that repeats a run, whichever way it was started."""
-    words = ["gscan", "train", run.kind, "--out", run.folder.name, "--recipe", run.recipe]
-    words += data_flags(run.data)
-    declared = run.config.declared()
-    required = {k: v for k, v in run.settings.items() if declared[k].default is REQUIRED}
-    usual = asdict(run.trainable.config(run.recipe, required))
-    for name, value in run.settings.items():
+def _flags(data: Mapping[str, Any], settings: Mapping[str, Any]) -> list[str]:
+    """The options for some of a run's data options and settings."""
+    words = data_flags(data)
+    for name, value in settings.items():
         if name in ("seed", *BUDGET):
             words += [] if value is None else [f"--{name}", str(value)]
-        elif value != usual[name] or name in required:
+        else:
             words += pair_flags("--set", {name: value})
-    return shlex.join(words)
+    return words
 
 
-def _at_default(config: Config) -> list[str]:
-    return [k for k, each in config.declared().items() if getattr(config, k) == each.default]
+def _unusual_settings(run: Run) -> dict[str, Any]:
+    """Those that its recipe alone would not give."""
+    required = {k: v for k, v in run.settings.items() if k not in defaults_of(run.config)}
+    usual = asdict(run.trainable.config(run.recipe, required))
+    return {k: v for k, v in run.settings.items() if v != usual[k] or k in required}
 
 
-def new_run(
-    folder: Path, kind: Kind, recipe: str, data: Mapping[str, Any], settings: Mapping[str, Any]
-) -> tuple[Run, Dataset]:
-    config, dataset = kind.config(recipe, settings), DataSpec.of(data).load()
-    kind.check_benchmark(dataset.benchmark.name)
-    run = Run(
-        folder,
-        kind.name,
-        recipe,
-        asdict(config),
-        dataset.source,
-        dataset.fingerprint,
-        Task.of(dataset),
-        sorted(dataset.table.commands.words_in_use),
-        builds_on=[each for name in config.source_runs() for each in open_run(name).trained_on],
-    )
-    run.trainable = kind
-    return run, dataset
+def _command(run: Run) -> str:
+    """The command line that repeats a run, whichever way it was started."""
+    settings = {name: run.settings[name] for name in ("seed", *BUDGET)} | _unusual_settings(run)
+    start = ["gscan", "train", run.kind, "--out", run.folder.name, "--recipe", run.recipe]
+    return shlex.join([*start, *_flags(run.data, settings)])
 
 
-def _same_code(one: Code, other: Code) -> bool:
-    """A file may be named by its path at one time, and as a module at another."""
-    return one.name == other.name and (one.file == other.file or one.sha256 == other.sha256)
+def _taken_over(run: Run, recipe: str | None, data: Mapping[str, Any], given: Any) -> str:
+    """The options that a resumed run keeps, although this command does not say them."""
+    usual = DataSpec.of({}).source
+    options = {k: v for k, v in run.data.items() if k not in data and v != usual.get(k)}
+    settings = {k: v for k, v in _unusual_settings(run).items() if k not in with_budget(given)}
+    words = ["--recipe", run.recipe] * (recipe is None and run.recipe != DEFAULT_RECIPE)
+    return shlex.join([*words, *_flags(options, settings)])
 
 
 def _as_the_run_saw_it(dataset: Dataset, task: Task) -> Dataset:
-    """A run of version 1 on the spatial file has one token for each whole relation."""
+    """A run's token ids are its own, even where the data's have changed since."""
     if dataset.vocabulary == task.vocabulary:
         return dataset
     commands = dataset.table.commands.shown_in(task.vocabulary, task.command_length)
@@ -84,41 +79,54 @@ def _as_the_run_saw_it(dataset: Dataset, task: Task) -> Dataset:
 
 
 def _resumed_run(
-    folder: Path, kind: Kind, recipe: str | None, data: Mapping[str, Any], settings: dict[str, Any]
+    stored: Run, kind: Kind, recipe: str | None, data: Mapping[str, Any], settings: dict[str, Any]
 ) -> tuple[Run, Dataset]:
-    run = Run.read(folder)
-
-    def conflict(name: str, stored: Any, asked: Any) -> GscanError:
+    def refuse(what: str, way_out: str = "") -> GscanError:
         return GscanError(
-            f"{folder} holds a run with {name} {stored}, not {asked}. "
-            "Repeat its settings to resume it, or choose another folder"
+            f"{stored.folder} holds a run with {what}. "
+            f"Repeat what it was made with to resume it, or choose another folder.{way_out}"
         )
 
-    if kind.name != run.kind and not (kind.code and run.code and _same_code(kind.code, run.code)):
-        raise conflict("kind", run.kind, kind.name)
-    if recipe not in (None, run.recipe):
-        raise conflict("recipe", run.recipe, recipe)
-    if kind.code and run.code and kind.code.sha256 != run.code.sha256:
-        warnings.warn(f"{kind.name} has changed since it began to train {folder}", stacklevel=2)
-    run.trainable = kind
-    config = run.config
-    wanted = asdict(config.of(run.settings | with_budget(settings)))
-    for name, stored in asdict(config).items():
-        if name not in BUDGET and wanted[name] != stored:
-            raise conflict(name, stored, wanted[name])
-    run.settings = wanted
-    dataset = DataSpec.of(run.data | dict(data)).load()
-    if dataset.fingerprint != run.fingerprint:
-        raise conflict(
-            "data", f"{run.data} ({run.fingerprint})", f"{dataset.source} ({dataset.fingerprint})"
-        )
-    if (folder / MODEL_FILE).exists() and not (folder / CHECKPOINT_FILE).exists():
+    def check(asked: Run) -> None:
+        found = [d for d in differences(stored, asked, (*MAY_GROW, SOURCE_WEIGHTS)) if d.certain]
+        if found:
+            edited = any(each.what == CODE for each in found)
+            raise refuse(in_a_sentence(found), trust.way_back(stored.code) * edited)
+
+    check(stored.changed(kind=kind.name, code=kind.digests))  # before it reads the settings
+    if recipe not in (None, stored.recipe):
+        raise refuse(f"recipe {stored.recipe}, not {recipe}")
+    config = kind.agent.config.of(stored.settings | with_budget(settings))
+    run, dataset = new_run(stored.folder, kind, stored.recipe, stored.data | dict(data), config)
+    check(run)
+    if (stored.folder / MODEL_FILE).exists() and not (stored.folder / CHECKPOINT_FILE).exists():
         raise GscanError(
-            f"{folder} holds a model but no {CHECKPOINT_FILE} to go on from. "
+            f"{stored.folder} holds a model but no {CHECKPOINT_FILE} to go on from. "
             "It is left as it is; choose another folder"
         )
-    run.data = dataset.source
+    done, earlier = stored.progress, list(stored.earlier_budgets)
+    if done.step and any(run.settings[name] != stored.settings[name] for name in BUDGET):
+        if done.step > (config.steps or np.inf) or done.seconds > 60 * (config.minutes or np.inf):
+            raise refuse(f"{done.step:,} steps in {done.seconds:.0f} s, which is past this budget")
+        budget = (f"{stored.settings[name]} {name}" for name in BUDGET if stored.settings[name])
+        earlier.append(f"{' or '.join(budget)} until step {done.step}")
+    kept = ("kind", "code", "contents", "builds_on", "source_weights", "task", "progress")
+    run = run.changed(**{name: stored[name] for name in kept}, earlier_budgets=earlier)
     return run, _as_the_run_saw_it(dataset, run.task)
+
+
+def _keep_questions(run: Run, dataset: Dataset) -> None:
+    """Generated data can be made again, but a file may be gone when the run is scored."""
+    if (run.folder / QUESTIONS_FILE).exists():
+        return
+    kept: dict[str, Any] = (
+        {} if dataset.table.generated else {run.fingerprint: questions_of(dataset)}
+    )
+    for name in run.config.source_runs():
+        kept |= open_run(name).questions()
+    if kept:
+        with atomic_write(run.folder / QUESTIONS_FILE) as file:
+            np.savez(file, **kept)
 
 
 def train(
@@ -131,10 +139,10 @@ def train(
     threads: int = 1,
     progress: bool = False,
     **settings: Any,
-) -> dict[str, Any]:
-    """Train an agent in the folder `out`, or resume the run that is there; return its summary.
+) -> Run:
+    """Train an agent in the folder `out`, or resume the run that is there; return the run.
 
-    A resumed run keeps its settings, except that it may be given another budget.
+    A resumed run keeps its settings, and says so. It may be given a larger budget.
 
     Args:
         kind: a built-in or installed name; "file.py:Name" or "module:Name" for a `SequenceModel`
@@ -143,7 +151,7 @@ def train(
         data: arguments of `gscan_env.load`.
         settings: changes to the recipe, such as `seed`, `steps` or `minutes`.
     """
-    return train_with(kind, out, recipe, data or {}, settings, device, threads, progress).describe()
+    return train_with(kind, out, recipe, data or {}, settings, device, threads, progress)
 
 
 def train_with(
@@ -155,22 +163,24 @@ def train_with(
     device: str,
     threads: int,
     progress: bool = False,
+    tell: Callable[[str], None] = warnings.warn,
 ) -> Run:
     """`train`, for settings whose names come from a user and might clash with its arguments."""
     kind = find_kind(kind)
-    from gscan_agents.training.loop import Trainer, using_threads
-    from gscan_agents.training.weights import usable_device
+    from gscan_agents.runs.weights import usable_device, using_threads
+    from gscan_agents.training.loop import Trainer
 
     folder, device = Path(out).expanduser(), usable_device(device)
-    resumed = (folder / RUN_FILE).exists()
-    if resumed:
-        run, dataset = _resumed_run(folder, kind, recipe, data, settings)
+    if resumed := (folder / RUN_FILE).exists():
+        run, dataset = _resumed_run(Run.at(folder), kind, recipe, data, settings)
+        if kept := _taken_over(run, recipe, data, settings):
+            tell(f"{folder} is resumed with its stored options: {kept}")
     elif folder.exists() and (not folder.is_dir() or any(folder.glob("[!.]*"))):
         raise GscanError(f"{folder} exists and is not a run folder; choose a new or empty one")
     else:
-        run, dataset = new_run(folder, kind, recipe or DEFAULT_RECIPE, data, settings)
-    warn_of_idle_settings(run.config, settings)
-    run.code, run.held_out, run.at_default = kind.code, dataset.held_out, _at_default(run.config)
+        recipe = recipe or DEFAULT_RECIPE
+        run, dataset = new_run(folder, kind, recipe, data, kind.config(recipe, settings))
+    run.config.warn_of_idle(settings)
     run.command = _command(run)
     run.hardware = f"{hardware()}; device {device}, {threads} thread{'s' * (threads != 1)}"
     with using_threads(whole_number("threads", threads, 1)):
@@ -184,9 +194,10 @@ def train_with(
             if not resumed:
                 if (folder / RUN_FILE).exists():
                     raise GscanError(f"another process has just trained in {folder}; try again")
-                run.save()
+                run.save(folder / RUN_FILE)
             if kind.code:
-                kind.code.trust()
+                trust.remember(kind.code)
+            _keep_questions(run, dataset)
             for leftover in folder.glob(".*.partial"):
                 leftover.unlink()
             trainer.run(progress)

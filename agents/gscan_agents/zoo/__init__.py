@@ -6,6 +6,5 @@ Its `__init__.py` imports nothing, and may name, each as "module:Name" within th
     POLICIES    factories of policies that need no training
     COMMANDS    functions that become commands of `gscan`
 
-`shipped/NAME` holds a trained model. `report.py` must not import torch: its `sections(result)` also
-serves results that store no sections, as those of format version 1 never do.
+`shipped/NAME` holds a trained model.
 """

@@ -42,10 +42,3 @@ _ROWS = {
 }  # fmt: skip
 _TESTS = [split.name for split in SPLITS if split.letter]
 PUBLISHED = {name: dict(zip(_TESTS, row, strict=True)) for name, row in _ROWS.items()}
-PUBLISHED_BY_LENGTH = {
-    "baseline": ("94.98 ± 0.12", "19.32 ± 0.02", "1.71 ± 0.38", "at most 1"),
-    "Mod-5": ("90.59 ± 0.73", "20.42 ± 0.95", "at most 1", "0"),
-    "Mod-10": ("91.85 ± 1.17", "24.53 ± 0.45", "at most 1", "0"),
-}
-"""Tables 7.1 and 7.2 of Locatelli (2020): up to 15, 16, 17, and 18 or more actions."""
-LONGEST_IN_LENGTH_TRAINING = 15

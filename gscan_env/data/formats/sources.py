@@ -77,8 +77,8 @@ def open_text(path: Path, member: str = "") -> Iterator[IO[str]]:
             yield stack.enter_context(io.TextIOWrapper(file, encoding, newline=""))
     except GscanError as error:
         raise GscanError(f"{path}: {error}") from None
-    except UnicodeError:
-        raise GscanError(f"{path}: this is not JSON text in UTF-8, UTF-16 or UTF-32") from None
+    except UnicodeError as error:
+        raise GscanError(f"{path}: this is not Unicode text ({error}). Save it as UTF-8") from None
     except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile) as error:
         raise GscanError(
             f"{path}: the archive is truncated or damaged ({error}). Download or pack it again"

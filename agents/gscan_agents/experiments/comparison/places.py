@@ -16,13 +16,6 @@ from gscan_env.loading.spec import DataSpec
 ATTRIBUTES = ("verb", "adverb", "direction", "length")
 
 
-def _opened_as(result: Result) -> list[str]:
-    """An agent's name and its options; nothing for one that no command can open."""
-    if not str(result.get("command")).startswith("gscan evaluate"):
-        return []
-    return list(result.get("opened_as") or [result["agent"]])
-
-
 def _mean(runs: list[Result], split: str, attribute: str, value: str) -> float:
     parts = (run["splits"][split]["breakdowns"][attribute][value] for run in runs)
     return float(np.mean([part["exact_match"] for part in parts]))
@@ -46,8 +39,7 @@ class Places:
         first, dataset = runs[0][0], self._dataset
         if dataset is None or dataset.fingerprint != first["fingerprint"]:
             return None
-        sample = first.get("limit"), first.get("seed") or 0, first.get("filter")
-        examples = chosen_examples(dataset, split, *sample)[split]
+        examples = chosen_examples(dataset, split, first.limit, first.seed, first.filter)[split]
         if examples_digest(examples) != first["splits"][split]["outcomes"]["examples"]:
             return None
         values, which = examples.attribute(attribute)
@@ -57,7 +49,7 @@ class Places:
         a, b = (sign * outcomes[0].sum(1)).argmax(), (sign * outcomes[1].sum(1)).argmin()
         row = examples.rows[there][(sign * (outcomes[0][a] - outcomes[1][b])).argmax()]
         index = int(np.flatnonzero(dataset[split].rows == row)[0])
-        agents = [each for each in (_opened_as(runs[0][a]), _opened_as(runs[1][b])) if each]
+        agents = [each for each in (runs[0][a].opened_as, runs[1][b].opened_as) if each]
         names = [each[0] for each in agents] or ["oracle"]
         flags = [word for each in agents for word in each[1:]] + data_flags(dataset.source)
         return shlex.join(
@@ -66,21 +58,17 @@ class Places:
 
     def of(self, split: str, paired: bool) -> dict[str, dict[str, Any]]:
         """For each attribute, every value's scores. The one that matters most has a command."""
-        runs = [[run for run in side.results if split in run["splits"]] for side in self._sides]
+        runs = [side.having(split) for side in self._sides]
         found: dict[str, dict[str, Any]] = {}
         for attribute in ATTRIBUTES:
-            stored = [run["splits"][split].get("breakdowns", {}) for side in runs for run in side]
+            stored = [run.splits[split]["breakdowns"] for side in runs for run in side]
             if not all(attribute in each for each in stored):
                 continue
-            found[attribute] = parts = {}
+            parts = found.setdefault(attribute, {})
             for value, part in stored[0][attribute].items():
                 a, b = (round(_mean(side, split, attribute, value), 4) for side in runs)
-                parts[value] = {
-                    "examples": part["examples"],
-                    "a": a,
-                    "b": b,
-                    "difference": round(a - b, 4),
-                }
+                gap = {"a": a, "b": b, "difference": round(a - b, 4)}
+                parts[value] = {"examples": part["examples"], **gap}
             value = widest(parts)
             sign = np.sign(parts[value]["difference"])
             if paired and sign and (command := self._watch(runs, split, attribute, value, sign)):

@@ -1,18 +1,21 @@
 """`compare`, and the document that it gives."""
 
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
+from pydantic import Field
 
 from gscan_agents.experiments.comparison.places import Places
 from gscan_agents.experiments.comparison.sides import SideLike, check_same_data, read_side
-from gscan_agents.experiments.groups import Group, caveats_of, notes_of, reading
-from gscan_agents.experiments.tabular import ReportTable, noted
-from gscan_env import GscanError
+from gscan_agents.experiments.groups import Group, told_apart
+from gscan_env import GscanError, Result
+from gscan_env.records.differences import SPLITS, digest_of
+from gscan_env.records.stored import Document, Stored
 from gscan_env.support.extras import require_extra
-from gscan_env.support.files import PathLike, write_json
+from gscan_env.support.tables import TextTable, noted
 
-COMPARISON_FORMAT, COMPARISON_VERSION = "gscan-env comparison", 1
+COMPARISON_FORMAT = "gscan-env comparison"
 _ENOUGH_SEEDS = 3
 _WIDE = 10.0
 """In points: an interval that is wider and includes 0 shows neither a difference nor equality."""
@@ -22,12 +25,73 @@ def p_text(p: float) -> str:
     return "< 0.001" if p < 0.001 else f"{p:.3f}"
 
 
-class Comparison(dict[str, Any]):
-    """Two agents' scores, and their difference on each split: a plain dictionary."""
+class Side(Stored):
+    label: str
+    seeds: list[int | None]
+    notes: list[str]
+    results: list[str] | None = None
+    """A digest of each result that was compared; None if that was never recorded."""
 
-    def save(self, path: PathLike) -> None:
-        """Write it as JSON. A report shows the comparisons that it finds among its results."""
-        write_json(path, self)
+
+class Gap(Stored):
+    """The two sides on one split."""
+
+    examples: int
+    a: float
+    b: float
+    difference: float
+    interval: list[float] = Field(min_length=2, max_length=2)
+    p: float
+    test: str
+    paired: bool
+    notes: list[str]
+    caveats: list[str]
+    breakdowns: dict[str, dict[str, Any]]
+
+
+def _digest(result: Result, splits: Iterable[str]) -> str:
+    facts = {what: fact.value for what, fact in result.facts().items() if what != SPLITS}
+    return digest_of([facts, [result.splits.get(split) for split in splits]])
+
+
+class Comparison(Document):
+    """Two agents' scores, and their difference on each split. It reads as its JSON does."""
+
+    format: str = COMPARISON_FORMAT
+    version: int = 2
+    data: str
+    fingerprint: str
+    a: Side
+    b: Side
+    notes: list[str]
+    splits: dict[str, Gap]
+
+    def outdated_by(self, groups: Sequence[Group]) -> str | None:
+        """The label of a side whose results, among these, are no longer those that it compared."""
+        for key, side in (("a", self.a), ("b", self.b)):
+            now = [
+                r
+                for g in groups
+                for r in g.results
+                if side.label.split(", ")[0] == r.label.split(", ")[0]
+            ]
+            if side.results is not None:
+                holds = set(side.results) <= {_digest(result, self.splits) for result in now}
+            else:
+                then = Group(
+                    "",
+                    [
+                        r
+                        for r in now
+                        if r.fingerprint == self.fingerprint
+                        and (r.training_seed or 0) in side.seeds
+                    ],
+                )
+                means = {s: np.mean(then.scores(s) or [-1]) for s in self.splits}
+                holds = all(abs(means[s] - gap[key]) < 1e-3 for s, gap in self.splits.items())
+            if now and not holds:
+                return side.label
+        return None
 
     def to_frame(self) -> Any:
         """A pandas data frame with a row for each split."""
@@ -36,36 +100,29 @@ class Comparison(dict[str, Any]):
 
         rows = [
             {"split": name, **{key: s[key] for key in ("examples", "a", "b", "difference", "p")}}
-            | {"low": s["interval"][0], "high": s["interval"][1], "caveats": " ".join(s["caveats"])}
-            for name, s in self["splits"].items()
+            | {"low": s.interval[0], "high": s.interval[1], "caveats": " ".join(s.caveats)}
+            for name, s in self.splits.items()
         ]
         return pd.DataFrame(rows)
 
+    def table(self) -> TextTable:
+        """A row for each split."""
+        a, b, rows = self.a, self.b, []
+        for name, s in self.splits.items():
+            gap = f"{s.difference:+.2f}", "{:+.2f} to {:+.2f}".format(*s.interval), p_text(s.p)
+            rows.append([noted(name, [*s.caveats, *s.notes]), s.a, s.b, *gap])
+        tests = " or ".join(dict.fromkeys(s.test for s in self.splits.values()))
+        title = (
+            f"{a.label} less {b.label}, in points of exact match, on {self.data}. "
+            f"Runs: {len(a.seeds)} and {len(b.seeds)}. Method: {tests}"
+        )
+        names = [noted(side.label, side.notes) for side in (a, b)]
+        return TextTable(
+            title, ["split", *names, "difference", "95% interval", "p"], rows, self.notes
+        )
+
     def _repr_html_(self) -> str:
-        return comparison_table(self).to_html()
-
-
-def comparison_table(comparison: Comparison) -> ReportTable:
-    a, b, splits = comparison["a"], comparison["b"], comparison["splits"]
-    rows = [
-        [
-            noted(name, [*s["caveats"], *s["notes"]]),
-            f"{s['a']:.2f}",
-            f"{s['b']:.2f}",
-            f"{s['difference']:+.2f}",
-            "{:+.2f} to {:+.2f}".format(*s["interval"]),
-            p_text(s["p"]),
-        ]
-        for name, s in splits.items()
-    ]
-    names = [noted(str(side["label"]), side["notes"]) for side in (a, b)]
-    tests = " or ".join(dict.fromkeys(s["test"] for s in splits.values()))
-    title = (
-        f"{a['label']} less {b['label']}, in points of exact match, on {comparison['data']}. "
-        f"Runs: {len(a['seeds'])} and {len(b['seeds'])}. Method: {tests}"
-    )
-    header = ["split", *names, "difference", "95% interval", "p"]
-    return ReportTable(title, header, rows, comparison["notes"])
+        return self.table().to_html()
 
 
 def _seed_notes(counts: list[int], low: float, high: float) -> list[str]:
@@ -81,7 +138,7 @@ def _seed_notes(counts: list[int], low: float, high: float) -> list[str]:
 def _split(a: Group, b: Group, split: str, places: Places) -> dict[str, Any]:
     from gscan_agents.experiments.comparison import intervals  # SciPy takes a second to import
 
-    runs = [[run for run in side.results if split in run["splits"]] for side in (a, b)]
+    runs = [a.having(split), b.having(split)]
     outcomes = [[run.outcomes(split) for run in side] for side in runs]
     scores = [np.array(side.scores(split)) for side in (a, b)]
     examples = runs[0][0]["splits"][split]["examples"]
@@ -100,7 +157,7 @@ def _split(a: Group, b: Group, split: str, places: Places) -> dict[str, Any]:
         "test": found.test,
         "paired": paired,
         "notes": _seed_notes([len(side) for side in runs], found.low, found.high),
-        "caveats": [f"{g.label}: {c}" for g in (a, b) for c in caveats_of(g.results, split)],
+        "caveats": [f"{g.label}: {c}" for g in (a, b) for c in g.remarks(split)],
         "breakdowns": places.of(split, paired),
     }
 
@@ -113,16 +170,8 @@ def _notes(a: Group, b: Group, splits: dict[str, Any]) -> list[str]:
         )
     if not all(each["paired"] for each in splits.values()):
         notes.append(
-            "A result of format version 1 keeps no outcomes, so the comparison is unpaired, and "
-            "less sharp. Evaluate again to pair it."
+            "A result without outcomes makes it unpaired, and less sharp. Evaluate it again."
         )
-    for side in (a, b):
-        seeds = [[r.training_seed for r in side.results if s in r["splits"]] for s in splits]
-        if any(len(set(each)) < len(each) for each in seeds):
-            notes.append(
-                f"Results of {side.label} share a training seed, and each is counted as a run of "
-                "its own. Remove copies, or give --training-seed."
-            )
     if alone := [split for split in (*a.splits, *b.splits) if split not in splits]:
         notes.append(f"Only one side has {', '.join(alone)}.")
     return notes
@@ -137,27 +186,20 @@ def compare(a: SideLike, b: SideLike) -> Comparison:
         a: a result, its file, a folder of results, `FOLDER/LABEL`, or a list of these.
         b: likewise, on the same data.
     """
-    one, other = read_side(a), read_side(b)
+    one, other = told_apart([read_side(a), read_side(b)])
     check_same_data([*one.results, *other.results])
     if not (shared := [split for split in one.splits if split in other.splits]):
         raise GscanError(f"{one.label} and {other.label} were scored on no split in common")
     places = Places(one, other)
-    with reading(f"a result of {one.label} or {other.label}"):
-        splits = {split: _split(one, other, split, places) for split in shared}
+    splits = {split: _split(one, other, split, places) for split in shared}
     sides = {
         name: {
             "label": side.label,
             "seeds": [result.training_seed for result in side.results],
-            "notes": notes_of(side.results),
+            "notes": side.notes,
+            "results": [_digest(result, shared) for result in side.results],
         }
         for name, side in (("a", one), ("b", other))
     }
-    return Comparison(
-        format=COMPARISON_FORMAT,
-        version=COMPARISON_VERSION,
-        data=one.data,
-        fingerprint=one.first["fingerprint"],
-        **sides,
-        notes=_notes(one, other, splits),
-        splits=splits,
-    )
+    about = {"data": one.data, "fingerprint": one.first.fingerprint, "splits": splits}
+    return Comparison.model_validate(about | sides | {"notes": _notes(one, other, splits)})

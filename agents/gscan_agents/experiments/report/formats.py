@@ -5,12 +5,23 @@ import io
 import re
 from collections.abc import Sequence
 
-from gscan_agents.experiments.groups import Group, budget, caveats_of, notes_of
-from gscan_agents.experiments.report.tables import PUBLISHED
-from gscan_agents.experiments.tabular import ReportTable
-from gscan_env.evaluation.results import METRICS
+from gscan_agents.experiments.groups import Group
+from gscan_agents.experiments.report.tables import published_beside
+from gscan_env.evaluation.results import NUMBERS
+from gscan_env.support.tables import PUBLISHED, TextTable
 
-CSV_HEADER = ("agent", "data", "seed", "budget", "split", "examples", *METRICS)
+_HEADER = (
+    "agent",
+    "data",
+    "seed",
+    "budget",
+    "split",
+    *NUMBERS,
+    "caveats",
+    "notes",
+    "checked",
+    "checksum",
+)
 
 
 def _markdown(text: str) -> str:
@@ -18,11 +29,9 @@ def _markdown(text: str) -> str:
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
-def to_markdown(table: ReportTable) -> str:
-    def cell(text: str) -> str:
-        return _markdown(text) + (table.marks(text) and f" <sup>[{table.marks(text)}]</sup>")
-
-    header, *rows = (f"| {' | '.join(map(cell, row))} |" for row in (table.header, *table.rows))
+def to_markdown(table: TextTable) -> str:
+    marked = table.lines(_markdown, " <sup>[*]</sup>")
+    header, *rows = (f"| {' | '.join(cells)} |" for cells in marked)
     title = [f"**{_markdown(table.title)}**", ""] if table.title else []
     notes = [f"- {_markdown(note)}" for note in table.note_lines]
     lines = [*title, header, "|" + "---|" * len(table.header), *rows, ""]
@@ -39,23 +48,23 @@ def _inert(cell: object) -> object:
 
 def to_csv(groups: Sequence[Group]) -> str:
     """One row for each run and split."""
-    rows: list[list[object]] = [[*CSV_HEADER, "caveats", "notes"]]
+    rows: list[list[object]] = []
     for group in groups:
-        for result in group.results:
-            run = [group.label, group.data, result.training_seed, budget([result])]
+        for result, seed in zip(group.results, group.seeds, strict=True):
+            run = [group.label, group.data, seed, Group("", [result]).budget]
             for split, scores in result["splits"].items():
-                numbers = (scores[key] for key in ("examples", *METRICS))
-                notes = " ".join(caveats_of([result], split)), " ".join(notes_of([result]))
-                rows.append([*run, split, *numbers, *notes])
-    for benchmark in {
-        group.first.benchmark.name: group.first.benchmark for group in groups
-    }.values():
-        for name, cells in benchmark.published.items():
-            rows += [
-                [PUBLISHED + name, "official", "", "", split, "", cell, "", "", "", ""]
-                for split, cell in cells.items()
-                if cell
-            ]
+                notes = " ".join(result.remarks(split)), " ".join(result.notes)
+                rows.append(
+                    [*run, split, *(scores[key] for key in NUMBERS), *notes, scores["checked"]]
+                )
+    published = {
+        (k, split): cell
+        for g in groups
+        for k, cells in published_beside(g).items()
+        for split, cell in cells.items()
+    }
+    for (name, split), cell in published.items():
+        rows.append([PUBLISHED + name, "official", "", "", split, "", cell, "", "", "", "", ""])
     text = io.StringIO()
-    csv.writer(text).writerows([map(_inert, row) for row in rows])
-    return text.getvalue()
+    csv.writer(text).writerows([_HEADER, *([*map(_inert, row), ""] for row in rows)])
+    return text.getvalue().rstrip()  # the last cell is for the checksum

@@ -6,9 +6,8 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from gscan_agents.experiments.report.tables import PUBLISHED
-from gscan_agents.experiments.tabular import ReportTable, noted
 from gscan_env import GscanError
+from gscan_env.support.tables import PUBLISHED, TextTable
 
 _MOST_COLUMNS = 6
 _SPELLED = {c: "\\" + c for c in "&%$#{}"} | {
@@ -24,6 +23,7 @@ _SPELLED = {c: "\\" + c for c in "&%$#{}"} | {
     "`": r"\textasciigrave{}",
     "[": "{[}",
     "*": "{*}",
+    "λ": r"$\lambda$",
     "±": r"$\pm$",
 }
 _KNOWN_TO_EVERY_ENGINE = "ßæÆøØœŒłŁ‘’“”–—°×µ…"  # noqa: RUF001
@@ -54,25 +54,15 @@ _OPENING = r"""% Compile this file as it is, or \input it into a paper.
 
 def _character(character: str) -> str:
     letter, *accents = list(unicodedata.normalize("NFD", character))
-    greek = re.fullmatch(r"GREEK SMALL LETTER ([A-Z]+)", unicodedata.name(character, ""))
+    greek = "α" <= character <= "ω" and character not in "ος"  # noqa: RUF001
     if character in _SPELLED:
         return _SPELLED[character]
     if " " <= character <= "~" or character in _KNOWN_TO_EVERY_ENGINE:
         return character
     if letter.isascii() and len(accents) == 1 and accents[0] in _ACCENTS:
         return f"\\{_ACCENTS[accents[0]]}{{{letter}}}"
-    if greek and greek[1] not in (
-        "OMICRON",
-        "YOT",
-        "KAI",
-        "SAN",
-        "SHO",
-        "HETA",
-        "STIGMA",
-        "KOPPA",
-        "SAMPI",
-    ):
-        return f"$\\{greek[1].lower().replace('lamda', 'lambda')}$"
+    if greek:
+        return f"$\\{unicodedata.name(character).split()[-1].lower()}$"
     return f"{{[}}U+{ord(character):04X}]"  # pdfLaTeX would stop at it
 
 
@@ -81,17 +71,14 @@ def latex_text(text: str) -> str:
     return re.sub(r"-(?=-)", "-{}", text).replace(r" $\pm$ ", r"\,$\pm$\,")
 
 
-def _table(table: ReportTable) -> str:
-    def cell(text: str) -> str:
-        number = re.sub(r"(?<![\w.{}-])-(?=\d+\.\d)", "$-$", latex_text(text))
-        return number + (table.marks(text) and f"\\textsuperscript{{[{table.marks(text)}]}}")
+def _table(table: TextTable) -> str:
+    def escaped(text: str) -> str:
+        return re.sub(r"(?<![\w.{}-])-(?=\d+\.\d)", "$-$", latex_text(text))
 
-    def line(row: Sequence[str]) -> str:
-        first, *others = map(cell, row)
-        return (
-            " & ".join([first, *(rf"\raggedleft {each}" for each in others)]) + r" \tabularnewline"
-        )
-
+    header, *rows = (
+        " & ".join([first, *(rf"\raggedleft {each}" for each in others)]) + r" \tabularnewline"
+        for first, *others in table.lines(escaped, r"\textsuperscript{[*]}")
+    )
     count = len(table.header) - 1
     width = min(0.78 / count, 0.2)
     notes = [rf"{latex_text(note)}\par" for note in table.note_lines]
@@ -102,9 +89,9 @@ def _table(table: ReportTable) -> str:
             r"\smallskip\centering\footnotesize\setlength\tabcolsep{2pt}\renewcommand\arraystretch{1.15}",
             rf"\begin{{tabular}}{{l*{{{count}}}{{p{{{width:.3f}\linewidth}}}}}}",
             r"\hline",
-            line(table.header),
+            header,
             r"\hline",
-            *map(line, table.rows),
+            *rows,
             r"\hline",
             r"\end{tabular}\par",
             *([r"\smallskip\raggedright\scriptsize", *notes] if notes else []),
@@ -113,15 +100,15 @@ def _table(table: ReportTable) -> str:
     )
 
 
-def _as_columns(table: ReportTable) -> Iterator[ReportTable]:
+def _as_columns(table: TextTable) -> Iterator[TextTable]:
     """Agents as columns, as papers have them, in as many tables as the page's width needs."""
     remark = "Columns marked as published are other people's figures, on the official data."
     for first in range(0, len(table.rows), _MOST_COLUMNS):
         rows = table.rows[first : first + _MOST_COLUMNS]
         title = table.title + (", continued" if first else ": mean ± standard deviation over seeds")
         remarks = [remark] if any(row[0].startswith(PUBLISHED) for row in rows) else []
-        part = ReportTable(title, [noted("", ()), *table.header[1:]], rows, remarks).transposed()
-        yield ReportTable(title, part.header, [row for row in part.rows if any(row[1:])], remarks)
+        header, *columns = zip(["", *table.header[1:]], *rows, strict=True)
+        yield TextTable(title, header, [row for row in columns if any(row[1:])], remarks)
 
 
 def _figure(figure: Path, folder: Path) -> str:
@@ -137,8 +124,8 @@ def _figure(figure: Path, folder: Path) -> str:
 
 
 def to_latex(
-    scores: Sequence[ReportTable],
-    others: Sequence[ReportTable],
+    scores: Sequence[TextTable],
+    others: Sequence[TextTable],
     figures: Sequence[Path],
     folder: Path,
 ) -> str:

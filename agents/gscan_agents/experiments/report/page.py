@@ -12,16 +12,17 @@ import jinja2
 import numpy as np
 from matplotlib.figure import Figure
 
-from gscan_agents.experiments.groups import Group, reading, sections_of
+from gscan_agents.experiments.groups import Group
 from gscan_agents.experiments.report import charts, tables
-from gscan_agents.experiments.tabular import ReportTable
 from gscan_env import Example, HeatMapSection, TableSection, TextSection, plot_endings, plot_paths
 from gscan_env.data.example import layers_of
 from gscan_env.display.frame import ACTION_LETTERS
 from gscan_env.figures.style import figure_bytes
-from gscan_env.support.markup import cell_text
+from gscan_env.support.tables import TextTable
 from gscan_env.world.rules import replay
 from gscan_env.world.state import ACTION_NAMES
+
+_SCENE = ("command", "agent", "objects", "grid_size", "target")
 
 
 def _address(content: bytes, kind: str | None) -> str:
@@ -45,90 +46,66 @@ def _track(example: Example, letters: str) -> list[list[int]]:
 def _failures(group: Group) -> list[dict[str, Any]]:
     shown = []
     for split, scores in group.first["splits"].items():
-        for kind, found in scores.get("failures", {}).items():
+        for kind, found in scores["failures"].items():
             for sample in found["samples"]:
-                example = Example(
-                    sample["command"],
-                    sample["agent"],
-                    sample["objects"],
-                    sample["grid_size"],
-                    sample["target"],
-                )
-                about = {
-                    "kind": kind,
-                    "split": split,
-                    "command": example.mission,
-                    "size": example.grid_size,
-                }
-                scene = {
-                    "start": example.agent,
-                    "objects": example.objects,
-                    "target": example.target,
-                }
+                example = Example(**{key: sample[key] for key in _SCENE})
+                tracks = [_track(example, sample[key]) for key in ("prediction", "expert")]
                 shown.append(
-                    about
-                    | scene
-                    | {"tracks": [_track(example, sample[key]) for key in ("prediction", "expert")]}
+                    sample
+                    | {"kind": kind, "split": split, "command": example.mission, "tracks": tracks}
                 )
     return sorted(shown, key=lambda failure: failure["kind"])
 
 
 def _habits(group: Group) -> Iterator[dict[str, Any]]:
     """Its endings and paths on the split where it does worst, which is where habits show."""
-    splits = {name: s for name, s in group.first["splits"].items() if "endings" in s}
+    splits = {name: s for name, s in group.first["splits"].items() if s["endings"]}
     if splits:
         split = min(splits, key=lambda name: splits[name]["exact_match"])
-        title = f"Seed {group.first.training_seed}"
+        title = f"Seed {group.seeds[0]}"
         yield {"title": "end cells", "image": _image(plot_endings(group.first, split, title))}
-        if "paths" in splits[split]:
+        if splits[split]["paths"]:
             yield {"title": "paths", "image": _image(plot_paths(group.first, split, title))}
 
 
 def _own_sections(group: Group) -> Iterator[dict[str, Any]]:
     for result in group.results:
         seed = f", seed {result.training_seed}" if group.results[1:] else ""
-        for section in sections_of(result):
+        for section in result.sections:
             title = section.title + seed
             if isinstance(section, TextSection):
                 yield {"title": title, "text": section.text}
             elif isinstance(section, TableSection):
-                rows = [list(map(cell_text, row)) for row in section.rows]
-                yield {"table": ReportTable(title, section.header, rows)}
+                yield {"table": TextTable(title, section.header, section.rows)}
             elif isinstance(section, HeatMapSection):
                 figure = charts.heat_map(replace(section, title=title))
                 yield {"title": title, "image": _image(figure)}
 
 
 def _details(group: Group) -> dict[str, Any]:
-    with reading(f"a result of {group.label!r}"):
-        failures, first = _failures(group), group.first
-        breakdowns = {
-            name: None for s in first["splits"].values() for name in s.get("breakdowns", ())
-        }
-        return {
-            "label": group.label,
-            "data": group.data,
-            "seed": first.training_seed,
-            "facts": [first.training.get("command"), first.get("command"), first.get("hardware")],
-            "parts": [*_habits(group), *_own_sections(group)],
-            "failure_table": tables.failure_table(group),
-            "failures": failures,
-            "breakdowns": [tables.breakdown_table(group, name) for name in breakdowns if failures],
-        }
+    failures, first = _failures(group), group.first
+    breakdowns = {name: None for s in first.splits.values() for name in s["breakdowns"]}
+    return {
+        "label": group.label,
+        "data": group.data,
+        "seed": group.seeds[0],
+        "facts": [first.training and first.training.command, first.command, first.hardware],
+        "parts": [*_habits(group), *_own_sections(group)],
+        "failure_table": tables.failure_table(group),
+        "failures": failures,
+        "breakdowns": [tables.breakdown_table(group, name) for name in breakdowns if failures],
+    }
 
 
 def to_html(
-    groups: Sequence[Group], comparisons: Sequence[ReportTable], files: Sequence[Path]
+    groups: Sequence[Group], comparisons: Sequence[TextTable], files: Sequence[Path]
 ) -> str:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True
     )
-    ordered = [group for members in tables.by_data(groups).values() for group in members]
+    ordered = [group for members in tables.by_data(groups) for group in members]
     details = [_details(group) for group in ordered]
     figures = {"Learning curves": _image(charts.learning_curves(ordered))}
-    figures |= {
-        title: _image(charts.bar_chart(axes)) for title, axes in charts.bar_series(ordered).items()
-    }
     figures |= {
         file.name: _address(file.read_bytes(), mimetypes.guess_type(file)[0]) for file in files
     }

@@ -1,63 +1,53 @@
-"""`write_report`, and the seal by which a later one knows that nobody has edited the file."""
+"""`write_report`."""
 
-import hashlib
-import re
+import json
 import warnings
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from pathlib import Path, PurePosixPath, PureWindowsPath
+from typing import Any
 
-from gscan_agents.experiments.comparison.result import (
-    COMPARISON_FORMAT,
-    COMPARISON_VERSION,
-    Comparison,
-    comparison_table,
-)
-from gscan_agents.experiments.groups import Group, checked_result, grouped, read_documents, reading
-from gscan_agents.experiments.outputs import Output, check_outputs, small_content
-from gscan_agents.experiments.report.formats import CSV_HEADER, to_csv, to_markdown
+from gscan_agents.experiments.comparison.result import COMPARISON_FORMAT, Comparison
+from gscan_agents.experiments.groups import Group, find_documents, grouped, read_results
+from gscan_agents.experiments.outputs import Output, check_outputs
+from gscan_agents.experiments.report.formats import to_csv, to_markdown
 from gscan_agents.experiments.report.latex import to_latex
 from gscan_agents.experiments.report.tables import score_tables
-from gscan_agents.experiments.tabular import ReportTable
 from gscan_env import GscanError
-from gscan_env.evaluation.results import RESULT_FORMAT
 from gscan_env.figures.style import FIGURE_SUFFIXES
-from gscan_env.support.files import PathLike, atomic_write, check_format
+from gscan_env.support.errors import warn_of_idle
+from gscan_env.support.files import PathLike, write_sealed
+from gscan_env.support.tables import TextTable
 
-_SEALS = {".html": "<!-- {} -->\n", ".md": "<!-- {} -->\n", ".tex": "% {}\n", ".csv": ""}
-_UNSEALED = (
-    # The reports of release 0.1 have no seal, and a CSV file has no room for one.
-    r'\s*<!doctype html>\n<html lang="en">\n[^\n]*\n[^\n]*\n'
-    r"<title>gSCAN results</title>\n.*</script>\n</html>\s*",
-    r"(?:\*\*Exact match (?:on|by) [^\n]*\*\*\n\n(?:\|[^\n]*\|\n)+\n?)+",
-    r"(?:\\begin\{table\}\n\\caption\{Exact match (?:on|by) [^\n]*\}\n\\begin\{tabular\}\{lr+\}\n"
-    r"(?:[^\n]* \\\\\n|\\hline\n)+\\end\{tabular\}\n\\end\{table\}\n\n?)+",
-    ",".join(CSV_HEADER) + r"(?:,caveats,notes)?\n.*",
-)
+_SEALS = {".html": "\n<!-- * -->\n", ".md": "\n<!-- * -->\n", ".tex": "% *\n", ".csv": "*\r\n"}
 
 
-def _sealed(text: str, seal: str) -> str:
-    digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
-    return text + seal.format(f"gscan-env report {digest}")
+def _folders(value: Any) -> Iterator[str]:
+    """The folder of every absolute path in some plain data."""
+    if isinstance(value, dict | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from _folders(part)
+    elif isinstance(value, str):
+        for path in (PurePosixPath(value), PureWindowsPath(value)):
+            if path.is_absolute() and path.parent.name:
+                yield value.removesuffix(path.name)
 
 
-def _is_report(path: Path) -> bool:
-    text = small_content(path).decode().replace("\r\n", "\n")
-    body = text[: text.rstrip("\n").rfind("\n") + 1]
-    if any(seal and _sealed(body, seal) == text for seal in _SEALS.values()):
-        return True
-    return any(re.fullmatch(pattern, text, re.DOTALL) for pattern in _UNSEALED)
+def _without_folders(stored: Any, folders: Sequence[str]) -> Any:
+    """A report gets shared, and where the author's files lie is nobody's business."""
+    text = json.dumps(stored.to_json())
+    for folder in folders:
+        text = text.replace(json.dumps(folder)[1:-1], "")
+    return stored.model_validate(json.loads(text))
 
 
-def _text(
-    out: Path, groups: list[Group], comparisons: list[ReportTable], figures: list[Path]
-) -> str:
+def _text(out: Path, groups: list[Group], comparisons: list[TextTable], figures: list[Path]) -> str:
     match out.suffix.lower():
         case ".html":
             from gscan_agents.experiments.report.page import to_html  # Matplotlib is slow to import
 
-            return to_html(groups, comparisons, figures) + "\n"
+            return to_html(groups, comparisons, figures)
         case ".md":
-            return "\n".join(map(to_markdown, [*score_tables(groups), *comparisons])) + "\n"
+            return "\n".join(map(to_markdown, [*score_tables(groups), *comparisons]))
         case ".tex":
             return to_latex(score_tables(groups, each_seed=False), comparisons, figures, out.parent)
     return to_csv(groups)
@@ -89,31 +79,29 @@ def write_report(
             raise GscanError(
                 f"{path} is no figure; give a file that ends in {', '.join(FIGURE_SUFFIXES)}"
             )
-    if pictures and not any(path.suffix.lower() in (".html", ".tex") for path in outs):
-        warnings.warn("--figure has no effect: it is for .html and .tex", stacklevel=2)
-    documents = {path.resolve(): each for place in places for path, each in read_documents(place)}
-    check_outputs(
-        [Output(path, "report", _is_report, _SEALS) for path in outs],
-        [*documents, *pictures],
-        force,
-    )
-
-    found, comparisons = [], []
-    for path, document in documents.items():
-        if document.get("format") == RESULT_FORMAT:
-            found.append(checked_result(document, path))
-        elif document.get("format") == COMPARISON_FORMAT:
-            check_format(document, COMPARISON_FORMAT, COMPARISON_VERSION, path)
-            with reading(path):
-                comparisons.append(comparison_table(Comparison(document)))
-    if not found:
-        raise GscanError(
-            f"{', '.join(map(str, places))} holds no results. gscan sweep and gscan evaluate "
-            "--json write them"
-        )
-    with reading("a result"):
-        texts = [_text(path, grouped(found), comparisons, pictures) for path in outs]
+    shown = any(path.suffix.lower() in (".html", ".tex") for path in outs)
+    warn_of_idle("it is for .html and .tex", {"--figure": pictures and not shown})
+    found = read_results(*places)
+    compared = {
+        p.resolve(): Comparison.read(p)
+        for each in places
+        for p in find_documents(each, COMPARISON_FORMAT)
+    }
+    check_outputs([Output(path, _SEALS) for path in outs], [*found, *compared, *pictures], force)
+    groups = grouped(found.values())
+    for path, comparison in list(compared.items()):
+        if label := comparison.outdated_by(groups):
+            del compared[path]
+            message = f"{path} is left out: {label} has been scored again. Run gscan compare again"
+            warnings.warn(message, stacklevel=2)
+    records = [result.model_dump(mode="json", exclude={"splits"}) for result in found.values()]
+    folders = sorted(set(_folders(records)), key=len, reverse=True)
+    groups = grouped(_without_folders(result, folders) for result in found.values())
+    tables = [_without_folders(each, folders).table() for each in compared.values()]
+    try:
+        texts = [_text(path, groups, tables, pictures) for path in outs]
+    except (LookupError, TypeError) as error:  # a policy's own entries may be anything
+        raise GscanError(f"a result is damaged ({error!r}); move it away") from None
     for path, text in zip(outs, texts, strict=True):
-        with atomic_write(path) as file:
-            file.write(_sealed(text, _SEALS[path.suffix.lower()]).encode(errors="replace"))
-    return len(found)
+        write_sealed(path, [text.encode(errors="replace")], _SEALS[path.suffix.lower()])
+    return sum(len(group.results) for group in groups)

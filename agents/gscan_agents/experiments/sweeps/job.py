@@ -1,108 +1,128 @@
 """One run of a sweep: train, evaluate, write the result. Safe to repeat at any point."""
 
+import itertools
 import json
 import sys
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from gscan_agents.experiments.scoring import NamedAgent, evaluate_agent
-from gscan_agents.training import registry
-from gscan_agents.training.own_code import error_text
-from gscan_agents.training.policies import UNTRAINED, find_factory, needs_training
-from gscan_agents.training.run_folder import RUN_FILE
+from gscan_agents.api.config import BUDGET
+from gscan_agents.experiments.named import NamedAgent, needs_training
+from gscan_agents.experiments.scoring import Evaluation
+from gscan_agents.lookup import trust
+from gscan_agents.lookup.kinds import DEFAULT_RECIPE, find_kind
+from gscan_agents.lookup.own_code import error_text
+from gscan_agents.runs.folder import RUN_FILE, Run
+from gscan_agents.runs.record import MAY_GROW, OF_PROGRESS, new_run
 from gscan_agents.training.start import train_with
 from gscan_env import GscanError, Result
-from gscan_env.support.validation import parameters_of
-
-_IDENTITY = ("kind", "recipe", "data", "settings", "splits", "limit", "test_data")
+from gscan_env.records.differences import CODE, EARLIER_BUDGETS, differences, in_a_sentence
+from gscan_env.records.training import Progress
+from gscan_env.support.validation import bounded
 
 
 @dataclass(frozen=True)
-class Job:
+class Entry:
+    """What a table headed [[runs]] and each of its jobs have in common."""
+
+    recipe: str = DEFAULT_RECIPE
+    data: dict[str, Any] = field(default_factory=dict)
+    settings: dict[str, Any] = field(default_factory=dict)
+    splits: list[str] = field(default_factory=list)
+    limit: int | None = bounded(None, 1)
+    test_data: dict[str, Any] = field(default_factory=dict)
+    filter: dict[str, Any] = field(default_factory=dict)
+    observation: str | None = None
+    device: str = "cpu"
+    threads: int = bounded(1, 1)
+    stage: int = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job(Entry):
     name: str
     label: str
     """Shared by the runs that differ in their seeds alone."""
+    kind: str
     folder: str
     result: str
-    kind: str
-    recipe: str
-    data: dict[str, Any]
-    settings: dict[str, Any]
-    splits: list[str]
-    limit: int | None
-    test_data: dict[str, Any]
-    filter: dict[str, Any]
-    device: str
-    threads: int
-    stage: int
-    observation: str | None = None
 
-    @property
-    def identity(self) -> dict[str, Any]:
-        optional = [key for key in ("filter", "observation") if getattr(self, key)]
-        return {key: getattr(self, key) for key in (*_IDENTITY, *optional)}
+    def agent(self, run: Run | None = None) -> NamedAgent:
+        """What gets scored: its run, or else its kind."""
+        if run:
+            options = self.observation, self.device, self.threads
+            return NamedAgent(Path(self.folder), None, {}, *options, opened=run)
+        seed = self.settings.get("seed", 0) if self.kind == "random" else 0
+        bare = NamedAgent(self.kind)
+        given = self.settings.items() if bare.factory else ()
+        settings = {k: v for k, v in given if k != "seed" or bare.takes_seed}
+        return NamedAgent(self.kind, None, settings, self.observation, seed=seed)
 
-    @property
-    def factory_settings(self) -> dict[str, Any]:
-        """A policy's factory gets the seed only if it asks for one."""
-        seeded = "seed" in parameters_of(find_factory(self.kind))
-        return {name: value for name, value in self.settings.items() if seeded or name != "seed"}
+    def evaluation(self, run: Run | None) -> Evaluation:
+        agent, data = self.agent(run), self.test_data if run else self.data | self.test_data
+        dataset, seed = agent.data_spec(data, self.splits).load(), self.settings.get("seed", 0)
+        about = {"label": self.label, "training_seed": None if run else seed}
+        return Evaluation(agent, dataset, self.splits, self.limit, self.filter, **about)
 
-    def finished(self) -> bool:
-        if not Path(self.result).exists():
-            return False
-        if Result.read(self.result).get("job") != self.identity:
-            raise GscanError(
-                f"{self.result} is from other settings; rename the run, or move the file"
+    def _asked_run(self) -> Run | None:
+        if not needs_training(self.kind):
+            return None
+        kind = find_kind(self.kind)
+        config = kind.config(self.recipe, self.settings)
+        run = new_run(Path(self.folder), kind, self.recipe, self.data, config)[0]
+        return run.changed(progress=Progress(finished=True))
+
+    def stale(self) -> dict[str, str]:
+        """Its stored run and result, where they are not what the file now asks for, and why."""
+        run = Run.at(Path(self.folder)) if Path(self.folder, RUN_FILE).exists() else None
+        result = Result.read(self.result) if Path(self.result).exists() else None
+        asked = self._asked_run() if run or result else None
+        found = {}
+        if run and asked:
+            before, now = (
+                [each.settings[name] or float("inf") for name in BUDGET] for each in (run, asked)
             )
-        return True
+            grows = not result and all(new >= old for old, new in zip(before, now, strict=True))
+            found[self.folder] = differences(run, asked, MAY_GROW if grows else OF_PROGRESS)
+        if result:
+            if run and result.training and result.training.code is None:  # its run may know
+                training = result.training.changed(code=run.code)
+                result = result.changed(training=training, code=run.code)
+            found[self.result] = differences(result, self.evaluation(asked).plan, [EARLIER_BUDGETS])
+        reasons = {}
+        for place, each in found.items():
+            # What a release never recorded is no reason to run again, unless it is the user's code.
+            if telling := [d for d in each if d.certain or d.what == CODE]:
+                back = trust.way_back(run.code) if run and telling[0].what == CODE else ""
+                reasons[place] = f"has {in_a_sentence(telling)}.{back}"
+        return reasons
 
     def state(self) -> str:
-        try:
-            started = (Path(self.folder) / RUN_FILE).exists()
-            return "finished" if self.finished() else "interrupted" if started else "new"
-        except GscanError as error:
-            return f"blocked: {error}"
+        started = Path(self.folder, RUN_FILE).exists()
+        return "finished" if Path(self.result).exists() else "interrupted" if started else "new"
 
     def __call__(self) -> None:
-        data, seed = self.data, self.settings.get("seed", 0)
-        if self.kind in UNTRAINED:
-            agent = NamedAgent(self.kind, seed=seed)
-        elif needs_training(self.kind):
-            train_with(
-                self.kind, self.folder, self.recipe, data, self.settings, self.device, self.threads
-            )
-            taken = self.folder in (*registry.shipped_models(), *UNTRAINED)
-            folder = f"./{self.folder}" if taken else self.folder
-            agent, data = NamedAgent(folder, device=self.device, threads=self.threads), {}
-        else:
-            agent = NamedAgent(self.kind, settings=self.factory_settings)
-        result = evaluate_agent(
-            replace(agent, observation=self.observation),
-            data | self.test_data,
-            self.splits,
-            limit=self.limit,
-            filter=self.filter,
-            label=self.label,
-            training_seed=None if agent.run else seed,
-        ).result
-        splits = result.pop("splits")
-        Result(result, job=self.identity, splits=splits).save(self.result)
+        run = None
+        if needs_training(self.kind):
+            asked = self.kind, self.folder, self.recipe, self.data, self.settings
+            run = train_with(*asked, self.device, self.threads)
+        self.evaluation(run).run()[0].save(self.result)
 
     def command(self) -> list[str]:
         """Runs this job in a process of its own."""
-        return [
-            sys.executable,
-            "-m",
-            "gscan_agents.experiments.sweeps.job",
-            json.dumps(asdict(self)),
-        ]
+        return [sys.executable, "-m", __name__, json.dumps(asdict(self))]
 
 
 Endings = Iterator[tuple[Job, str | None]]
 """Each job as it ends, with the reason if it failed."""
+
+
+def set_aside(path: Path) -> Path:
+    """Rename a run folder or a result, so that neither a sweep nor a report takes it up."""
+    names = (path.with_name(f"{path.name}.old{n}") for n in itertools.count(1))
+    return path.rename(next(name for name in names if not name.exists()))
 
 
 def last_line(text: str) -> str:

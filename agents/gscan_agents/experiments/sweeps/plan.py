@@ -4,30 +4,24 @@ import itertools
 import json
 import re
 import unicodedata
-import warnings
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from fnmatch import fnmatch
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from gscan_agents.experiments.sweeps.job import Job
-from gscan_agents.training.kinds import DEFAULT_RECIPE, find_kind, warn_of_idle_settings
-from gscan_agents.training.policies import (
-    UNTRAINED,
-    factory_arguments,
-    find_factory,
-    needs_training,
-)
+from gscan_agents.experiments.named import needs_training
+from gscan_agents.experiments.sweeps.job import Entry, Job
+from gscan_agents.lookup.kinds import DEFAULT_RECIPE, find_kind
 from gscan_env.data.benchmark import Benchmark, generated_sets
 from gscan_env.data.conditions import check_keys
 from gscan_env.envs.observations import OBSERVATIONS
 from gscan_env.loading.arguments import read_toml
 from gscan_env.loading.spec import DataSpec
-from gscan_env.support.errors import GscanError, unknown
+from gscan_env.support.errors import GscanError, unknown, warn_of_idle
 from gscan_env.support.validation import bounded, build
 
 MAX_RUNS = 10_000
@@ -55,25 +49,14 @@ class _File:
 
 
 @dataclass(frozen=True)
-class _Entry:
+class _Table(Entry):
     """One table headed [[runs]], or [defaults]."""
 
     name: str | None = None
     kind: str | list[str] | None = None
-    recipe: str = DEFAULT_RECIPE
     seeds: list[int] | None = None
-    data: dict[str, Any] = field(default_factory=dict)
     held_out: str | list[str] | dict[str, Any] | None = None
     """Short for the same key in `data`."""
-    settings: dict[str, Any] = field(default_factory=dict)
-    splits: list[str] = field(default_factory=list)
-    limit: int | None = bounded(None, 1)
-    test_data: dict[str, Any] = field(default_factory=dict)
-    filter: dict[str, Any] = field(default_factory=dict)
-    observation: str | None = None
-    device: str = "cpu"
-    threads: int = bounded(1, 1)
-    stage: int = 1
 
 
 @dataclass(frozen=True)
@@ -87,9 +70,8 @@ class Sweep:
         jobs = [job for job in self.jobs if any(fnmatch(job.name, p) for p in patterns or ["*"])]
         if not jobs:
             raise GscanError(unknown("run", patterns[0], [job.name for job in self.jobs]))
-        for pattern in patterns:
-            if not any(fnmatch(job.name, pattern) for job in jobs):
-                warnings.warn(f"--only {pattern} has no effect: it matches no run", stacklevel=2)
+        unmatched = {f"--only {p}": not any(fnmatch(job.name, p) for job in jobs) for p in patterns}
+        warn_of_idle("it matches no run", unmatched)
         return replace(self, jobs=jobs)
 
 
@@ -107,19 +89,14 @@ def _splits_of(options: str) -> tuple[Benchmark | None, list[str]]:
 def _check_agent(job: Job, benchmark: Benchmark | None) -> None:
     if needs_training(job.kind):
         kind = find_kind(job.kind)
-        warn_of_idle_settings(kind.config(job.recipe, job.settings), job.settings)
+        kind.config(job.recipe, job.settings).warn_of_idle(job.settings)
         if benchmark:
             kind.check_benchmark(benchmark.name)
         return
+    taken = {"seed", *job.agent().arguments}
     idle = {"recipe": job.recipe != DEFAULT_RECIPE, "device": job.device != "cpu"}
-    if job.kind in UNTRAINED:
-        idle |= {f"the setting {name}": name != "seed" for name in job.settings}
-    else:
-        factory_arguments(job.kind, find_factory(job.kind), job.factory_settings)
-    for name in filter(idle.get, idle):
-        warnings.warn(
-            f"{name} has no effect on {job.kind}, which is not trained here", stacklevel=2
-        )
+    idle |= {f"the setting {name}": name not in taken for name in job.settings}
+    warn_of_idle(f"{job.kind} is not trained here", idle)
 
 
 def _check_job(job: Job) -> None:
@@ -173,24 +150,10 @@ def _expand(run: dict[str, Any], out: Path, results: Path) -> Iterator[Job]:
         if not re.search(r"\w", label):
             raise GscanError(f"the name {label!r} needs a letter or a digit")
         name = re.sub(r"[^\w.=]+", "-", " ".join([label, *seeds])).strip("-.")
-        yield Job(
-            name,
-            label,
-            str(out / name),
-            str(results / f"{name}.json"),
-            kind,
-            run["recipe"],
-            data,
-            settings,
-            run["splits"],
-            run["limit"],
-            run["test_data"],
-            run["filter"],
-            run["device"],
-            run["threads"],
-            run["stage"],
-            run["observation"],
-        )
+        shared = {item.name: run[item.name] for item in fields(Entry)}
+        places = {"folder": str(out / name), "result": str(results / f"{name}.json")}
+        own: Any = {"name": name, "label": label, "kind": kind, "data": data, "settings": settings}
+        yield Job(**shared | own | places)
 
 
 @contextmanager
@@ -203,10 +166,10 @@ def _within(place: object) -> Iterator[None]:
 
 def _jobs(document: _File, out: Path, results: Path) -> Iterator[Job]:
     with _within("[defaults]"):
-        defaults = build(_Entry, document.defaults)
+        defaults = build(_Table, document.defaults)
     for number, given in enumerate(document.runs, start=1):
         with _within(f"[[runs]] number {number}"):
-            run = asdict(build(_Entry, document.defaults | given))
+            run = asdict(build(_Table, document.defaults | given))
             for part in _TABLES:
                 run[part] = getattr(defaults, part) | run[part]
             if run["held_out"] is not None:
@@ -215,8 +178,8 @@ def _jobs(document: _File, out: Path, results: Path) -> Iterator[Job]:
                 run["data"]["held_out"] = run["held_out"]
             if run["kind"] is None:
                 raise GscanError("it needs a kind, such as kind = 'seq2seq'")
-            if run["seeds"] is not None and "seed" in run["settings"]:
-                warnings.warn("the setting seed has no effect: seeds is given", stacklevel=2)
+            both = run["seeds"] is not None and "seed" in run["settings"]
+            warn_of_idle("seeds is given", {"the setting seed": both})
             for job in _expand(run, out, results):
                 _check_job(job)
                 yield job

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
-from gscan_agents.experiments.sweeps.job import Endings, Job, last_line
+from gscan_agents.experiments.sweeps.job import Endings, Job, last_line, set_aside
 from gscan_agents.experiments.sweeps.plan import Sweep
 from gscan_agents.experiments.sweeps.slurm import check_slurm, on_slurm
 from gscan_env.support.errors import GscanError
@@ -38,21 +38,40 @@ def _locally(jobs: list[Job], logs: Path, at_once: int | None) -> Endings:
         pool.shutdown(cancel_futures=True)
 
 
+def stale_places(jobs: list[Job]) -> dict[str, dict[str, str]]:
+    """What is stored for each job and is not what the file now asks for, with the reasons."""
+    found: dict[str, dict[str, str]] = {}
+    for job in sorted(jobs, key=lambda job: job.stage):
+        reasons = job.stale()
+        earlier = [Path(place) for each in found.values() for place in each]
+        sources = [v for v in job.settings.values() if isinstance(v, str) and Path(v) in earlier]
+        if sources or job.folder in reasons:
+            because = f"comes from {(sources or [job.folder])[0]}."
+            stored = (place for place in (job.folder, job.result) if Path(place).exists())
+            reasons = dict.fromkeys(stored, because) | reasons
+        found[job.name] = reasons
+    return found
+
+
 def run_sweep(
-    sweep: Sweep, at_once: int | None, slurm: bool, tell: Callable[[str], None]
+    sweep: Sweep, at_once: int | None, slurm: bool, redo: bool, tell: Callable[[str], None]
 ) -> dict[str, str]:
     """Run what is not finished, one stage after another; return the failures with their reasons."""
     if slurm:
         check_slurm()
-    failures, waiting = {}, []
+    stale = {k: v for reasons in stale_places(sweep.jobs).values() for k, v in reasons.items()}
+    if stale and not redo:
+        listed = "".join(f"\n  {place} {reason}" for place, reason in stale.items())
+        raise GscanError(
+            f"what is stored is not what the file now asks for:{listed}\nUndo the change, leave "
+            "those runs out with --only, or add --redo to set them aside and run them again"
+        )
+    for place in stale:
+        tell(f"{place} is set aside as {set_aside(Path(place)).name}")
+    failures, waiting = {}, [job for job in sweep.jobs if job.state() != "finished"]
     for job in sweep.jobs:
-        try:
-            if job.finished():
-                tell(f"{job.name}: already finished")
-            else:
-                waiting.append(job)
-        except GscanError as error:
-            failures[job.name] = str(error)
+        if job not in waiting:
+            tell(f"{job.name}: already finished")
     logs = sweep.out / "logs"
     for stage in sorted({job.stage for job in waiting}):
         logs.mkdir(parents=True, exist_ok=True)

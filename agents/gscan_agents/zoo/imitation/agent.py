@@ -7,7 +7,6 @@ from torch import Tensor, nn
 
 from gscan_agents import Agent, GradientConfig, Learner, Model, bounded
 from gscan_agents.layers import Batches, Descent, GroundedFeatures, ReactivePolicy
-from gscan_agents.zoo.imitation.report import sections
 from gscan_env import Action, Examples, Task
 from gscan_env.toolkit import Episodes, Observation, first_observation, trace
 
@@ -35,6 +34,11 @@ RECIPES = {
 
 
 class Imitator(Model):
+    built_in = (
+        "Our design: a pointer matches words to an object's attributes and compares sizes, and the "
+        "policy sees the way to that object from where it stands, at every step."
+    )
+
     def __init__(self, config: ImitationConfig, task: Task) -> None:
         super().__init__()
         self.features = GroundedFeatures(len(task.vocabulary), config.width)
@@ -93,6 +97,4 @@ class ImitationLearner(Learner):
         return {"loss": self._descent.step(loss, number, spent)}
 
 
-AGENT = Agent(
-    ImitationConfig, RECIPES, Imitator, ImitationLearner, benchmarks=["gscan"], sections=sections
-)
+AGENT = Agent(ImitationConfig, RECIPES, Imitator, ImitationLearner, benchmarks=["gscan"])

@@ -15,7 +15,6 @@ from torch import Tensor
 from gscan_agents import Agent, Config, Learner, Model, bounded, open_run
 from gscan_agents.zoo.inducer import lexicon, programs
 from gscan_agents.zoo.inducer.evidence import study
-from gscan_agents.zoo.inducer.report import sections
 from gscan_agents.zoo.inducer.rules import RulePolicy, Rules, read_commands
 from gscan_env import Dataset, Example, Examples, GscanError, Task
 from gscan_env.toolkit import PathLike, Ragged, Stream
@@ -74,6 +73,11 @@ class InducerConfig(Config):
 
 
 class Inducer(Model):
+    built_in = (
+        "Our design: it is given the world's rules, the senses that a word can have, and the "
+        "language in which adverbs are programs. It learns which word means what."
+    )
+
     def __init__(self, config: InducerConfig, task: Task) -> None:
         super().__init__()
         self._task, self.rules = task, Rules()
@@ -137,26 +141,9 @@ def teach(agent: PathLike | Rules, demonstrations: Sequence[Example]) -> Rules:
     if any(example.actions is None for example in demonstrations):
         raise GscanError("every demonstration needs its actions")
     # A table wants a target for each example. Any object will do, since the inducer reads none.
-    filled = [
-        Example(
-            e.command,
-            e.agent,
-            e.objects,
-            e.grid_size,
-            e.objects[0][3:] if e.objects else None,
-            e.actions,
-        )
-        for e in demonstrations
-    ]
+    filled = [replace(e, target=e.objects[0][3:] if e.objects else None) for e in demonstrations]  # type: ignore[arg-type]
     shown = Dataset.from_examples({"train": filled})["train"]
     return induce(Task.of(shown), shown.tokens, shown.grids, shown.actions, rules)
 
 
-AGENT = Agent(
-    InducerConfig,
-    {"cpu": {"evaluations": 1}},
-    Inducer,
-    InducerLearner,
-    benchmarks=["gscan"],
-    sections=sections,
-)
+AGENT = Agent(InducerConfig, {"cpu": {"evaluations": 1}}, Inducer, InducerLearner, ["gscan"])

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gscan_env import Insight, Planner, Program, Task
+from gscan_env import Insight, Planner, Program, Task, TextSection
 from gscan_env.toolkit import (
     ACTION_NAMES,
     AGENT_CHANNEL,
@@ -192,4 +192,7 @@ class RulePolicy(Planner):
         )
 
     def analyze(self, _: object) -> dict[str, Any]:
-        return {"rules": self._rules.to_json(), "explanation": str(self._rules)}
+        return {"rules": self._rules.to_json()}
+
+    def report_sections(self, _: object) -> list[TextSection]:
+        return [TextSection("What it has learned", str(self._rules))]

@@ -1,6 +1,5 @@
 """The policy behind `gscan evaluate llm`."""
 
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 from gscan_agents.zoo.llm import prompt
 from gscan_agents.zoo.llm.server import Server
 from gscan_env import Examples, GscanError, NoteSection, Planner, Result, Rollouts, Section, Task
-from gscan_env.toolkit import Stream, cache_folder
+from gscan_env.toolkit import Stream, cache_folder, warn_of_idle
 
 _NO_ANSWER = ["stay"]
 """No demonstration is this."""
@@ -57,10 +56,8 @@ class LanguageModel(Planner):
         self._template = prompt.read_template(template)
         uses = ("shots", "shots", shots), ("rules", "explain_adverbs", explain_adverbs)
         for field, name, given in uses:
-            if given and f"{{{field}}}" not in self._template:
-                warnings.warn(
-                    f"{name} has no effect: the template has no {{{field}}}", stacklevel=2
-                )
+            idle = given and f"{{{field}}}" not in self._template
+            warn_of_idle(f"the template has no {{{field}}}", {name: idle})
         picked = Stream(seed, "shots").permutation(len(train_split or ()))[:shots]
         self._fields = {
             "rules": prompt.rules_text(task, train_split, explain_adverbs),

@@ -17,7 +17,6 @@ from gscan_agents.zoo.pipeline.config import (
     PipelineConfig,
 )
 from gscan_agents.zoo.pipeline.model import Pipeline
-from gscan_agents.zoo.pipeline.report import sections
 from gscan_agents.zoo.pipeline.stages import true_stages
 from gscan_env import Dataset, Examples, GscanError, Task
 from gscan_env.toolkit import Vocabulary, add_adverbs, combine_hashes
@@ -122,9 +121,7 @@ class OriginalLearner(PipelineLearner):
         return dict(zip(names, (100 - 100 * wrong.mean(1)).tolist(), strict=True))
 
 
-PLAIN = Agent(
-    PipelineConfig, RECIPES, Pipeline, PipelineLearner, benchmarks=["gscan"], sections=sections
-)
+PLAIN = Agent(PipelineConfig, RECIPES, Pipeline, PipelineLearner, benchmarks=["gscan"])
 AUGMENTED = replace(PLAIN, preset={"adverbs": 150})
 ORIGINAL = replace(PLAIN, config=OriginalConfig, recipes=ORIGINAL_RECIPES, learner=OriginalLearner)
 ORIGINAL_AUGMENTED = replace(ORIGINAL, preset={"adverbs": 150})

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from gscan_agents import Model
-from gscan_agents.zoo.pipeline import modules, original_modules
+from gscan_agents.zoo.pipeline import modules, original_modules, report
 from gscan_agents.zoo.pipeline.chain import Memo, Module
 from gscan_agents.zoo.pipeline.config import MODULES, ChainConfig, OriginalConfig
 from gscan_agents.zoo.pipeline.overlap import overlap
@@ -23,6 +23,7 @@ class Pipeline(Model):
         super().__init__()
         self.config = config
         self.vocabulary: Vocabulary = task.vocabulary
+        self.built_in = report.BUILT_IN[getattr(config, "design", "original")]
         design = original_modules if isinstance(config, OriginalConfig) else modules
         for name in MODULES:
             self.add_module(name, getattr(design, name.title())(config, task))
@@ -41,6 +42,8 @@ def _digest(stages: Stages) -> np.ndarray:
 
 
 class PipelinePolicy(Planner):
+    report_sections = staticmethod(report.sections)
+
     def __init__(self, model: Pipeline, max_steps: int) -> None:
         self._model, self._memos = model, {name: Memo(max_steps) for name in MODULES}
 

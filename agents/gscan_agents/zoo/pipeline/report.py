@@ -1,12 +1,10 @@
-"""What a pipeline adds to a report: its priors, each module's score, and the experiments."""
+"""What a pipeline adds to a report: its priors, its overlaps, and each module's score."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
-from gscan_env import BarSection, NoteSection, Result, Section, TableSection
-from gscan_env.toolkit import ADVERB_TYPES
+from gscan_env import NoteSection, Result, Section, TableSection
 
-_PRIORS = {
+BUILT_IN = {
     "light": "Our design, not Ruis and Lake's: words are summed vectors, navigation and "
     "transformation read the last word alone, and interaction is handed the target's attributes "
     "and the free cells. Modules learn from labels for their own step.",
@@ -27,33 +25,6 @@ def _modules(result: Result) -> Iterator[Section]:
         yield TableSection(title, ["split", *next(iter(scored.values()))], rows, in_terminal=True)
 
 
-def _kind_of_adverbs(settings: Mapping[str, Any]) -> str:
-    missing = [name for name in ADVERB_TYPES if name not in settings["keep_types"]]
-    if settings["program"]:
-        return "one given program"
-    if settings.get("drop_alike"):
-        return "all, less those that overlap"
-    if settings["drop_within"] is not None:
-        return f"all, less within {settings['drop_within']} edits"
-    if missing:
-        return f"no {missing[0]}" if len(missing) == 1 else f"only {settings['keep_types']}"
-    return "all" if settings["adverbs"] else "none"
-
-
-def _experiments(result: Result, title: str) -> Iterator[Section]:
-    settings, k = result.training["settings"], result["data"].get("k") or 0
-    count, kind = settings["adverbs"], _kind_of_adverbs(settings)
-    splits = ("cautiously", "pull_spinning")
-    if not set(splits) <= set(result["splits"]):
-        return
-    if k == 5 and kind in ("all", "none"):
-        yield BarSection(title, "extra adverbs", str(count), count, splits)
-    if count == 150 and kind == "all":
-        yield BarSection(title, "k", str(k), k, splits)
-    if k == 5 and count in (0, 150):
-        yield BarSection(title, "kinds of extra adverbs", kind, 0, splits)
-
-
 def _overlaps(result: Result) -> Iterator[Section]:
     for name, scores in result["splits"].items():
         if percent := round(scores.get("overlap", {}).get("percent", 0)):
@@ -62,7 +33,4 @@ def _overlaps(result: Result) -> Iterator[Section]:
 
 
 def sections(result: Result) -> list[Section]:
-    design = result.training["settings"].get("design", "original")
-    title = f"Adverb augmentation, {'as published' if design == 'original' else 'our design'}"
-    note = NoteSection("Built in", _PRIORS[design])
-    return [note, *_overlaps(result), *_modules(result), *_experiments(result, title)]
+    return [*_overlaps(result), *_modules(result)]

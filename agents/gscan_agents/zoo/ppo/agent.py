@@ -15,7 +15,6 @@ from torch import Tensor
 from gscan_agents import Agent, Config, Learner, Model, bounded, open_run
 from gscan_agents.layers import GroundedFeatures, ReactivePolicy
 from gscan_agents.sb3 import GscanExtractor, GscanVecEnv
-from gscan_agents.zoo.ppo.report import sections
 from gscan_env import Action, Examples, GscanError, Task
 
 
@@ -59,6 +58,11 @@ class PpoConfig(Config):
 
 
 class ActorCritic(Model):
+    built_in = (
+        "Our design, on the features of the imitation agent: a pointer matches words to an "
+        "object's attributes, and the policy sees the way to that object at every step."
+    )
+
     def __init__(self, config: PpoConfig, task: Task) -> None:
         super().__init__()
         self.network = MultiInputActorCriticPolicy(
@@ -170,11 +174,5 @@ class PpoLearner(Learner):
         }
 
 
-AGENT = Agent(
-    PpoConfig,
-    {"cpu": {"steps": 300, "evaluations": 20}},
-    ActorCritic,
-    PpoLearner,
-    benchmarks=["gscan"],
-    sections=sections,
-)
+RECIPES = {"cpu": {"steps": 300, "evaluations": 20}}
+AGENT = Agent(PpoConfig, RECIPES, ActorCritic, PpoLearner, benchmarks=["gscan"])

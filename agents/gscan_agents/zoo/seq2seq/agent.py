@@ -9,7 +9,6 @@ from gscan_agents.layers import Batches, Descent, few_shot_weights
 from gscan_agents.zoo.seq2seq.captions import CaptionEncoder
 from gscan_agents.zoo.seq2seq.config import RECIPES, Seq2SeqConfig
 from gscan_agents.zoo.seq2seq.model import Seq2Seq
-from gscan_agents.zoo.seq2seq.report import sections
 from gscan_env import Examples
 
 _CONTROLLER_PACE = 0.05
@@ -48,7 +47,7 @@ class Seq2SeqLearner(Learner):
         return {"loss": self._descent.step(loss, number, spent)}
 
 
-BASELINE = Agent(Seq2SeqConfig, RECIPES, Seq2Seq, Seq2SeqLearner, sections=sections)
+BASELINE = Agent(Seq2SeqConfig, RECIPES, Seq2Seq, Seq2SeqLearner)
 BLIND = replace(BASELINE, preset={"blind": True})
 MODULAR_5 = replace(BASELINE, preset={"experts": 5, "routing": "words"})
 MODULAR_10 = replace(BASELINE, preset={"experts": 10, "routing": "words"})

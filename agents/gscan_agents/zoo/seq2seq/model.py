@@ -14,7 +14,8 @@ from gscan_agents.zoo.seq2seq.captions import CaptionEncoder
 from gscan_agents.zoo.seq2seq.config import Seq2SeqConfig
 from gscan_agents.zoo.seq2seq.decoder import Context, Decoder, Memory
 from gscan_agents.zoo.seq2seq.modular import ModularLayer, WordModularLayer
-from gscan_env import Dataset, GscanError, Insight, Planner, Task
+from gscan_agents.zoo.seq2seq.report import routing_sections
+from gscan_env import Dataset, GscanError, Insight, Planner, Result, Section, Task
 from gscan_env.toolkit import PAD, Observation, Ragged
 
 _CELLS_AT_ONCE = 256 * 36
@@ -139,6 +140,9 @@ class Seq2SeqPolicy(Planner):
         used = (frozenset(np.flatnonzero(r).tolist()) for r in (chosen & said[..., None]).any(1))
         found = routing.analyze(dict(zip(commands.outlines, used, strict=True)), chosen.shape[2])
         return {"routing": found | routing.information(tokens[said], chosen[said])}
+
+    def report_sections(self, result: Result) -> list[Section]:
+        return routing_sections(result.analysis["routing"]) if self._model.modular else []
 
     @torch.no_grad()
     def inspect(self, observation: Observation) -> Insight:

@@ -1,11 +1,11 @@
-"""What the baseline's variants add to a report: caption levels, and the use of the experts."""
+"""How a modular GRU uses its experts, for a report."""
 
 from typing import Any
 
-from gscan_env import CAPTION_LEVELS, BarSection, HeatMapSection, Result, Section, TableSection
+from gscan_env import HeatMapSection, Section, TableSection
 
 
-def _routing(found: dict[str, Any]) -> list[Section]:
+def routing_sections(found: dict[str, Any]) -> list[Section]:
     test = found["union"]["red small shape"]
     telling = test["commands_whose_parts_differ"]
     cells = {
@@ -17,9 +17,8 @@ def _routing(found: dict[str, Any]) -> list[Section]:
             f"{test['union_where_parts_differ']}% of {telling}" if telling else ""
         ),
     }
-    if information := found.get("information"):
-        cells["bits between word and experts"] = f"{information['bits']:.3f}"
-        cells["shuffled"] = f"{information['shuffled']:.3f}"
+    cells["bits between word and experts"] = f"{found['information']['bits']:.3f}"
+    cells["shuffled"] = f"{found['information']['shuffled']:.3f}"
     use = HeatMapSection(
         "Which experts are picked",
         list(found["groups"]),
@@ -28,12 +27,3 @@ def _routing(found: dict[str, Any]) -> list[Section]:
         "% of commands that pick it",
     )
     return [use, TableSection("How the experts are used", list(cells), [list(cells.values())])]
-
-
-def sections(result: Result) -> list[Section]:
-    settings, routing = result.training["settings"], result.get("analysis", {}).get("routing")
-    found = _routing(routing) if routing else []
-    if (level := settings["captions"]) or settings["blind"]:
-        order = (None, *CAPTION_LEVELS).index(level)
-        found.append(BarSection("Caption levels", "caption", level or "no caption", order))
-    return found

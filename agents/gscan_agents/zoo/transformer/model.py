@@ -13,6 +13,12 @@ from gscan_env import Action, GscanError, Task
 _POSITIONS = 128
 """Later actions share the last position."""
 
+_BUILT_IN = (
+    "Our design, not Qiu et al.'s: it attends over the occupied cells alone, and has each one's "
+    "row and column, and a learned bias for each offset between two."
+)
+_RELATIONAL = "Each cell also scores those offsets itself, and first attends to cells like it."
+_BY_CHANNEL = "The command acts on each channel of the grid apart from the others."
 _LIGHT = {
     "steps": 17_000,
     "evaluations": 20,
@@ -99,6 +105,8 @@ class Transformer(SequenceModel):
             raise GscanError("dropout is from 0 to below 1, and word_layers is at least 0")
         if design == "paper" and (word_layers or relational or by_channel):
             raise GscanError("word_layers, relational and by_channel are for design=light")
+        notes = [_BUILT_IN, *[_RELATIONAL] * relational, *[_BY_CHANNEL] * by_channel]
+        self.built_in = " ".join(notes) if design == "light" else ""
         sizes = Sizes(width, heads, feed_forward, dropout, norm_first=design == "light")
         self.encoder = (
             LightEncoder(task, sizes, layers, word_layers, relational, by_channel)

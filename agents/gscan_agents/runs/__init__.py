@@ -1,0 +1,1 @@
+"""Run folders, and the policies of their models."""

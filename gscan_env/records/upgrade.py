@@ -1,0 +1,103 @@
+"""The one door for stored data: a file of an earlier release becomes today's value here.
+
+No other code looks at a version. What a file never recorded becomes None, which means unknown.
+"""
+
+import hashlib
+import re
+from pathlib import Path
+from typing import Any
+
+from gscan_env.data.benchmark import DEFAULT_BENCHMARK, benchmark_named, generated_sets
+from gscan_env.data.dataset import OWN_EXAMPLES
+from gscan_env.data.selection import part_caveat
+from gscan_env.records.code import code_digests, own_files
+
+Saved = dict[str, Any]
+_NAMING_A_RUN, _NAMING_A_FILE = ("reuse", "start_from"), ("vectors",)
+_OUR_DESIGNS = ("imitation", "ppo", "inducer", "pipeline", "pipeline-augmented")
+_BUILT_IN = "Our design, which is given what a published model must learn: see its manual page."
+
+
+def _training(saved: Saved) -> Saved:
+    settings = saved["settings"]
+    contents = {name: None for name in _NAMING_A_RUN + _NAMING_A_FILE if settings.get(name)}
+    sources: Any = None if contents.keys() & _NAMING_A_RUN else []
+    code: Any = None if ":" in saved["kind"] else {}
+    return saved | {"code": code, "contents": contents, "source_weights": sources}
+
+
+def _run(saved: Saved) -> Saved:
+    """Only the bytes of a model's own file were recorded, which is all if it imports no other."""
+    run, source = _training(saved), saved.get("code")
+    if source and (file := Path(source["file"])).is_file():
+        unchanged = hashlib.sha256(file.read_bytes()).hexdigest() == source["sha256"]
+        if unchanged and len(files := own_files([file], file.parent)) == 1:
+            run["code"] = code_digests(files, file.parent)
+    task = saved["task"]
+    return run | {"source": source, "task": task | {"vocabulary": {"words": task["vocabulary"]}}}
+
+
+def _was_checked(saved: Saved) -> bool:
+    """Version 1 looked for no caveats, and version 2 not at dev, nor at a file that had gone."""
+    if not (training := saved.get("training")):
+        return saved.get("agent") in ("oracle", "random")
+    learned = [training, *training.get("builds_on", ())]
+    if saved["version"] == 1:
+        alone = not any(training["settings"].get(name) for name in _NAMING_A_RUN)
+        learned = learned if alone and training["fingerprint"] == saved["fingerprint"] else []
+    return bool(learned) and all(each["data"]["dataset"] in generated_sets() for each in learned)
+
+
+def _scores(scores: Saved, saved: Saved) -> Saved:
+    caveats = list(scores.get("caveats", ()))
+    if saved.get("filter"):
+        caveats.append(part_caveat(saved["filter"]))
+    if scores.get("missing"):
+        caveats.append(f"{scores['missing']:,} examples have no answer, and count as wrong.")
+    if saved["data"]["dataset"] == OWN_EXAMPLES:
+        caveats.append("Whether these examples were the whole split was not recorded.")
+    absent: Saved = {"breakdowns": {}, "failures": {}, "endings": {}, "paths": {}, "outcomes": None}
+    return absent | scores | {"caveats": caveats, "checked": _was_checked(saved)}
+
+
+def _result(saved: Saved) -> Saved:
+    training, agent = saved.get("training"), str(saved.get("agent") or "")
+    benchmark = benchmark_named(saved.get("benchmark", DEFAULT_BENCHMARK))
+    implied = benchmark.conditions(next(iter(benchmark.sets.values())).splits)
+    implied = benchmark.conditions(saved["splits"]) if "length" in saved["splits"] else implied
+    if isinstance(adverbs := saved["data"].get("held_out"), list):
+        implied |= {name: {"adverb": name} for name in adverbs}
+    sections = [each for each in saved.get("sections", ()) if each["kind"] != "BarSection"]
+    if training and training["kind"] in _OUR_DESIGNS and not sections:
+        sections = [{"kind": "NoteSection", "title": "Built in", "text": _BUILT_IN}]
+    seed = training["settings"]["seed"] if training else saved.get("seed") or None
+    defaults = {"benchmark": benchmark.name, "held_out": implied, "training_seed": seed}
+    defaults["opened_as"] = [agent] * saved.get("command", "").startswith("gscan evaluate")
+    new = {
+        "label": saved.get("label") or (training["kind"] if training else agent),
+        "training": training and _training(training),
+        "code": None if ":" in (training["kind"] if training else agent) else {},
+        "observation_asked": saved.get("observation"),
+        "seed": saved.get("seed") or 0,
+        "sections": sections,
+        "splits": {name: _scores(each, saved) for name, each in saved["splits"].items()},
+    }
+    return defaults | {key: value for key, value in saved.items() if key != "job"} | new
+
+
+def _comparison(saved: Saved) -> Saved:
+    return saved | {"data": re.sub(r"^[^,]*[/\\]", "", saved["data"])}
+
+
+_UPGRADES = {
+    "gscan-env run": (3, _run),
+    "gscan-env result": (3, _result),
+    "gscan-env comparison": (2, _comparison),
+}
+"""For each format, the first version that needs no change, and what earlier ones need."""
+
+
+def upgraded(saved: Saved) -> Saved:
+    current, upgrade = _UPGRADES[saved["format"]]
+    return saved if saved["version"] >= current else upgrade(saved)
