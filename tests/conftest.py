@@ -97,3 +97,11 @@ def tiny_run(small_file, tmp_path_factory):
     folder = tmp_path_factory.mktemp("tiny") / "run"
     train("imitation", folder, data={"dataset": small_file}, steps=3, evaluations=1, width=16)
     return folder
+
+
+@pytest.fixture
+def jobs_in_this_process(monkeypatch):
+    """A sweep's worker takes longer to start than these jobs take to run."""
+    from gscan_agents.experiments.sweeps import runner
+
+    monkeypatch.setattr(runner, "_locally", lambda jobs, *_: ((job, job()) for job in jobs))

@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 
 import tables
-from gscan_agents.experiments.sweeps import runner
 from gscan_agents.lookup.kinds import Kind
 from gscan_env import Examples
 from gscan_env.loading.spec import DataSpec
@@ -32,7 +31,7 @@ def test_links_lead_somewhere(page):
 
 
 @pytest.fixture
-def tiny_budgets(monkeypatch):
+def tiny_budgets(jobs_in_this_process, monkeypatch):
     config, sample, spec = Kind.config, Examples.sample, DataSpec.of
 
     def one_step(self, recipe, settings):
@@ -48,7 +47,6 @@ def tiny_budgets(monkeypatch):
     monkeypatch.setattr(Kind, "config", one_step)
     monkeypatch.setattr(Examples, "sample", few)
     monkeypatch.setattr(DataSpec, "of", small)
-    monkeypatch.setattr(runner, "_locally", lambda jobs, *_: ((job, job()) for job in jobs))
 
 
 def test_snippets_run(page, here, gscan, tiny_budgets):

@@ -28,7 +28,9 @@ from gscan_env.language.vocabulary import ADVERBS, VERBS
 from gscan_env.loading.arguments import hold_outs
 from gscan_env.world.state import COLORS, SHAPES
 
-SEEDED = settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
+SEEDED = settings(
+    derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
 MODEL = """
 import torch, gscan_agents, helper
 
@@ -81,7 +83,17 @@ class Day(RuleBasedStateMachine):
     @rule(seed=st.integers(0, 1), out=st.sampled_from(["own.json", "other.json"]))
     def train_or_resume_and_evaluate(self, seed, out):
         options = "--dataset", self.data, "--k", self.k, "--set", f"width={self.width}"
-        gscan("train", "mine.py:Mine", "--out", f"run{seed}", "--seed", seed, "--steps", self.steps, *options)
+        gscan(
+            "train",
+            "mine.py:Mine",
+            "--out",
+            f"run{seed}",
+            "--seed",
+            seed,
+            "--steps",
+            self.steps,
+            *options,
+        )
         gscan("evaluate", f"run{seed}", "--split", "A", "--label", "mine", "--json", out)
 
     @rule(seeds=st.sampled_from([[0], [1], [0, 1]]), redo=st.booleans())
@@ -112,19 +124,26 @@ class Day(RuleBasedStateMachine):
         groups = grouped(read_results(Path()).values()) if files else []
         assert len({(group.label, group.data) for group in groups}) == len(groups)
         for group in groups:
-            made = {str([r["truth"], r.data["k"], len(r.training.progress.curve)]) for r in group.results}
+            made = {
+                str([r["truth"], r.data["k"], len(r.training.progress.curve)])
+                for r in group.results
+            }
             assert (len(made), len(set(group.seeds))) == (1, len(group.seeds))
 
 
 @pytest.mark.usefixtures("jobs_in_this_process")
 def test_a_day_of_editing_and_running_again(here, small_file):
     Day.data = Path(shutil.copy(small_file, here))
-    run_state_machine_as_test(Day, settings=settings(SEEDED, max_examples=8, stateful_step_count=14))
+    run_state_machine_as_test(
+        Day, settings=settings(SEEDED, max_examples=8, stateful_step_count=14)
+    )
 
 
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(max_size=8),
-    lambda inner: st.lists(inner, max_size=4) | st.dictionaries(st.text(max_size=4), inner, max_size=4),
+    lambda inner: (
+        st.lists(inner, max_size=4) | st.dictionaries(st.text(max_size=4), inner, max_size=4)
+    ),
     max_leaves=12,
 )
 
@@ -148,11 +167,17 @@ def walked(text):
 
 @SEEDED
 @given(VALUES, st.sampled_from([None, 1]), st.booleans(), st.data())
-def test_the_json_stream_reads_and_refuses_what_json_does(monkeypatch, value, indent, escaped, data):
+def test_the_json_stream_reads_and_refuses_what_json_does(
+    monkeypatch, value, indent, escaped, data
+):
     monkeypatch.setattr(jsonstream, "MAX_VALUE_CHARACTERS", 120)  # so that it reads in pieces
     text = json.dumps(value, indent=indent, ensure_ascii=escaped)
     at = data.draw(st.integers(0, len(text)))
-    for each in (text, text[:at], text[:at] + data.draw(st.sampled_from('[]{},:" x')) + text[at + 1 :]):
+    for each in (
+        text,
+        text[:at],
+        text[:at] + data.draw(st.sampled_from('[]{},:" x')) + text[at + 1 :],
+    ):
         try:
             wanted = json.loads(each)
         except ValueError:
@@ -165,7 +190,9 @@ def test_the_json_stream_reads_and_refuses_what_json_does(monkeypatch, value, in
 @st.composite
 def programs(draw):
     if draw(st.booleans()):
-        return sample_adverbs(4, draw(st.integers(0, 2)), sampler="original")[draw(st.integers(0, 3))]
+        return sample_adverbs(4, draw(st.integers(0, 2)), sampler="original")[
+            draw(st.integers(0, 3))
+        ]
     choices = rule_choices(draw(st.sampled_from(ADVERB_TYPES)))
     return Program(tuple(filter(None, (draw(st.none() | st.sampled_from(c)) for c in choices))))
 
@@ -173,7 +200,9 @@ def programs(draw):
 @settings(SEEDED, max_examples=60)
 @given(programs())
 def test_a_program_reads_back_from_its_text(program):
-    assert Program.parse(str(program)) == Program.parse(str(program).replace("; ", "\r\n")) == program
+    assert (
+        Program.parse(str(program)) == Program.parse(str(program).replace("; ", "\r\n")) == program
+    )
 
 
 @st.composite
@@ -182,13 +211,18 @@ def commands(draw, grammar):
         parts = ("", *COLORS), ("", "small", "big"), grammar.nouns
         return Phrase(*(draw(st.sampled_from(part)) for part in parts))
 
-    count, nested = draw(st.integers(grammar.most_clauses == 1, grammar.most_clauses)), draw(st.booleans())
+    count, nested = (
+        draw(st.integers(grammar.most_clauses == 1, grammar.most_clauses)),
+        draw(st.booleans()),
+    )
     articles = st.sampled_from(["a", "the"] if grammar.most_clauses > 1 else ["a"])
     clauses = tuple(
         Clause(draw(st.sampled_from(grammar.relations)), phrase(), i * nested, draw(articles))
         for i in range(count)
     )
-    return Command(draw(st.sampled_from(VERBS)), *phrase(), draw(st.sampled_from(["", *ADVERBS])), clauses)
+    return Command(
+        draw(st.sampled_from(VERBS)), *phrase(), draw(st.sampled_from(["", *ADVERBS])), clauses
+    )
 
 
 @pytest.mark.parametrize("name", ["gscan", "spatial", "reascan"])
@@ -213,7 +247,9 @@ KEYS = {
 }
 CONDITIONS = st.recursive(
     st.fixed_dictionaries({}, optional=KEYS).filter(bool),
-    lambda inner: st.dictionaries(st.sampled_from(["any", "all"]), st.lists(inner, min_size=1, max_size=2), min_size=1),
+    lambda inner: st.dictionaries(
+        st.sampled_from(["any", "all"]), st.lists(inner, min_size=1, max_size=2), min_size=1
+    ),
     max_leaves=3,
 )
 
@@ -235,7 +271,10 @@ def facts_of(example):
         "verb": example.command[0],
         "adverb": example.command[-1] if example.command[-1] in ADVERBS else None,
         "target_shape": next(o.shape for o in example.objects if o[3:] == example.target),
-        "direction": "n" * int(down < 0) + "s" * int(down > 0) + "e" * int(right > 0) + "w" * int(right < 0),
+        "direction": "n" * int(down < 0)
+        + "s" * int(down > 0)
+        + "e" * int(right > 0)
+        + "w" * int(right < 0),
         "length": len(example.actions),
     }
 

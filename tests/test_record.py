@@ -148,7 +148,11 @@ def test_each_model_gets_its_own_helper(here, small_file, late):
         Path(name, "layers.py").write_text(f"FIRST = {first}")
         train(f"{name}/mine.py:Mine", f"{name}/run", data={"dataset": small_file}, steps=1)
     policies = [load_agent(f"{name}/run", data) for name in "aba"]
-    assert [gscan_env.roll_out(p, data["A"]).actions[0].tolist() for p in policies] == [[2], [5], [2]]
+    assert [gscan_env.roll_out(p, data["A"]).actions[0].tolist() for p in policies] == [
+        [2],
+        [5],
+        [2],
+    ]
 
 
 @pytest.mark.parametrize("file", ["mine.py", "layers.py"])
@@ -196,7 +200,9 @@ def test_a_part_of_a_split_says_so(data, here, gscan, saved):
     given = "evaluate", "oracle", "--split", "H", "--limit", 30, "--predictions"
     assert "only a part" in gscan(*given, "part.json", "--filter", "max_length=12")
     assert "only a part" in gscan("score", "part.json")
-    assert "38,552 examples have no answer" in gscan("score", "part.json", "--dataset", "compositional")
+    assert "38,552 examples have no answer" in gscan(
+        "score", "part.json", "--dataset", "compositional"
+    )
     gscan(*given, "sample.json")
     assert "Caveat" not in gscan("score", "sample.json")
     records = json.loads(Path("sample.json").read_text())
@@ -207,7 +213,18 @@ def test_a_part_of_a_split_says_so(data, here, gscan, saved):
 
 def test_a_hold_out_named_length_is_not_split_i(here, saved, gscan):
     saved("[length]\nmin_length = 40\n", "own.toml")
-    gscan("evaluate", "oracle", "--held-out", "own.toml", "--split", "length", "--limit", 5, "--json", "r.json")
+    gscan(
+        "evaluate",
+        "oracle",
+        "--held-out",
+        "own.toml",
+        "--split",
+        "length",
+        "--limit",
+        5,
+        "--json",
+        "r.json",
+    )
     gscan("report", "r.json", "--out", "r.md", "--out", "r.csv")
     table = Path("r.md").read_text("utf-8")
     assert "| agent | length <sup>" in table
@@ -243,7 +260,9 @@ def test_an_own_loop_is_unchecked_until_it_says_what_it_saw(data, here):
     scored().save("r.json")
     write_report(".", ["r.md", "r.csv", "r.tex", "r.html"])
     assert all("Not checked" in path.read_text("utf-8") for path in Path().glob("r.[mcth]*"))
-    clean, leaky = (scored(trained_on=data[name])["splits"]["red_squares"] for name in ("train", "C"))
+    clean, leaky = (
+        scored(trained_on=data[name])["splits"]["red_squares"] for name in ("train", "C")
+    )
     assert (clean["checked"], clean["caveats"]) == (True, [])
     assert "trained on 37,436" in leaky["caveats"][0]
 
@@ -273,7 +292,10 @@ def test_answers_for_other_data_are_refused(here, gscan, saved, data):
     about = {"split": str(arrays["split"]), "prediction": []}
     bare = [about | {"index": int(index)} for index in arrays["index"]]
     marked = [record | {"fingerprint": str(arrays["fingerprint"])} for record in bare]
-    assert score_predictions(saved(marked), five)["splits"]["cautiously"]["missing"] == len(five["G"]) - 9
+    assert (
+        score_predictions(saved(marked), five)["splits"]["cautiously"]["missing"]
+        == len(five["G"]) - 9
+    )
     for records, cause in ((marked, "with the fingerprint"), (bare, "indices shift")):
         with pytest.raises(GscanError, match=cause):
             score_predictions(saved(records), data)
@@ -334,7 +356,10 @@ def test_a_released_sweep_goes_on(released, gscan):
 
 
 def test_what_a_release_never_recorded_matches_nothing(released, gscan):
-    assert [seeds for label, seeds in rows("study").items() if "code unknown" in label] == [["0"], ["1"]]
+    assert [seeds for label, seeds in rows("study").items() if "code unknown" in label] == [
+        ["0"],
+        ["1"],
+    ]
     edit("mine.py", "self.out(self", "2 * self.out(self")
     assert "code unknown" in gscan("sweep", "study.toml", fails=True)
     assert "is unknown" in gscan("evaluate", "study/mine-seed1", "--code", "mine.py")

@@ -3,7 +3,6 @@ import torch
 
 import gscan_env
 from gscan_agents import load_agent, train
-from gscan_agents.experiments.groups import notes_of
 from gscan_agents.zoo.transformer.biases import GapBias, SteeredBias, offsets_between
 from gscan_agents.zoo.transformer.blocks import Sizes
 from gscan_agents.zoo.transformer.encoders import LightEncoder
@@ -53,6 +52,6 @@ def test_scores_say_whose_design_it_is(small_file, tmp_path, recipe, ours):
     data = gscan_env.load(**source)
     result = gscan_env.evaluate(load_agent(tmp_path / "run", data), data, "A", limit=1)
     assert len(result["sections"]) == ours
-    notes = " ".join(notes_of([result]))
+    notes = " ".join(result.notes)
     assert ("not Qiu et al.'s" in notes) == ours
     assert ("scores those offsets itself" in notes) == (recipe == "spatial")
