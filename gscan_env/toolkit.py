@@ -13,37 +13,27 @@ from gscan_env.evaluation.traces import trace
 from gscan_env.language.adverbs.metagrammar import (
     WRAPPING_TYPES,
     behaviour,
-    edit_distance,
     regular_programs,
     rule_choices,
 )
 from gscan_env.language.adverbs.programs import (
     ADVERB_TYPES,
     COMPASS,
-    PLAIN,
     Rule,
     steps_of,
     straight_route,
 )
-from gscan_env.language.adverbs.sampler import MAX_ADVERBS
-from gscan_env.language.captions import (
-    PHRASE_LENGTH,
-    agent_words,
-    caption_vocabulary,
-    object_words,
-    place_words,
-)
-from gscan_env.language.commands import OFFICIAL_PROGRAMS, Command, Language
+from gscan_env.language.commands import Language
 from gscan_env.language.vocabulary import PAD, Vocabulary
 from gscan_env.loading.cache import cache_folder
 from gscan_env.support.errors import unknown, warn_of_idle
 from gscan_env.support.extras import require_extra
-from gscan_env.support.files import PathLike, atomic_write, write_json
+from gscan_env.support.files import atomic_write, write_json
 from gscan_env.support.jit import compiler
 from gscan_env.support.progress import progress_bar
 from gscan_env.support.rng import Stream
 from gscan_env.world.ragged import Ragged, combine_hashes
-from gscan_env.world.rules import replay, room_to_move, turned
+from gscan_env.world.rules import replay, room_to_move
 from gscan_env.world.state import (
     ACTION_NAMES,
     AGENT_CHANNEL,
@@ -51,14 +41,8 @@ from gscan_env.world.state import (
     COLUMN_STEP,
     HEADINGS,
     OBJECT_BITS,
-    OBJECT_TYPES,
-    PULL,
-    PUSH,
     ROW_STEP,
     SIZE_OF,
-    TURN_LEFT,
-    TURN_RIGHT,
-    WALK,
     Pose,
     decode_grids,
 )
@@ -71,46 +55,29 @@ __all__ = [
     "COLUMN_STEP",
     "COMPASS",
     "HEADINGS",
-    "MAX_ADVERBS",
     "OBJECT_BITS",
-    "OBJECT_TYPES",
-    "OFFICIAL_PROGRAMS",
     "PAD",
-    "PHRASE_LENGTH",
-    "PLAIN",
-    "PULL",
-    "PUSH",
     "ROW_STEP",
     "SIZE_OF",
-    "TURN_LEFT",
-    "TURN_RIGHT",
-    "WALK",
     "WRAPPING_TYPES",
-    "Command",
     "Episodes",
     "Language",
     "Observation",
-    "PathLike",
     "Pose",
     "Ragged",
     "Rule",
     "Stream",
     "Vocabulary",
     "add_adverbs",
-    "agent_words",
     "atomic_write",
     "behaviour",
     "cache_folder",
-    "caption_vocabulary",
     "combine_hashes",
     "compiler",
     "decode_grids",
-    "edit_distance",
     "first_observation",
-    "object_words",
     "observer",
     "open_text",
-    "place_words",
     "progress_bar",
     "regular_programs",
     "replay",
@@ -120,7 +87,6 @@ __all__ = [
     "steps_of",
     "straight_route",
     "trace",
-    "turned",
     "unknown",
     "warn_of_idle",
     "write_json",

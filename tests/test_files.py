@@ -133,7 +133,7 @@ def test_k_on_a_file(small_file):
         ("<!DOCTYPE html><html>", "HTML page"),
         ("version https://git-lfs.github.com/spec/v1\noid sha256:0", "Git LFS pointer"),
         ("404: Not Found", "not JSON"),
-        (b"\x89PNG\r\n\xff\xfe\xfd", "not JSON"),
+        (b"\x89PNG\r\n\xff\xfe\xfd", "not Unicode"),
         ("[1, 2]", "not a dataset.txt"),
         ('{"a": 1}', "no splits"),
         ('{"examples": {"train": []}}', "no examples"),

@@ -84,6 +84,7 @@ def test_retries_unreadable_replies_and_the_record(server, ask, small_file):
     assert (len(about["shots"]), "->" in about["prompt"]) == (3, False)
     ask("shots=3")
     assert len(server.asked) == 12
+    Path("r.json").unlink()
     ask("shots=3", "explain_adverbs=true")
     assert "move -> move stay" in server.asked[-1][0]
 

@@ -33,7 +33,8 @@ def test_only_transformation_sees_the_extra_adverbs(data):
     config = find_kind("pipeline-augmented").config("cpu", {"adverbs": 8, "per_adverb": 30})
     courses = PipelineLearner(config, Pipeline(config, Task.of(data)), data["dev"])._courses
     assert [len(course._train) - len(data["dev"]) for course in courses.values()] == [0, 0, 0, 240]
-    assert not any(met.any() for met in courses["transformation"]._train.conditions().values())
+    for condition in data.held_out.values():
+        assert not courses["transformation"]._train.matches(condition).any()
 
 
 def test_subsets_of_the_extra_adverbs():

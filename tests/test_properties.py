@@ -83,17 +83,8 @@ class Day(RuleBasedStateMachine):
     @rule(seed=st.integers(0, 1), out=st.sampled_from(["own.json", "other.json"]))
     def train_or_resume_and_evaluate(self, seed, out):
         options = "--dataset", self.data, "--k", self.k, "--set", f"width={self.width}"
-        gscan(
-            "train",
-            "mine.py:Mine",
-            "--out",
-            f"run{seed}",
-            "--seed",
-            seed,
-            "--steps",
-            self.steps,
-            *options,
-        )
+        run = "--out", f"run{seed}", "--seed", seed, "--steps", self.steps
+        gscan("train", "mine.py:Mine", *run, *options)
         gscan("evaluate", f"run{seed}", "--split", "A", "--label", "mine", "--json", out)
 
     @rule(seeds=st.sampled_from([[0], [1], [0, 1]]), redo=st.booleans())
@@ -108,7 +99,7 @@ class Day(RuleBasedStateMachine):
     @rule(edit=st.booleans())
     def copy_a_result_and_report(self, edit):
         for path in list(find_documents(Path(), RESULT_FORMAT))[:1]:
-            shutil.copy(path, f"copy{len(self.kept)}.json")
+            shutil.copy(path, f"copy of {path.name}")
         gscan("report", ".", "--out", "table.csv")
         if edit and (table := Path("table.csv")).exists():
             table.write_bytes(b"my row\n" + table.read_bytes())

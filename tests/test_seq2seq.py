@@ -122,19 +122,18 @@ def test_experts_are_sampled_in_training_and_fixed_at_test_time(data):
 
 @pytest.mark.parametrize("level", CAPTION_LEVELS)
 def test_the_model_reads_exactly_the_caption(data, level):
-    encoder, batch = CaptionEncoder(6, level), data["dev"][:20]
-    counts, lengths, _ = encoder.word_counts(batch.grids)
+    encoder, batch = CaptionEncoder(Task.of(data), level), data["dev"][:20]
+    keys, lengths = encoder.keys(batch.grids, torch.nn.Identity())
+    ids, vectors = encoder.captions.vocabulary.ids, encoder.embedding.weight
     for i, (cells, pose) in enumerate(zip(batch.cells, batch.poses, strict=True)):
-        expected = [
-            [p.count(word) for word in encoder.vocabulary.words]
-            for p in phrases(cells, pose, level)
-        ]
-        assert counts[i, : lengths[i]].tolist() == expected
+        expected = [sum(vectors[ids[word]] for word in p) / 7 for p in phrases(cells, pose, level)]
+        assert torch.allclose(keys[i, : lengths[i]], torch.stack(expected), atol=1e-5)
 
 
-def test_fasttext_vectors_stay_fixed(saved, tmp_path, small_file):
-    encoder = CaptionEncoder(6, "shapes")
-    words = [encoder.vocabulary.words[i] for i in encoder.words_used()]
+def test_fasttext_vectors_stay_fixed(saved, tmp_path, small_file, data):
+    captions = CaptionEncoder(Task.of(data), "shapes").captions
+    words = captions.vocabulary.decode(captions.words_used)
+    assert ("circle" in words, "red" in words) == (True, False)
     lines = [f"{word} {i} 1.5 -2 " for i, word in enumerate(words)]
     path = saved("\r\n".join(["\ufeff3 3", "unused 0 0 0", *lines]), "words.vec")
     train(
@@ -148,7 +147,7 @@ def test_fasttext_vectors_stay_fixed(saved, tmp_path, small_file):
     )
     expected = read_vectors(str(path), words)
     path.unlink()
-    stored = open_run(tmp_path / "run").best_model().world.embedding.weight[encoder.words_used()]
+    stored = open_run(tmp_path / "run").best_model().world.embedding.weight[captions.words_used]
     assert np.array_equal(stored.detach(), expected)
     assert expected[4, :4] / expected[4, 1] == pytest.approx([4 / 1.5, 1, -2 / 1.5, 0])
 

@@ -145,11 +145,15 @@ class Benchmark:
         """Our name for a split given by name, letter or official key. Other names stay."""
         return self._names.get(str(alias).lower(), alias)
 
+    def owns(self, name: str, held_out: Mapping[str, Condition]) -> bool:
+        """Whether a split is its own, and no hold-out of a user's that shares the name."""
+        condition = self.split(name).condition or {}
+        same = spelled_alike(held_out.get(name, condition)) == spelled_alike(condition)
+        return same and name in self._by_name
+
     def letter(self, name: str, held_out: Mapping[str, Condition]) -> str:
-        """What papers call a split. A user's hold-out that only shares its name has no letter."""
-        split = self.split(name)
-        own = held_out.get(name, split.condition or {})
-        return split.letter if spelled_alike(own) == spelled_alike(split.condition or {}) else ""
+        """What papers call a split, if it is the benchmark's own."""
+        return self.split(name).letter * self.owns(name, held_out)
 
     def title_of(self, name: str, held_out: Mapping[str, Condition]) -> str:
         """As in "A random", with the names of a table's rows in line."""

@@ -165,7 +165,7 @@ class Dataset(Mapping[str, Examples]):
         return conditions
 
     def _in_train(self, condition: Condition) -> int:
-        return int(self[TRAIN].matches(condition).sum()) if TRAIN in self else 0
+        return int(self[TRAIN].matches(condition).sum()) if TRAIN in self._splits else 0
 
     @property
     def few_shot_split(self) -> str | None:

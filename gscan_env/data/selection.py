@@ -15,6 +15,7 @@ from gscan_env.support.errors import GscanError, brief, whole_number
 from gscan_env.support.rng import Stream
 from gscan_env.support.validation import plain
 from gscan_env.world.ragged import Ragged, combine_hashes, frozen
+from gscan_env.world.rules import replay_each
 from gscan_env.world.state import DONE, NO_ACTION, Scenes, encode_grids
 
 if TYPE_CHECKING:
@@ -208,6 +209,14 @@ class Examples(Sequence[Example]):
     def grids(self) -> np.ndarray:
         """The first `grid` observation of every example."""
         return encode_grids(self.cells, self.poses, self.table.boxes[self.rows])
+
+    @property
+    def step_grids(self) -> np.ndarray:
+        """`[example, step]`: the `grid` before each demonstrated action, padded with the last."""
+        cells, poses = replay_each(self.cells, self.poses, self.actions.padded())
+        boxes = self.table.boxes[self.rows.repeat(cells.shape[1])]
+        grids = encode_grids(cells.reshape(-1, *cells.shape[2:]), poses.reshape(-1, 3), boxes)
+        return grids.reshape(*cells.shape, -1)
 
     @property
     def actions(self) -> Ragged:

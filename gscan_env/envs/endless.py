@@ -29,9 +29,7 @@ _KEPT_APART = {TRAIN: (RANDOM,), DEV: (RANDOM,), RANDOM: (TRAIN, DEV)}
 class EndlessScenes:
     """The stock of scenes for `count` environments."""
 
-    def __init__(
-        self, examples: Examples, condition: Mapping[str, Any], count: int, max_steps: int
-    ):
+    def __init__(self, examples: Examples, count: int, max_steps: int) -> None:
         dataset = examples.dataset
         if dataset is None or not examples.table.generated:
             raise GscanError(
@@ -47,7 +45,6 @@ class EndlessScenes:
         self._seeds = np.zeros((count, self._depth), np.uint64)
         self._used = np.zeros(count, np.int64)
         self.current_seeds = np.zeros(count, np.uint64)
-        self.draw_like(examples, condition)
 
     def draw_like(self, examples: Examples, condition: Mapping[str, Any]) -> None:
         self._examples, self._condition = examples, dict(condition)

@@ -52,7 +52,7 @@ def info_of(index: Any, exact_match: Any, goal_reached: Any, reward_mode: int) -
 
 
 class Episodes:
-    """`count` episodes over `examples`, or `endless` scenes like them, as `task` prescribes."""
+    """`count` episodes over the `examples` that meet a `filter`, or `endless` scenes like them."""
 
     def __init__(
         self,
@@ -60,7 +60,8 @@ class Episodes:
         task: Task,
         count: int,
         reward: str = "exact",
-        endless: EndlessScenes | None = None,
+        filter: Mapping[str, Any] | None = None,
+        endless: bool = False,
     ) -> None:
         if reward not in REWARDS:
             raise GscanError(unknown("reward", reward, REWARDS))
@@ -68,8 +69,8 @@ class Episodes:
         self.count = count
         self._grid_shape = task.grid_shape
         self.reward_mode = REWARDS.index(reward)
-        self.examples = examples
-        self._endless = endless
+        self._split = examples
+        self._endless = EndlessScenes(examples, count, task.max_steps) if endless else None
         self._named = kernels.State(
             episodes=np.zeros(count + 1, EPISODE),
             cells=np.zeros((count + 1, task.grid_size, task.grid_size), np.uint8),
@@ -81,6 +82,7 @@ class Episodes:
         self._plans = np.zeros((count, task.max_steps), np.uint8)
         self._scratch = np.zeros((3, count), np.int64)
         self._serve(examples)
+        self.set_filter(filter)
 
     @classmethod
     def on_each(cls, examples: Examples, task: Task, reward: str = "exact") -> "Episodes":
@@ -99,13 +101,15 @@ class Episodes:
         arrays = table.facts, table.cells, table.boxes, table.action_values
         self._data = tuple(kernels.Data(examples.rows, *arrays, tokens))
 
-    def draw_from(self, examples: Examples, condition: Mapping[str, Any]) -> None:
-        """Start later episodes on `examples`, which `condition` picked from the same table."""
-        self.examples = examples
+    def set_filter(self, filter: Mapping[str, Any] | None) -> None:
+        """Start later episodes on the examples that meet this condition."""
+        if not isinstance(filter, Mapping | None):
+            raise GscanError(f"filter is a table such as {{'verb': 'walk'}}, not {brief(filter)}")
+        self.examples = self._split.filter(**(filter or {}))
         if self._endless is None:
-            self._serve(examples)
+            self._serve(self.examples)
         else:
-            self._endless.draw_like(examples, condition)
+            self._endless.draw_like(self.examples, filter or {})
 
     def __getstate__(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if key not in ("_data", "_state")}

@@ -138,6 +138,8 @@ class Captions(Observer):
             np.array([self.vocabulary.encode(words, len(words)) for words in phrases])
             for phrases in (things, agents, places)
         )
+        tables = self._things, self._agents, self._places
+        self.words_used = np.unique(np.concatenate(tables, axis=None))
         self._phrases = 1 + size**2 * (2 if has_boxes else 1)
         if blind:
             del self._parts["grid"]
@@ -145,8 +147,9 @@ class Captions(Observer):
         ids = np.full(self._phrases * captions.PHRASE_LENGTH, len(self.vocabulary))
         self.space = spaces.Dict(self._parts | {"caption": spaces.MultiDiscrete(ids)})
 
-    def __call__(self, batch: Observation) -> Observation:
-        (cells, poses), boxes = decode_grids(batch["grid"]), decode_boxes(batch["grid"])
+    def phrases(self, grids: np.ndarray) -> np.ndarray:
+        """`[row, phrase, word]`"""
+        (cells, poses), boxes = decode_grids(grids), decode_boxes(grids)
         count, size = len(cells), self.task.grid_size
         ids = np.zeros((count, self._phrases, captions.PHRASE_LENGTH), np.int64)
         ids[:, 0] = np.c_[self._agents[poses[:, 2]], self._places[poses[:, 0] * size + poses[:, 1]]]
@@ -154,7 +157,11 @@ class Captions(Observer):
         rows, places = np.nonzero(codes)
         words = np.c_[self._things[codes[rows, places] - 1], self._places[places % size**2]]
         ids[rows, np.cumsum(codes != 0, axis=1)[rows, places], : words.shape[1]] = words
-        return {key: batch[key] for key in self._parts} | {"caption": ids.reshape(count, -1)}
+        return ids
+
+    def __call__(self, batch: Observation) -> Observation:
+        ids = self.phrases(batch["grid"])
+        return {key: batch[key] for key in self._parts} | {"caption": ids.reshape(len(ids), -1)}
 
 
 class Text(Observer):
@@ -180,7 +187,7 @@ class Text(Observer):
         return tuple(texts)
 
 
-OBSERVATIONS: Mapping[str, Callable[[Task], Observer]] = {
+OBSERVATIONS: Mapping[str, Callable[..., Observer]] = {
     "grid": Grid,
     "box": Boxed,
     "flat": Flat,
@@ -190,7 +197,8 @@ OBSERVATIONS: Mapping[str, Callable[[Task], Observer]] = {
 }
 
 
-def observer(name: str, task: Task) -> Observer:
+def observer(name: str, task: Task, **settings: Any) -> Observer:
+    """What turns a batch of default observations into those of this name."""
     if not isinstance(name, str) or name not in OBSERVATIONS:
         raise GscanError(unknown("observation", name, OBSERVATIONS))
-    return OBSERVATIONS[name](task)
+    return OBSERVATIONS[name](task, **settings)

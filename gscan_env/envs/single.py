@@ -13,10 +13,9 @@ from gscan_env.data.formats.records import parse_record
 from gscan_env.data.selection import Examples
 from gscan_env.display.frame import Frame
 from gscan_env.display.screen import RENDER_FPS, RENDER_MODES, Screen
-from gscan_env.envs.endless import EndlessScenes
 from gscan_env.envs.episodes import EpisodeOverError, Episodes, bad_action
 from gscan_env.envs.observations import observer
-from gscan_env.envs.task import DatasetLike, Observation, Task, choose_split, narrowed
+from gscan_env.envs.task import DatasetLike, Observation, Task, choose_split
 from gscan_env.language.captions import caption, caption_level
 from gscan_env.support.errors import GscanError, brief, whole_number
 from gscan_env.world.state import Action, action_of
@@ -74,20 +73,17 @@ class GscanEnv(gym.Env[Any, Any]):
     ) -> None:
         self.render_mode = render_mode
         self._screen = Screen(render_mode)
-        self._split = choose_split(split, dataset, k, data_seed, **data_options)
-        self.examples = narrowed(self._split, filter)
-        self.task = Task.of(self.examples, max_steps)
+        examples = choose_split(split, dataset, k, data_seed, **data_options)
+        self.task = Task.of(examples, max_steps)
         self._observer = observer(observation, self.task)
         self._takes_names = observation == "text"
         self.observation_space = self._observer.space
         self.action_space = gym.spaces.Discrete(len(Action))
         self._reward = reward
         self._steps_fixed = max_steps is not None
-        scenes = (
-            EndlessScenes(self.examples, filter or {}, 1, self.task.max_steps) if endless else None
-        )
         # `_episode` is `_drawn`, except during an own scene.
-        self._episode = self._drawn = Episodes(self.examples, self.task, 1, reward, scenes)
+        self._episode = self._drawn = Episodes(examples, self.task, 1, reward, filter, endless)
+        self.examples = self._drawn.examples
         self._seeded = self._started = self._running = False
 
     def reset(
@@ -148,8 +144,8 @@ class GscanEnv(gym.Env[Any, Any]):
 
     def set_filter(self, conditions: Mapping[str, Any] | None) -> None:
         """Replace the filter, from the next reset on, as a curriculum does. None lifts it."""
-        self.examples = narrowed(self._split, conditions)
-        self._drawn.draw_from(self.examples, conditions or {})
+        self._drawn.set_filter(conditions)
+        self.examples = self._drawn.examples
 
     def _advance(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         observation, reward, terminated, truncated, info = self._episode.advance_one(action)

@@ -1,6 +1,6 @@
 """What an agent may know in advance, and which examples an environment draws from."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +14,7 @@ from gscan_env.data.selection import Examples
 from gscan_env.envs.kernels import HISTORY
 from gscan_env.language.vocabulary import Vocabulary
 from gscan_env.loading.spec import default_dataset, load
-from gscan_env.support.errors import GscanError, brief, warn_of_idle, whole_number
+from gscan_env.support.errors import GscanError, warn_of_idle, whole_number
 from gscan_env.support.files import PathLike
 from gscan_env.world.state import NO_ACTION, World
 
@@ -83,9 +83,3 @@ def choose_split(
     other = split != TRAIN and dataset.table.benchmark.split_name(split) != dataset.name
     warn_of_idle("dataset is one split already", {f"split={split!r}": other})
     return dataset
-
-
-def narrowed(examples: Examples, filter: Mapping[str, Any] | None) -> Examples:
-    if not isinstance(filter, Mapping | None):
-        raise GscanError(f"filter is a dictionary such as {{'verb': 'walk'}}, not {brief(filter)}")
-    return examples.filter(**(filter or {}))

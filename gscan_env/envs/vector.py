@@ -9,10 +9,9 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from gscan_env.display.screen import RENDER_FPS, RENDER_MODES, Screen
-from gscan_env.envs.endless import EndlessScenes
 from gscan_env.envs.episodes import EpisodeOverError, Episodes, by_number
 from gscan_env.envs.observations import observer, row_of
-from gscan_env.envs.task import DatasetLike, Observation, Task, choose_split, narrowed
+from gscan_env.envs.task import DatasetLike, Observation, Task, choose_split
 from gscan_env.support.errors import GscanError, brief, unknown, whole_number
 from gscan_env.world.state import Action
 
@@ -64,20 +63,17 @@ class GscanVectorEnv(VectorEnv[Any, Any, np.ndarray]):
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
         self.render_mode = render_mode
         self._screen = Screen(render_mode)
-        self._split = choose_split(split, dataset, k, data_seed, **data_options)
-        self.examples = narrowed(self._split, filter)
+        examples = choose_split(split, dataset, k, data_seed, **data_options)
         limits = [limit for limit in (max_steps, max_episode_steps) if limit is not None]
-        self.task = Task.of(self.examples, min(limits, default=None))
+        self.task = Task.of(examples, min(limits, default=None))
         self._observer = observer(observation, self.task)
         self._takes_names = observation == "text"
         self.single_observation_space = self._observer.space
         self.single_action_space = spaces.Discrete(len(Action))
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        scenes = None
-        if endless:
-            scenes = EndlessScenes(self.examples, filter or {}, self.num_envs, self.task.max_steps)
-        self.episodes = Episodes(self.examples, self.task, self.num_envs, reward, scenes)
+        self.episodes = Episodes(examples, self.task, self.num_envs, reward, filter, endless)
+        self.examples = self.episodes.examples
         self._all = np.ones(self.num_envs, bool)
         self._started = False
 
@@ -149,8 +145,8 @@ class GscanVectorEnv(VectorEnv[Any, Any, np.ndarray]):
 
     def set_filter(self, conditions: Mapping[str, Any] | None) -> None:
         """Replace the filter, from each episode's next reset on. None lifts it."""
-        self.examples = narrowed(self._split, conditions)
-        self.episodes.draw_from(self.examples, conditions or {})
+        self.episodes.set_filter(conditions)
+        self.examples = self.episodes.examples
 
     def call(self, name: str, *arguments: Any, **named: Any) -> tuple[Any, ...]:
         """As in Gymnasium's other batches, for `set_filter`, `render` and `expert_action`."""

@@ -14,6 +14,7 @@ _MOST_ADVERBS = 8
 _PATHS = 16
 _LONGEST_PATH = 60
 _LETTERS = "ESWN"
+_STEPS = list(zip(ROW_STEP.tolist(), COLUMN_STEP.tolist(), strict=True))
 
 
 def endings(rollouts: Rollouts) -> dict[str, dict[str, Any]]:
@@ -31,13 +32,9 @@ def endings(rollouts: Rollouts) -> dict[str, dict[str, Any]]:
     }
 
 
-def _steps() -> list[tuple[int, int]]:
-    return [(int(down), int(right)) for down, right in zip(ROW_STEP, COLUMN_STEP, strict=True)]
-
-
 def _path(rollouts: Rollouts, i: int) -> str:
     """As in "right 2 3 EES": the verdict, the first cell, and each move by the compass."""
-    one, letters = rollouts.examples[i : i + 1], dict(zip(_steps(), _LETTERS, strict=True))
+    one, letters = rollouts.examples[i : i + 1], dict(zip(_STEPS, _LETTERS, strict=True))
     start = Pose(*one.poses[0].tolist())
     poses = [pose for _, pose in replay(one.cells[0], start, rollouts.actions[i].tolist())]
     moves = "".join(letters.get((b[0] - a[0], b[1] - a[1]), "") for a, b in pairwise(poses))
@@ -48,7 +45,7 @@ def _path(rollouts: Rollouts, i: int) -> str:
 def read_path(text: str) -> tuple[bool, np.ndarray]:
     """Whether it was an exact match, and the cells that it visits."""
     verdict, row, column, moves = text.split(" ")
-    steps = [_steps()[_LETTERS.index(letter)] for letter in moves]
+    steps = [_STEPS[_LETTERS.index(letter)] for letter in moves]
     return verdict == "right", np.cumsum([(int(row), int(column)), *steps], axis=0)
 
 

@@ -114,8 +114,8 @@ def plan_result(
     label = training.kind if training else about.get("agent", "")
     defaults = {"label": label, "training_seed": origin.seed}
     learned = (each.record for each in origin.learned or ())
-    known = [training, *training.builds_on] if training else []
-    about["trained_on"] = [each for each in learned if each not in known]
+    known = [each.fingerprint for each in (training, *training.builds_on)] if training else []
+    about["trained_on"] = [each for each in learned if each.fingerprint not in known]
     about = defaults | {key: value for key, value in about.items() if value is not None}
     made = {"code": origin.code, "training": training, "weights": origin.weights}
     return Result.of(dataset, **made, **about).changed(splits=dict.fromkeys(chosen))

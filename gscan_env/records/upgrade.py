@@ -71,7 +71,8 @@ def _result(saved: Saved) -> Saved:
     sections = [each for each in saved.get("sections", ()) if each["kind"] != "BarSection"]
     if training and training["kind"] in _OUR_DESIGNS and not sections:
         sections = [{"kind": "NoteSection", "title": "Built in", "text": _BUILT_IN}]
-    seed = training["settings"]["seed"] if training else saved.get("seed") or None
+    seed = training["settings"]["seed"] if training else None
+    seed = saved.get("seed", 0) if agent == "random" else seed
     defaults = {"benchmark": benchmark.name, "held_out": implied, "training_seed": seed}
     defaults["opened_as"] = [agent] * saved.get("command", "").startswith("gscan evaluate")
     new = {

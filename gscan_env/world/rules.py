@@ -1,6 +1,6 @@
 """What each action does. Every environment, the evaluator and the oracle rely on this file."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -79,13 +79,31 @@ def room_to_move(
     return room
 
 
-def replay(
-    cells: np.ndarray, start: Pose, actions: Iterable[int]
-) -> Iterator[tuple[np.ndarray, Pose]]:
-    """The cells and the pose at the start and after each action."""
-    cells = cells.copy()
-    agent = np.array([(*start, 0)], AGENT)[0]
-    yield cells.copy(), start
-    for action in actions:
-        act(cells, agent, int(action))
-        yield cells.copy(), Pose(*agent.item()[:3])
+@compiled
+def _replay(cells: np.ndarray, poses: np.ndarray, actions: np.ndarray, agents: Any) -> None:
+    agent = agents[0]
+    for i in range(len(actions)):
+        agent.row, agent.column, agent.heading = poses[i, 0, 0], poses[i, 0, 1], poses[i, 0, 2]
+        agent.effort, world = 0, cells[i, 0].copy()
+        for t in range(1, cells.shape[1]):
+            act(world, agent, actions[i, t - 1])
+            for j in range(world.size):
+                cells[i, t].flat[j] = world.flat[j]
+            poses[i, t, 0], poses[i, t, 1], poses[i, t, 2] = agent.row, agent.column, agent.heading
+
+
+def replay_each(cells: Any, poses: Any, actions: Any) -> tuple[np.ndarray, np.ndarray]:
+    """`[world, step]`: the cells and the pose at the start and after each of the padded actions."""
+    actions = np.array(actions, np.uint8)
+    cells, poses = (
+        np.array(first, kind)[:, None].repeat(actions.shape[1] + 1, axis=1)
+        for first, kind in ((cells, np.uint8), (poses, np.int64))
+    )
+    _replay(cells, poses, actions, np.zeros(1, AGENT))
+    return cells, poses
+
+
+def replay(cells: np.ndarray, start: Pose, actions: Iterable[int]) -> list[tuple[np.ndarray, Pose]]:
+    """One world's cells and pose, at the start and after each action."""
+    (worlds,), (poses,) = replay_each([cells], [start], [list(actions)])
+    return list(zip(worlds, map(Pose._make, poses.tolist()), strict=True))

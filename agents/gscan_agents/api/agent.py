@@ -23,6 +23,10 @@ class Model(nn.Module, ABC):
     def policy(self, task: Task) -> Policy:
         """A policy that acts in `task` with the present weights."""
 
+    def explain(self) -> str:
+        """What it has learned, in words, for `gscan explain`; nothing if it cannot say."""
+        return ""
+
     @property
     def device(self) -> torch.device:
         """Where its weights are."""

@@ -7,12 +7,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from gscan_agents.api.decoding import greedy, select_rows
 from gscan_env import Action, GscanError, Planner, Task
 from gscan_env.evaluation.policy import Origin
 from gscan_env.records.code import class_digests
 from gscan_env.support.errors import brief
 from gscan_env.world.ragged import Ragged
-from gscan_env.world.state import DONE, NO_ACTION
+from gscan_env.world.state import NO_ACTION
 
 _ROWS_AT_ONCE = 256
 
@@ -57,19 +58,7 @@ class SequenceModel(nn.Module):
 
     def select_rows(self, state: Any, rows: Tensor) -> Any:
         """The state of the rows that go on. By default, the batch is every tensor's first axis."""
-        if isinstance(state, Tensor):
-            if state.shape[:1] != rows.shape:
-                raise GscanError(
-                    f"a tensor in the decoding state has shape {list(state.shape)} for a batch of "
-                    f"{len(rows)}. Put the batch first, or define select_rows(state, rows)"
-                )
-            return state[rows]
-        if isinstance(state, dict):
-            return {key: self.select_rows(part, rows) for key, part in state.items()}
-        if isinstance(state, list | tuple):
-            make = getattr(state, "_make", type(state))
-            return make([self.select_rows(part, rows) for part in state])
-        return state
+        return select_rows(state, rows)
 
     def as_policy(self, task: Task) -> Planner:
         """A policy that decodes greedily, for `gscan_env.evaluate` after an own training loop."""
@@ -97,19 +86,8 @@ class _Greedy(Planner):
         device = next(model.parameters(), torch.zeros(0)).device
         grid, command = (torch.tensor(array, device=device) for array in (grids, commands))
         state = model.start_decoding(grid.float(), command)
-        rows = torch.arange(len(grid), device=device)
-        written = torch.full((len(rows), self._max_steps), DONE, device=device)
-        actions = torch.full_like(rows, NO_ACTION)
-        for step in range(self._max_steps):
-            logits, state = model.decode_step(state, actions)
-            written[rows, step] = actions = logits.argmax(1)
-            going = actions != DONE
-            if not going.any():
-                break
-            if not going.all():
-                rows, actions, state = rows[going], actions[going], model.select_rows(state, going)
-        plans = written.cpu().numpy()
-        return Ragged.from_padded(plans, (plans != DONE).sum(1))
+        first = command.new_full((len(command),), NO_ACTION)
+        return greedy(model.decode_step, state, first, self._max_steps, model.select_rows)
 
     @torch.no_grad()
     def plan(self, observation: Any) -> Ragged:

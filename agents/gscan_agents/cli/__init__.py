@@ -29,6 +29,7 @@ for command in (
     training.train,
     training.sweep,
     training.check,
+    training.explain,
     reports.compare,
     reports.report,
     figures.endings,

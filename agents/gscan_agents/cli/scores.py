@@ -7,7 +7,12 @@ from typing import Annotated, Any
 from typer import Argument, Context, Option
 
 from gscan_agents.experiments.named import NamedAgent
-from gscan_agents.experiments.outputs import check_outputs, predictions_output, result_output
+from gscan_agents.experiments.outputs import (
+    Output,
+    check_outputs,
+    predictions_output,
+    result_output,
+)
 from gscan_agents.experiments.scoring import Evaluation
 from gscan_agents.terminal import options
 from gscan_agents.terminal.printing import print_with_notes
@@ -115,6 +120,7 @@ def score(
     """
     _check_options(by, json, training_seed)
     inputs = [predictions, *options.data_files(data)]
+    check_outputs([Output(json)], inputs, force and bool(json))
     dataset = load(**data) if data else None
     result = score_predictions(
         predictions, dataset, split=split, label=label, training_seed=training_seed

@@ -10,8 +10,9 @@ from gscan_agents.experiments.sweeps.plan import SlurmOptions, read_sweep
 from gscan_agents.experiments.sweeps.runner import run_sweep, stale_places
 from gscan_agents.lookup.kinds import DEFAULT_RECIPE
 from gscan_agents.lookup.registry import kinds, shipped_models
+from gscan_agents.runs.folder import open_run
 from gscan_agents.terminal import options
-from gscan_agents.terminal.printing import print_table
+from gscan_agents.terminal.printing import print_table, printable
 from gscan_agents.training.start import train_with
 from gscan_env.support.errors import GscanError, warn_of_idle
 from gscan_env.support.extras import require_extra
@@ -104,3 +105,10 @@ def sweep(
         listed = "".join(f"\n  {name}: {reason}" for name, reason in failures.items())
         raise GscanError(f"{len(failures)} of {len(plan.jobs)} runs failed:{listed}")
     print(f"All {len(plan.jobs)} runs are finished. Results are in {plan.results}")
+
+
+def explain(agent: options.AgentName, code: options.Code = None) -> None:
+    """Print what each word has come to mean to a trained agent."""
+    if not (text := open_run(agent, code).best_model().explain()):
+        raise GscanError(f"{agent} holds no rules to print; give an inducer")
+    print(printable(text))

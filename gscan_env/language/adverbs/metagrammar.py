@@ -69,14 +69,3 @@ def behaviour(program: Program, vertical_first: bool = False) -> bytes:
         steps = steps_of(moves, EAST, verb, 2)
         record += bytes([*program.perform(steps, EAST), 255])
     return bytes(record)
-
-
-def edit_distance(first: Program, second: Program) -> int:
-    """Insertions, deletions and changes between two right sides, taking Move for move."""
-    a, b = ([s.lower() for rule in p.shortest_rules() for s in rule.right] for p in (first, second))
-    row = list(range(len(b) + 1))
-    for i, symbol in enumerate(a, start=1):
-        above, row = row, [i]
-        for j, other in enumerate(b):
-            row.append(min(above[j + 1] + 1, row[j] + 1, above[j] + (symbol != other)))
-    return row[-1]

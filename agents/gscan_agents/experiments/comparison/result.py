@@ -68,25 +68,13 @@ class Comparison(Document):
 
     def outdated_by(self, groups: Sequence[Group]) -> str | None:
         """The label of a side whose results, among these, are no longer those that it compared."""
+        results = [result for group in groups for result in group.results]
         for key, side in (("a", self.a), ("b", self.b)):
-            now = [
-                r
-                for g in groups
-                for r in g.results
-                if side.label.split(", ")[0] == r.label.split(", ")[0]
-            ]
+            now = [r for r in results if side.label.split(", ")[0] == r.label.split(", ")[0]]
             if side.results is not None:
                 holds = set(side.results) <= {_digest(result, self.splits) for result in now}
             else:
-                then = Group(
-                    "",
-                    [
-                        r
-                        for r in now
-                        if r.fingerprint == self.fingerprint
-                        and (r.training_seed or 0) in side.seeds
-                    ],
-                )
+                then = Group("", [r for r in now if (r.training_seed or 0) in side.seeds])
                 means = {s: np.mean(then.scores(s) or [-1]) for s in self.splits}
                 holds = all(abs(means[s] - gap[key]) < 1e-3 for s, gap in self.splits.items())
             if now and not holds:

@@ -25,10 +25,10 @@ def published_beside(group: Group) -> dict[str, dict[str, str]]:
     if other or first.filter or first.subset or data["dataset"] == OWN_EXAMPLES:
         return {}
     # The random split of the length set is not split A.
-    splits = [
-        s for s in group.splits if first.letter(s) and (data["dataset"], s) != ("length", "random")
-    ]
-    found = benchmark_named(first.benchmark).published.items()
+    names = [s for s in group.splits if (data["dataset"], s) != ("length", "random")]
+    benchmark = benchmark_named(first.benchmark)
+    splits = [s for s in names if benchmark.owns(s, first.held_out)]
+    found = benchmark.published.items()
     return {name: {s: cells[s] for s in splits if cells.get(s)} for name, cells in found}
 
 

@@ -1,4 +1,3 @@
 """A search for the words' meanings and the adverbs' programs, of our own design."""
 
 KINDS = {"inducer": "agent:AGENT"}
-COMMANDS = {"explain": "commands:explain"}

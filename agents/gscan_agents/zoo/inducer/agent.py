@@ -6,6 +6,7 @@ It is built knowing the actions' rules and the space of programs, and no word or
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from gscan_agents.zoo.inducer import lexicon, programs
 from gscan_agents.zoo.inducer.evidence import study
 from gscan_agents.zoo.inducer.rules import RulePolicy, Rules, read_commands
 from gscan_env import Dataset, Example, Examples, GscanError, Task
-from gscan_env.toolkit import PathLike, Ragged, Stream
+from gscan_env.toolkit import Ragged, Stream
 
 _LEAST_EXPLAINED = 50.0
 
@@ -94,6 +95,9 @@ class Inducer(Model):
         except (ValueError, KeyError, TypeError) as error:
             raise RuntimeError(f"the stored rules are damaged: {error!r}") from None
 
+    def explain(self) -> str:
+        return str(self.rules)
+
     def policy(self, task: Task) -> RulePolicy:
         return self.rules.policy(self._task)
 
@@ -128,7 +132,7 @@ class InducerLearner(Learner):
         return {"explained": self._model.rules.explained}
 
 
-def teach(agent: PathLike | Rules, demonstrations: Sequence[Example]) -> Rules:
+def teach(agent: str | Path | Rules, demonstrations: Sequence[Example]) -> Rules:
     """An inducer's rules, extended by the new adverbs in examples that have their actions.
 
     Act on the result with `rules.policy(task)`.

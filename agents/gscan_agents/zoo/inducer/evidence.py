@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gscan_agents.zoo.inducer.rules import Words
-from gscan_env.toolkit import PULL, PUSH, WALK, Pose, Ragged, decode_grids, replay, room_to_move
+from gscan_env import Action
+from gscan_env.toolkit import Pose, Ragged, decode_grids, replay, room_to_move
 
 
 class Case(NamedTuple):
@@ -31,16 +32,16 @@ def study(
         start, actions = Pose(*pose.tolist()), answers[i].tobytes()
         poses = [each for _, each in replay(cells, start, actions)]
         arrival = poses[
-            max((t + 1 for t, action in enumerate(actions) if action == WALK), default=0)
+            max((t + 1 for t, action in enumerate(actions) if action == Action.WALK), default=0)
         ]
-        done = [action for action in actions if action in (PUSH, PULL)]
+        done = [action for action in actions if action in (Action.PUSH, Action.PULL)]
         room = room_to_move(
             np.stack([cells] * 2),
             np.array([arrival[:2]] * 2),
             np.array([arrival.heading] * 2),
-            np.array([PUSH, PULL]),
+            np.array([Action.PUSH, Action.PULL]),
         )
-        rooms = dict(zip((PUSH, PULL), room.tolist(), strict=True))
+        rooms = dict(zip((Action.PUSH, Action.PULL), room.tolist(), strict=True))
         cases.append(
             Case(
                 commands[which[i]],
@@ -48,7 +49,7 @@ def study(
                 start,
                 actions,
                 arrival[:2],
-                (done or [WALK])[0],
+                (done or [Action.WALK])[0],
                 len(done),
                 rooms,
             )

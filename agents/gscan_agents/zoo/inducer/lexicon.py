@@ -8,7 +8,8 @@ import numpy as np
 
 from gscan_agents.zoo.inducer.evidence import Case
 from gscan_agents.zoo.inducer.rules import SENSES, Words, candidates
-from gscan_env.toolkit import AGENT_CHANNEL, OBJECT_BITS, PULL, PUSH, WALK
+from gscan_env import Action
+from gscan_env.toolkit import AGENT_CHANNEL, OBJECT_BITS
 
 K = TypeVar("K")
 _NOISE = 0.05
@@ -87,17 +88,19 @@ def _cover(options: Mapping[K, tuple[np.ndarray, np.ndarray]], right: np.ndarray
 
 def learn_verbs(cases: Sequence[Case]) -> dict[str, int]:
     fits = {
-        verb: np.array([c.verb == verb or (c.verb == WALK and not c.room[verb]) for c in cases])
-        for verb in (PUSH, PULL)
+        verb: np.array(
+            [c.verb == verb or (c.verb == Action.WALK and not c.room[verb]) for c in cases]
+        )
+        for verb in (Action.PUSH, Action.PULL)
     }
     words = sorted({word for case in cases for word in case.words})
     uses = {word: np.array([word in case.words for case in cases]) for word in words}
     options = {(word, verb): (uses[word], fits[verb]) for word in words for verb in fits}
-    return dict(_cover(options, np.array([case.verb == WALK for case in cases])))
+    return dict(_cover(options, np.array([case.verb == Action.WALK for case in cases])))
 
 
 def learn_doubled(cases: Sequence[Case]) -> list[int]:
-    moved = [case for case in cases if case.verb != WALK and case.room[case.verb]]
+    moved = [case for case in cases if case.verb != Action.WALK and case.room[case.verb]]
     per_cell = np.array([case.repeats / case.room[case.verb] for case in moved])
     bits = OBJECT_BITS[[case.cells[case.target] for case in moved]].astype(bool)
     return sorted(

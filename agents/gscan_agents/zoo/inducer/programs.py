@@ -7,15 +7,11 @@ from itertools import product
 
 from gscan_agents.zoo.inducer.evidence import Case
 from gscan_agents.zoo.inducer.rules import Habits, perform, route
-from gscan_env import Program
+from gscan_env import Action, Program
 from gscan_env.toolkit import (
     ACTION_NAMES,
     ADVERB_TYPES,
     COMPASS,
-    PLAIN,
-    TURN_LEFT,
-    TURN_RIGHT,
-    WALK,
     WRAPPING_TYPES,
     Rule,
     behaviour,
@@ -23,6 +19,8 @@ from gscan_env.toolkit import (
     rule_choices,
     steps_of,
 )
+
+_PLAIN = Program()
 
 _CASES_A_WORD = 150
 _GOOD_ENOUGH = 0.8
@@ -42,8 +40,10 @@ def explains(program: Program, habits: Habits, case: Case) -> bool:
 
 
 def learn_habits(cases: Sequence[Case]) -> Habits:
-    choices = [Habits(*choice) for choice in product((False, True), (TURN_LEFT, TURN_RIGHT))]
-    return max(choices, key=lambda habits: sum(explains(PLAIN, habits, case) for case in cases))
+    choices = [
+        Habits(*choice) for choice in product((False, True), (Action.TURN_LEFT, Action.TURN_RIGHT))
+    ]
+    return max(choices, key=lambda habits: sum(explains(_PLAIN, habits, case) for case in cases))
 
 
 @cache
@@ -64,11 +64,11 @@ def _completions(
     def program(rules: dict[str, Rule | None]) -> Program:
         return Program(tuple(filter(None, rules.values())))
 
-    steps = steps_of(_route(PLAIN, habits, case), case.start.heading, case.verb, case.repeats)
+    steps = steps_of(_route(_PLAIN, habits, case), case.start.heading, case.verb, case.repeats)
     for i, (direction, action) in enumerate(steps):
         symbol = (
             COMPASS[direction]
-            if (action, adverb_type) == (WALK, "spinning")
+            if (action, adverb_type) == (Action.WALK, "spinning")
             else ACTION_NAMES[action]
         )
         if symbol not in partial:
@@ -137,7 +137,7 @@ def learn_adverbs(
     An adverb's cases are set aside once it is found, so its neighbours in those commands get no
     credit for them. The costly wide search is kept for words that remain mostly unexplained.
     """
-    plain = [explains(PLAIN, habits, case) for case in cases]
+    plain = [explains(_PLAIN, habits, case) for case in cases]
     uses: dict[str, list[int]] = defaultdict(list)
     for i, case in enumerate(cases):
         for word in set(case.words).difference(known):

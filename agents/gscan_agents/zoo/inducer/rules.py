@@ -7,16 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gscan_env import Insight, Planner, Program, Task, TextSection
+from gscan_env import Action, Insight, Planner, Program, Task, TextSection
 from gscan_env.toolkit import (
     ACTION_NAMES,
     AGENT_CHANNEL,
     CHANNELS,
     OBJECT_BITS,
-    PLAIN,
     SIZE_OF,
-    TURN_LEFT,
-    WALK,
     Observation,
     Ragged,
     decode_grids,
@@ -24,6 +21,8 @@ from gscan_env.toolkit import (
     steps_of,
     straight_route,
 )
+
+_PLAIN = Program()
 
 Words = tuple[str, ...]
 LEAST, MOST = AGENT_CHANNEL, AGENT_CHANNEL + 1
@@ -42,7 +41,7 @@ def candidates(senses: Sequence[int], cells: np.ndarray) -> np.ndarray:
 
 class Habits(NamedTuple):
     vertical_first: bool = False
-    half_turn: int = TURN_LEFT
+    half_turn: int = Action.TURN_LEFT
 
 
 @lru_cache(maxsize=1 << 16)
@@ -100,10 +99,14 @@ class Rules:
         cells, poses = decode_grids(grids)
         targets = self._targets(commands, which, cells)
         programs = [
-            next((self.adverbs[w] for w in words if w in self.adverbs), PLAIN) for words in commands
+            next((self.adverbs[w] for w in words if w in self.adverbs), _PLAIN)
+            for words in commands
         ]
         verbs = np.array(
-            [next((self.verbs[w] for w in words if w in self.verbs), WALK) for words in commands]
+            [
+                next((self.verbs[w] for w in words if w in self.verbs), Action.WALK)
+                for words in commands
+            ]
         )[which]
         manners, headings = [programs[i] for i in which.tolist()], poses[:, 2].tolist()
         scenes = zip(manners, poses[:, :2].tolist(), targets.tolist(), strict=True)
@@ -118,7 +121,9 @@ class Rules:
             ]
         )
         doubled = OBJECT_BITS[cells[np.arange(len(cells)), *targets.T]][:, self.doubled].any(1)
-        counts = room_to_move(cells, targets, arrivals, verbs) * (verbs != WALK) * (1 + doubled)
+        counts = (
+            room_to_move(cells, targets, arrivals, verbs) * (verbs != Action.WALK) * (1 + doubled)
+        )
         plans = zip(manners, routes, headings, verbs.tolist(), counts.tolist(), strict=True)
         return Ragged.of(perform(self.habits, *plan) for plan in plans)
 

@@ -7,25 +7,27 @@ from functools import cached_property
 from typing import Any, Literal
 
 from gscan_agents import GradientConfig, bounded
-from gscan_env import GscanError, Program, sample_adverbs
-from gscan_env.toolkit import (
-    ADVERB_TYPES,
-    MAX_ADVERBS,
-    OFFICIAL_PROGRAMS,
-    PULL,
-    edit_distance,
-    steps_of,
-    straight_route,
-    unknown,
-)
+from gscan_env import Action, GscanError, Program, sample_adverbs
+from gscan_env.toolkit import ADVERB_TYPES, Language, steps_of, straight_route, unknown
 
 MODULES = ("perception", "navigation", "interaction", "transformation")
-_TESTED = [OFFICIAL_PROGRAMS[name] for name in ("cautiously", "while spinning")]
+_TESTED = [Language().program(name) for name in ("cautiously", "while spinning")]
+
+
+def edit_distance(first: Program, second: Program) -> int:
+    """Insertions, deletions and changes between two right sides, taking Move for move."""
+    a, b = ([s.lower() for rule in p.shortest_rules() for s in rule.right] for p in (first, second))
+    row = list(range(len(b) + 1))
+    for i, symbol in enumerate(a, start=1):
+        above, row = row, [i]
+        for j, other in enumerate(b):
+            row.append(min(above[j + 1] + 1, row[j] + 1, above[j] + (symbol != other)))
+    return row[-1]
 
 
 def _acts_alike(program: Program) -> bool:
     for down, right in itertools.product((-1, 0, 1), repeat=2):
-        steps = steps_of(straight_route(down, right), 0, PULL, 1)
+        steps = steps_of(straight_route(down, right), 0, Action.PULL, 1)
         if any(program.perform(steps, 0) == tested.perform(steps, 0) for tested in _TESTED):
             return True
     return False
@@ -55,7 +57,7 @@ class ChainConfig(GradientConfig):
     repeats: int = bounded(100, 1)
     """How many times each example of a few-shot adverb counts."""
 
-    adverbs: int = bounded(0, 0, MAX_ADVERBS)
+    adverbs: int = bounded(0)
     """How many adverbs to sample, with `seed`, for the transformation module alone."""
     keep_types: str = ",".join(ADVERB_TYPES)
     drop_within: int | None = bounded(None)

@@ -6,12 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from gscan_agents.layers import BEGIN, PADDING, STOP, CommandEncoder, teacher_forcing, until_stop
+from gscan_agents.layers import CommandEncoder
+from gscan_agents.zoo.pipeline.chain import Context, Speller, attend
 from gscan_agents.zoo.pipeline.config import PipelineConfig
-from gscan_env.toolkit import PAD, Ragged
-
-Memory = tuple[Tensor, Tensor]
-"""States `[row, position, hidden]`, and which positions are real."""
+from gscan_env.toolkit import PAD
 
 
 class Reader(nn.Module):
@@ -48,7 +46,7 @@ class Reader(nn.Module):
         return encoded.summary[encoded.which]
 
 
-class Writer(nn.Module):
+class Writer(Speller):
     """An LSTM that gets a fixed vector at every step, with Luong's attention if it has a memory.
 
     Nothing is fed back from the attention, so a whole sequence trains in one call.
@@ -64,40 +62,11 @@ class Writer(nn.Module):
         self.combine = nn.Linear(hidden * (1 + attends) + condition, hidden)
         self.to_symbols = nn.Linear(hidden, symbols)
 
-    def forward(
-        self, inputs: Tensor, condition: Tensor, memory: Memory | None, state: Any = None
-    ) -> tuple[Tensor, Any]:
-        steady = condition[:, None].expand(-1, inputs.shape[1], -1)
-        outputs, state = self.lstm(
-            torch.cat([self.dropout(self.embedding(inputs)), steady], 2), state
-        )
+    def forward(self, symbols: Tensor, context: Context, state: Any = None) -> tuple[Tensor, Any]:
+        steady = context[0][:, None].expand(-1, symbols.shape[1], -1)
+        embedded = self.dropout(self.embedding(symbols))
+        outputs, state = self.lstm(torch.cat([embedded, steady], 2), state)
         parts = [outputs, steady]
-        if self.query is not None and memory is not None:
-            scores = self.query(outputs) @ memory[0].mT
-            parts.append(scores.masked_fill(~memory[1][:, None], -torch.inf).softmax(2) @ memory[0])
+        if self.query is not None:
+            parts.append(attend(self.query(outputs), *context[1:]))
         return self.to_symbols(torch.tanh(self.combine(torch.cat(parts, 2)))), state
-
-    def loss(self, condition: Tensor, memory: Memory | None, answers: Ragged) -> Tensor:
-        inputs, targets = (
-            torch.tensor(array, device=condition.device) for array in teacher_forcing(answers)
-        )
-        logits = self(inputs, condition, memory)[0]
-        return nn.functional.cross_entropy(
-            logits.flatten(0, 1), targets.flatten(), ignore_index=PADDING
-        )
-
-    def write(self, condition: Tensor, memory: Memory | None, max_steps: int) -> Ragged:
-        rows = torch.arange(len(condition), device=condition.device)
-        written = torch.full((len(rows), max_steps), STOP, device=rows.device)
-        symbols, state = torch.full_like(rows, BEGIN), None
-        for step in range(max_steps):
-            logits, state = self(symbols[:, None], condition, memory, state)
-            logits[..., [PADDING, BEGIN]] = -torch.inf
-            written[rows, step] = symbols = logits[:, 0].argmax(1)
-            if not (going := symbols != STOP).any():
-                break
-            if not going.all():
-                rows, symbols, condition = rows[going], symbols[going], condition[going]
-                memory = memory and (memory[0][going], memory[1][going])
-                state = tuple(part[:, going] for part in state)
-        return until_stop(written.cpu().numpy())

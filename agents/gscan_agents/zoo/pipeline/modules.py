@@ -1,17 +1,15 @@
 """The four networks in our design."""
 
-from abc import abstractmethod
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from gscan_agents.layers import PADDING, STOP, SYMBOLS, Bidirectional, GridEncoder, length_mask
-from gscan_agents.zoo.pipeline.chain import Memo, Module, Perceiver
+from gscan_agents.zoo.pipeline.chain import Context, Perceiver, Writing
 from gscan_agents.zoo.pipeline.config import PipelineConfig
-from gscan_agents.zoo.pipeline.layers import Memory, Reader, Writer
+from gscan_agents.zoo.pipeline.layers import Reader, Writer
 from gscan_agents.zoo.pipeline.stages import PLAN_SYMBOLS, Stages
 from gscan_env import Task
 from gscan_env.toolkit import (
@@ -20,7 +18,6 @@ from gscan_env.toolkit import (
     HEADINGS,
     OBJECT_BITS,
     ROW_STEP,
-    Ragged,
     decode_grids,
 )
 
@@ -57,33 +54,11 @@ class Perception(Perceiver):
         return agent, target, self.to_heading((agent.softmax(1)[..., None] * cells).sum(1))
 
 
-class _SequenceModule(Module):
-    """Writes the stage `output` from one row of whole numbers for each example."""
-
-    output: str
+class _SequenceModule(Writing):
     reader: Reader
-    writer: Writer
 
-    @abstractmethod
-    def inputs(self, grids: np.ndarray, stages: Stages) -> np.ndarray: ...
-
-    @abstractmethod
-    def encode(self, command: Tensor, inputs: np.ndarray) -> tuple[Tensor, Memory | None]: ...
-
-    def loss(self, commands: np.ndarray, grids: np.ndarray, truth: Stages) -> Tensor:
-        encoded = self.encode(self.reader(commands), self.inputs(grids, truth))
-        return self.writer.loss(*encoded, getattr(truth, self.output))
-
-    def fill(self, commands: np.ndarray, grids: np.ndarray, stages: Stages, memo: Memo) -> Stages:
-        inputs = self.inputs(grids, stages)
-
-        def write(chosen: list[int]) -> Ragged:
-            encoded = self.encode(self.reader(commands[chosen]), inputs[chosen])
-            return self.writer.write(*encoded, memo.max_steps)
-
-        rows = np.c_[self.reader.relevant(commands), inputs]
-        outputs: dict[str, Any] = {self.output: memo.recall(rows, write)}
-        return replace(stages, **outputs)
+    def relevant(self, commands: np.ndarray) -> np.ndarray:
+        return self.reader.relevant(commands)
 
 
 class _Geometry(nn.Module):
@@ -119,8 +94,8 @@ class Navigation(_SequenceModule):
     def inputs(self, grids: np.ndarray, stages: Stages) -> np.ndarray:
         return self.geometry.numbers(stages)
 
-    def encode(self, command: Tensor, inputs: np.ndarray) -> tuple[Tensor, None]:
-        return torch.cat([command, self.geometry(self.tensor(inputs))], 1), None
+    def encode(self, commands: np.ndarray, inputs: np.ndarray) -> Context:
+        return [torch.cat([self.reader(commands), self.geometry(self.tensor(inputs))], 1)]
 
 
 class Interaction(_SequenceModule):
@@ -160,17 +135,17 @@ class Interaction(_SequenceModule):
         rays = free[each[:, None], size + rows[:, None] + down, size + columns[:, None] + right]
         return np.c_[self.geometry.numbers(stages), OBJECT_BITS[cells[each, rows, columns]], rays]
 
-    def encode(self, command: Tensor, inputs: np.ndarray) -> tuple[Tensor, Memory | None]:
+    def encode(self, commands: np.ndarray, inputs: np.ndarray) -> Context:
+        command = self.reader(commands)
         numbers, rest = np.split(inputs, [_Geometry.COLUMNS], axis=1)
-        seen, memory = self.tensor(rest).float(), None
+        seen, memory = self.tensor(rest).float(), []
         if self.grid and self.to_memory:
             cells = self.grid(rest[:, 1:].reshape(-1, *self._task.grid_shape).astype(np.int8))
             marked = nn.functional.one_hot(self.tensor(rest[:, 0]), cells.shape[1]).bool()
             states = self.to_memory(torch.cat([cells, marked[..., None]], 2))
-            seen, memory = states[marked], (states, torch.ones_like(marked))
-        return self.summary(
-            torch.cat([command, self.geometry(self.tensor(numbers)), seen], 1)
-        ), memory
+            seen, memory = states[marked], [states]
+        geometry = self.geometry(self.tensor(numbers))
+        return [self.summary(torch.cat([command, geometry, seen], 1)), *memory]
 
 
 class Transformation(_SequenceModule):
@@ -189,18 +164,13 @@ class Transformation(_SequenceModule):
         self.writer = Writer(config, SYMBOLS, self.reader.size, attends=True)
 
     def inputs(self, grids: np.ndarray, stages: Stages) -> np.ndarray:
-        ends = np.full(len(stages.poses), STOP)
-        rows = np.c_[
-            PLAN_SYMBOLS + stages.poses[:, 2],
-            stages.plans.padded(),
-            stages.interactions.padded(),
-            ends,
-        ]
-        rows = np.take_along_axis(rows, np.argsort(rows == PADDING, axis=1, kind="stable"), axis=1)
-        return rows[:, : (rows != PADDING).sum(1).max()]
+        symbols = stages.unmannered
+        rows = np.c_[PLAN_SYMBOLS + stages.poses[:, 2], symbols.padded(symbols.lengths.max() + 1)]
+        rows[np.arange(len(rows)), symbols.lengths + 1] = STOP
+        return rows
 
-    def encode(self, command: Tensor, inputs: np.ndarray) -> tuple[Tensor, Memory]:
-        symbols = self.tensor(inputs)
+    def encode(self, commands: np.ndarray, inputs: np.ndarray) -> Context:
+        command, symbols = self.reader(commands), self.tensor(inputs)
         lengths = (symbols != PADDING).sum(1)
         states = self.encoder(self.dropout(self.embedding(symbols)), lengths)[0].sum(0)
-        return command, (states, length_mask(lengths, symbols.shape[1]))
+        return [command, states, length_mask(lengths, symbols.shape[1])]

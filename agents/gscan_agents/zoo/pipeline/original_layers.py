@@ -13,15 +13,10 @@ from gscan_agents.layers import (
     STOP,
     CommandEncoder,
     length_mask,
-    teacher_forcing,
-    until_stop,
 )
+from gscan_agents.zoo.pipeline.chain import Context, Speller, attend
 from gscan_agents.zoo.pipeline.config import OriginalConfig
 from gscan_agents.zoo.pipeline.stages import PLAN_SYMBOLS
-from gscan_env.toolkit import Ragged
-
-Context = list[Tensor]
-"""A decoder's first state, then states and their mask, and for interaction, the cells."""
 
 
 class Encoder(CommandEncoder):
@@ -53,14 +48,7 @@ class Numbers(nn.Module):
             return nn.functional.leaky_relu(self.second(self.first(inputs)))
 
 
-def _attend(queries: Tensor, states: Tensor, real: Tensor | None = None) -> Tensor:
-    scores = queries @ states.mT
-    if real is not None:
-        scores = scores.masked_fill(~real[:, None], -torch.inf)
-    return scores.softmax(2) @ states
-
-
-class Decoder(nn.Module):
+class Decoder(Speller):
     """An LSTM that is fed its last symbol alone, with attention that has no weights of its own."""
 
     def __init__(self, config: OriginalConfig, symbols: Sequence[int]) -> None:
@@ -77,34 +65,15 @@ class Decoder(nn.Module):
     def _joined(self, one: Tensor, other: Tensor) -> Tensor:
         return self.join(torch.cat([one, other], 2))
 
-    def forward(self, ids: Tensor, context: Context, state: Any = None) -> tuple[Tensor, Any]:
+    def forward(self, symbols: Tensor, context: Context, state: Any = None) -> tuple[Tensor, Any]:
         first, states, real, *cells = context
         state = state or (first[None].contiguous(),) * 2
+        ids = symbols.new_tensor(self._ids)[symbols]
         outputs, state = self.lstm(self.dropout(self.embedding(ids)), state)
-        seen = _attend(outputs, states, real)
+        seen = attend(outputs, states, real)
         if cells:
-            sight = _attend(self._joined(outputs, seen).tanh(), cells[0])
+            sight = attend(self._joined(outputs, seen).tanh(), cells[0])
             seen = self._joined(seen, sight).tanh()
-        return self.to_symbols(self._joined(outputs, seen).relu()), state
-
-    def loss(self, context: Context, answers: Ragged) -> Tensor:
-        inputs, targets = (
-            torch.tensor(self._ids[array], device=context[0].device)
-            for array in teacher_forcing(answers)
-        )
-        logits = self(inputs, context)[0].flatten(0, 1)
-        return nn.functional.cross_entropy(logits, targets.flatten(), ignore_index=0)
-
-    def write(self, context: Context, max_steps: int) -> Ragged:
-        rows, stop = torch.arange(len(context[0]), device=context[0].device), int(self._ids[STOP])
-        written = torch.full((len(rows), max_steps), stop, device=rows.device)
-        ids, state = torch.full_like(rows, int(self._ids[BEGIN])), None
-        for step in range(max_steps):
-            logits, state = self(ids[:, None], context, state)
-            written[rows, step] = ids = stop + logits[:, 0, stop:].argmax(1)
-            if not (going := ids != stop).any():
-                break
-            if not going.all():
-                rows, ids, context = rows[going], ids[going], [part[going] for part in context]
-                state = tuple(part[:, going] for part in state)
-        return until_stop(self._symbols[written.cpu().numpy()])
+        own = self.to_symbols(self._joined(outputs, seen).relu())
+        logits = own.new_full((*symbols.shape, PLAN_SYMBOLS), -torch.inf)
+        return logits.index_copy(2, symbols.new_tensor(self._symbols), own), state

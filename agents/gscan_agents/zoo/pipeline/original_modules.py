@@ -1,23 +1,21 @@
 """The four networks as Ruis and Lake published them. Each reads the whole command by itself."""
 
-from abc import abstractmethod
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from gscan_agents.layers import PADDING, GridEncoder
-from gscan_agents.zoo.pipeline.chain import Memo, Module, Perceiver
+from gscan_agents.layers import GridEncoder
+from gscan_agents.zoo.pipeline.chain import Context, Memo, Perceiver, Writing
 from gscan_agents.zoo.pipeline.config import OriginalConfig
-from gscan_agents.zoo.pipeline.original_layers import Context, Decoder, Encoder, Numbers
+from gscan_agents.zoo.pipeline.original_layers import Decoder, Encoder, Numbers
 from gscan_agents.zoo.pipeline.stages import FIRST_COMPASS, PLAN_SYMBOLS, Stages
 from gscan_env import Action, Task
-from gscan_env.toolkit import HEADINGS, PULL, PUSH, TURN_LEFT, TURN_RIGHT, WALK, Ragged
+from gscan_env.toolkit import HEADINGS, Ragged
 
-_PLAN = (TURN_LEFT, TURN_RIGHT, WALK, *range(FIRST_COMPASS, PLAN_SYMBOLS))
-_READ = (*_PLAN, PUSH, PULL)
+_PLAN = (Action.TURN_LEFT, Action.TURN_RIGHT, Action.WALK, *range(FIRST_COMPASS, PLAN_SYMBOLS))
+_READ = (*_PLAN, Action.PUSH, Action.PULL)
 _FIRST_WORD = 3
 """An encoder keeps the ids below this for padding, the start and the end."""
 _AS_WORDS = np.zeros(PLAN_SYMBOLS, np.int64)
@@ -64,36 +62,7 @@ class Perception(Perceiver):
         return agent, target, self.to_heading(torch.cat([seen, command], 1))
 
 
-class _Writing(Module):
-    """Writes the stage `output` from the command and one row of whole numbers."""
-
-    output: str
-    decoder: Decoder
-
-    @abstractmethod
-    def inputs(self, grids: np.ndarray, stages: Stages) -> np.ndarray: ...
-
-    @abstractmethod
-    def encode(self, commands: np.ndarray, inputs: np.ndarray) -> Context: ...
-
-    def answers(self, truth: Stages) -> Ragged:
-        return getattr(truth, self.output)
-
-    def loss(self, commands: np.ndarray, grids: np.ndarray, truth: Stages) -> Tensor:
-        context = self.encode(commands, self.inputs(grids, truth))
-        return self.decoder.loss(context, self.answers(truth))
-
-    def fill(self, commands: np.ndarray, grids: np.ndarray, stages: Stages, memo: Memo) -> Stages:
-        inputs = self.inputs(grids, stages)
-
-        def write(rows: list[int]) -> Ragged:
-            return self.decoder.write(self.encode(commands[rows], inputs[rows]), memo.max_steps)
-
-        outputs: dict[str, Any] = {self.output: memo.recall(np.c_[commands, inputs], write)}
-        return replace(stages, **outputs)
-
-
-class _FromNumbers(_Writing):
+class _FromNumbers(Writing):
     def __init__(self, config: OriginalConfig, task: Task, limits: list[int]) -> None:
         super().__init__()
         self._strides = np.array([task.grid_size, 1])
@@ -124,7 +93,7 @@ class Interaction(_FromNumbers):
         super().__init__(config, task, [task.grid_size**2])
         self._grid_shape, self.grid = task.grid_shape, _grid(config, task)
         self.to_cells = nn.Linear(self.grid.features, config.hidden)
-        self.decoder = Decoder(config, (PUSH, PULL))
+        self.decoder = Decoder(config, (Action.PUSH, Action.PULL))
 
     def inputs(self, grids: np.ndarray, stages: Stages) -> np.ndarray:
         return np.c_[stages.targets @ self._strides, grids.reshape(len(grids), -1)]
@@ -134,14 +103,7 @@ class Interaction(_FromNumbers):
         return [*super().encode(commands, inputs[:, :1]), self.to_cells(self.grid(grids)).tanh()]
 
 
-def _unmannered(stages: Stages) -> Ragged:
-    """The plan, then the interaction."""
-    rows = np.c_[stages.plans.padded(), stages.interactions.padded()]
-    rows = np.take_along_axis(rows, np.argsort(rows == PADDING, axis=1, kind="stable"), axis=1)
-    return Ragged.from_padded(rows, (rows != PADDING).sum(1))
-
-
-class Transformation(_Writing):
+class Transformation(Writing):
     """Where there is no adverb it writes nothing, and its input is passed on."""
 
     output = "actions"
@@ -158,19 +120,19 @@ class Transformation(_Writing):
             self.command.embedding.weight.data *= 0.1
 
     def inputs(self, grids: np.ndarray, stages: Stages) -> np.ndarray:
-        return _unmannered(stages).padded()
+        return stages.unmannered.padded()
 
     def encode(self, commands: np.ndarray, inputs: np.ndarray) -> Context:
         return [self.command.read(commands)[0], *self.plan.read(_AS_WORDS[inputs])[1:]]
 
     def answers(self, truth: Stages) -> Ragged:
-        plain = np.flatnonzero(truth.actions.hashes() == _unmannered(truth).hashes())
+        plain = np.flatnonzero(truth.actions.hashes() == truth.unmannered.hashes())
         return truth.actions.replace(plain, Ragged.of([b""] * len(plain)))
 
     def fill(self, commands: np.ndarray, grids: np.ndarray, stages: Stages, memo: Memo) -> Stages:
         written = super().fill(commands, grids, stages, memo).actions
         silent = np.flatnonzero(written.lengths == 0)
-        passed = _unmannered(stages).take(silent)
+        passed = stages.unmannered.take(silent)
         # A compass move is no action, so a plan that is passed on with one has to fail.
         actions = Ragged(np.minimum(passed.values, np.uint8(Action.STAY)), passed.starts)
         return replace(stages, actions=written.replace(silent, actions))

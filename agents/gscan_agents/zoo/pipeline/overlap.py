@@ -5,17 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from gscan_agents.zoo.pipeline.stages import steps_in
 from gscan_env import Examples, Program
-from gscan_env.toolkit import PULL, PUSH, WALK, WRAPPING_TYPES, combine_hashes, turned
-
-
-def _steps(answer: list[int], heading: int) -> list[tuple[int, int]]:
-    steps = []
-    for action in answer:
-        heading = turned(heading, action)
-        if action in (WALK, PUSH, PULL):
-            steps.append((heading, action))
-    return steps
+from gscan_env.toolkit import WRAPPING_TYPES, combine_hashes
 
 
 def overlap(programs: Sequence[Program], examples: Examples) -> dict[str, Any]:
@@ -30,7 +22,7 @@ def overlap(programs: Sequence[Program], examples: Examples) -> dict[str, Any]:
     right, half_turn = np.zeros(len(wrapping)), examples.table.language.half_turn
     for i, count in zip(first, counts, strict=True):
         answer, heading = answers[i].tolist(), int(headings[i])
-        steps = _steps(answer, heading)
+        steps = steps_in(answer, heading)
         right += count * np.array(
             [p.perform(steps, heading, half_turn) == answer for p in wrapping]
         )

@@ -4,20 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gscan_agents.layers import SYMBOLS
-from gscan_env import Examples
-from gscan_env.toolkit import (
-    ACTION_NAMES,
-    COMPASS,
-    PLAIN,
-    PULL,
-    PUSH,
-    WALK,
-    Ragged,
-    combine_hashes,
-    steps_of,
-    turned,
-)
+from gscan_agents.layers import PADDING, SYMBOLS
+from gscan_env import Action, Examples, Program
+from gscan_env.toolkit import ACTION_NAMES, COMPASS, Ragged, combine_hashes
 
 FIRST_COMPASS = SYMBOLS
 PLAN_SYMBOLS = FIRST_COMPASS + len(COMPASS)
@@ -38,9 +27,26 @@ class Stages:
     interactions: Ragged
     actions: Ragged
 
+    @property
+    def unmannered(self) -> Ragged:
+        """The plan, then the interaction."""
+        rows = np.c_[self.plans.padded(), self.interactions.padded()]
+        rows = np.take_along_axis(rows, np.argsort(rows == PADDING, axis=1, kind="stable"), axis=1)
+        return Ragged.from_padded(rows, (rows != PADDING).sum(1))
+
     def take(self, rows: np.ndarray) -> "Stages":
         sequences = (part.take(rows) for part in (self.plans, self.interactions, self.actions))
         return Stages(self.poses[rows], self.targets[rows], *sequences)
+
+
+def steps_in(answer: list[int], heading: int) -> list[tuple[int, int]]:
+    """Its walks, pushes and pulls, each after the direction that the agent then faces."""
+    steps = []
+    for action in answer:
+        heading = (heading + (action == Action.TURN_RIGHT) - (action == Action.TURN_LEFT)) % 4
+        if Action.WALK <= action <= Action.PULL:
+            steps.append((heading, action))
+    return steps
 
 
 def true_stages(examples: Examples) -> Stages:
@@ -50,28 +56,12 @@ def true_stages(examples: Examples) -> Stages:
     egocentric = np.array([name in (None, "cautious") for name in types])[examples.command_ids]
     keys = combine_hashes(actions.hashes(), poses[:, 2], egocentric)
     _, first, which = np.unique(keys, return_index=True, return_inverse=True)
-    turn = [
-        [turned(heading, action) for action in range(len(ACTION_NAMES))] for heading in range(4)
-    ]
-    plans, interactions = [], []
+    plans, interactions, half_turn = [], [], table.language.half_turn
     for i in first.tolist():
-        heading = start = int(poses[i, 2])
-        moves, answer = [], actions[i].tolist()
-        for action in answer:
-            heading = turn[heading][action]
-            if action == WALK:
-                moves.append(heading)
-        if egocentric[i]:
-            plans.append(
-                PLAIN.perform(steps_of(moves, start, WALK, 0), start, table.language.half_turn)
-            )
-        else:
-            plans.append([FIRST_COMPASS + move for move in moves])
-        interactions.append([action for action in answer if action in (PUSH, PULL)])
-    return Stages(
-        poses,
-        examples.targets,
-        Ragged.of(plans).take(which),
-        Ragged.of(interactions).take(which),
-        actions,
-    )
+        steps = steps_in(actions[i].tolist(), heading := int(poses[i, 2]))
+        walks = [step for step in steps if step[1] == Action.WALK]
+        compass = [FIRST_COMPASS + direction for direction, _ in walks]
+        plans.append(Program().perform(walks, heading, half_turn) if egocentric[i] else compass)
+        interactions.append([action for _, action in steps if action != Action.WALK])
+    sequences = Ragged.of(plans).take(which), Ragged.of(interactions).take(which)
+    return Stages(poses, examples.targets, *sequences, actions)

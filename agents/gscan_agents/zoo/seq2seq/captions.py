@@ -2,22 +2,14 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from gscan_env import GscanError
-from gscan_env.toolkit import (
-    OBJECT_TYPES,
-    PHRASE_LENGTH,
-    agent_words,
-    caption_vocabulary,
-    decode_grids,
-    object_words,
-    open_text,
-    place_words,
-)
+from gscan_env import GscanError, Task
+from gscan_env.toolkit import PAD, observer, open_text
 
 VECTOR_SIZE = 300
 """That of fastText's published vectors. Shorter ones are padded with zeros."""
@@ -61,45 +53,21 @@ class CaptionEncoder(nn.Module):
 
     features = VECTOR_SIZE
 
-    def __init__(self, grid_size: int, level: str) -> None:
+    def __init__(self, task: Task, level: str) -> None:
         super().__init__()
-        self.vocabulary = vocabulary = caption_vocabulary(grid_size)
-        self.embedding = nn.Embedding(len(vocabulary), VECTOR_SIZE)
-
-        def counts(phrases: list[tuple[str, ...]]) -> np.ndarray:
-            return np.array([[p.count(w) for w in vocabulary.words] for p in phrases], np.float32)
-
-        cells = np.ndindex(grid_size, grid_size)
-        self._places = counts([place_words(*cell) for cell in cells])
-        self._objects = counts(
-            [(), *(object_words(i + 1, level) for i in range(len(OBJECT_TYPES)))]
-        )
-        self._agents = counts([agent_words(heading) for heading in range(4)])
-        self._grid_size = grid_size
-
-    def words_used(self) -> np.ndarray:
-        return np.flatnonzero(np.concatenate([self._places, self._objects, self._agents]).any(0))
+        self.captions: Any = observer("captions", task, parts={}, level=level)
+        self.embedding = nn.Embedding(len(self.captions.vocabulary), VECTOR_SIZE)
 
     def fix_vectors(self, path: str) -> None:
-        used = self.words_used()
-        vectors = read_vectors(path, [self.vocabulary.words[i] for i in used])
-        self.embedding.weight.requires_grad_(False)[used] = torch.tensor(vectors).to(
-            self.embedding.weight
-        )
-
-    def word_counts(self, grids: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """`[example, phrase, word]` for `captions.phrases`; how many there are; and their cells."""
-        cells, poses = decode_grids(grids)
-        cells = cells.reshape(len(cells), -1)
-        objects = (cells != 0).sum(1)
-        occupied = np.argsort(cells == 0, axis=1, kind="stable")[:, : objects.max()]
-        things = self._objects[np.take_along_axis(cells, occupied, 1)]
-        things = np.concatenate([self._agents[poses[:, 2:]], things], 1)
-        places = np.c_[poses[:, 0] * self._grid_size + poses[:, 1], occupied]
-        return things + self._places[places], objects + 1, places
+        used, weight = self.captions.words_used, self.embedding.weight.requires_grad_(False)
+        vectors = read_vectors(path, self.captions.vocabulary.decode(used))
+        weight[used] = weight.new_tensor(vectors)
 
     def keys(self, grids: np.ndarray, projection: nn.Linear) -> tuple[Tensor, Tensor]:
         """The phrases' projections and their number. Projecting the words first is cheaper."""
-        counts, phrases, _ = self.word_counts(grids)
-        words = projection(self.embedding.weight) / PHRASE_LENGTH
-        return words.new_tensor(counts) @ words, torch.tensor(phrases, device=words.device)
+        ids = self.captions.phrases(grids)
+        counts = ids.any(2).sum(1)
+        words = projection(self.embedding.weight) / ids.shape[2]
+        said = torch.tensor(ids[:, : counts.max()], device=words.device)
+        sums = nn.functional.embedding_bag(said.flatten(0, 1), words, mode="sum", padding_idx=PAD)
+        return sums.unflatten(0, said.shape[:2]), said.new_tensor(counts)

@@ -16,7 +16,7 @@ from gscan_agents.zoo.seq2seq.decoder import Context, Decoder, Memory
 from gscan_agents.zoo.seq2seq.modular import ModularLayer, WordModularLayer
 from gscan_agents.zoo.seq2seq.report import routing_sections
 from gscan_env import Dataset, GscanError, Insight, Planner, Result, Section, Task
-from gscan_env.toolkit import PAD, Observation, Ragged
+from gscan_env.toolkit import PAD, Observation, Ragged, decode_grids
 
 _CELLS_AT_ONCE = 256 * 36
 """When decoding. The keys of more than this do not stay in a processor's cache."""
@@ -39,7 +39,7 @@ class Seq2Seq(Model):
             modular(c.embedding, c.hidden, c.experts, c.temperature) if c.experts else None
         )
         self.world = (
-            CaptionEncoder(task.grid_size, c.captions)
+            CaptionEncoder(task, c.captions)
             if c.captions
             else GridEncoder(task.grid_shape, c.channels, c.grid_dropout)
         )
@@ -152,7 +152,8 @@ class Seq2SeqPolicy(Planner):
         words = torch.cat([step.command_weights for step in steps])[:, 1:-1].cpu().numpy()
         world = torch.cat([step.world_weights for step in steps]).cpu().numpy()
         if isinstance(model.world, CaptionEncoder):
-            world = world @ np.eye(grids.shape[1] ** 2)[model.world.word_counts(grids)[2][0]]
+            (cells,), ((row, column, _),) = decode_grids(grids)
+            world = world @ np.eye(cells.size)[[row * len(cells) + column, *np.flatnonzero(cells)]]
         elif model.config.blind:
             return Insight(word_attention=words)
         return Insight(world.reshape(-1, *grids.shape[1:3]), words)

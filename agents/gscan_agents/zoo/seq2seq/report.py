@@ -6,24 +6,23 @@ from gscan_env import HeatMapSection, Section, TableSection
 
 
 def routing_sections(found: dict[str, Any]) -> list[Section]:
-    test = found["union"]["red small shape"]
-    telling = test["commands_whose_parts_differ"]
-    cells = {
-        "experts never picked": f"{len(found['never_used'])} of {found['experts']}",
-        "always picked": len(found["always_used"]),
-        "distinct sets": found["distinct_choices"],
-        '"red small" picks the union': f"{test['union']}%" if test["commands"] else "",
-        'where "red" and "small" differ': (
-            f"{test['union_where_parts_differ']}% of {telling}" if telling else ""
-        ),
-    }
-    cells["bits between word and experts"] = f"{found['information']['bits']:.3f}"
-    cells["shuffled"] = f"{found['information']['shuffled']:.3f}"
-    use = HeatMapSection(
-        "Which experts are picked",
-        list(found["groups"]),
-        [str(expert) for expert in range(found["experts"])],
-        [group["use"] for group in found["groups"].values()],
-        "% of commands that pick it",
-    )
-    return [use, TableSection("How the experts are used", list(cells), [list(cells.values())])]
+    groups, experts = found["groups"], [str(expert) for expert in range(found["experts"])]
+    uses = [group["use"] for group in groups.values()]
+    sets = [[name, str(group["commonest"])] for name, group in groups.items()]
+    measures = [
+        ["Collapsed (never picked)", str(found["never_used"])],
+        ["Always picked", str(found["always_used"])],
+        ["Distinct sets", found["distinct_choices"]],
+        ["Bits between a word and its experts", "{bits:.3f}".format(**found["information"])],
+        ["The same, shuffled", "{shuffled:.3f}".format(**found["information"])],
+    ]
+    header = ["phrase", "commands", "union, %", "whose parts differ", "union among those, %"]
+    unions = [
+        [k, *("-" if v is None else v for v in t.values())] for k, t in found["union"].items()
+    ]
+    return [
+        HeatMapSection("Which experts are picked", list(groups), experts, uses, "% of commands"),
+        TableSection("The commonest sets of experts", ["commands with", "set"], sets),
+        TableSection("How the experts are used", ["measure", "value"], measures),
+        TableSection("Whether a phrase picks the union of its parts' experts", header, unions),
+    ]

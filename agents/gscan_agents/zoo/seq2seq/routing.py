@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from gscan_env.toolkit import Command, Stream
+from gscan_env.toolkit import Stream
 
+Command = Any
+"""An item of `commands.outlines`."""
 Routing = Mapping[Command, frozenset[int]]
 
 _SHUFFLES = 20
