@@ -1,69 +1,104 @@
-"""Statistics of the generated ReaSCAN and spatial sets, to set beside those of the authors' data.
+"""Sets the generated ReaSCAN and spatial data beside samples of the authors' own.
 
-Usage: python benchmarks/relations.py
+Usage: python benchmarks/relations.py FOLDER   (needs scikit-learn; see SAMPLES for the files)
 """
 
+import gzip
+import json
+import sys
 from pathlib import Path
 
 import numpy as np
 
 import gscan_env
+from gscan_env.benchmarks.reascan.generator import examples_for
+from gscan_env.benchmarks.reascan.grammar import GRAMMAR
 from gscan_env.evaluation.results import hardware
+from gscan_env.language.vocabulary import ADVERBS
 from gscan_env.support.files import write_json
+from relation_features import command_features, features
+
+SAMPLES = {
+    "official": "public/ReaSCAN-compositional-demo.zip",  # the published P3 test set
+    "commands": "public/reascan-browser-metadata.js.gz",  # official, with nothing held out
+    "later": "generated/reascan-sample.txt.gz",  # from the authors' later code
+    "spatial": "generated/spatial-sample.txt.gz",
+}
 
 
-def percent(mask):
-    return round(100 * float(mask.mean()), 2)
+def outlines(examples):
+    return [examples.commands.outlines[i] for i in examples.command_ids]
 
 
-def fitting(examples, clauses=slice(None)):
-    """How many objects fit each command, with some of its clauses."""
-    commands = examples.commands
-    cut = [each._replace(clauses=each.clauses[clauses]) for each in commands.outlines]
-    return commands.grammar.resolve(cut, examples.scenes).matches
+def told_apart(theirs, ours):
+    """A classifier's accuracy on as many of each, on commands that it has not seen."""
+    from sklearn.ensemble import HistGradientBoostingClassifier
+    from sklearn.model_selection import GroupKFold, cross_val_score
+
+    count = min(len(theirs), len(ours))
+    sides = theirs.sample(count), ours.sample(count)
+    rows = np.vstack([np.column_stack(list(features(side).values())) for side in sides])
+    groups = [str([c.phrases, [x.relation for x in c.clauses]]) for s in sides for c in outlines(s)]
+    model = HistGradientBoostingClassifier(max_depth=4, early_stopping=False)
+    labels = np.arange(2).repeat(count)
+    scores = cross_val_score(model, rows, labels, groups=groups, cv=GroupKFold(5))
+    return {"examples": 2 * count, "accuracy": round(100 * float(scores.mean()), 1)}
 
 
-def objects(examples):
-    scenes = examples.scenes
-    return np.count_nonzero(scenes.cells, (1, 2)) + np.count_nonzero(scenes.boxes, (1, 2))
+def beside(theirs, ours):
+    """For each feature: their mean, ours, and the gap in standard errors."""
+    found = {}
+    for name in theirs:
+        a, b = (np.ma.masked_invalid(side[name]).compressed() for side in (theirs, ours))
+        if len(a) and len(b):
+            error = np.sqrt(np.r_[a, b].var() * (1 / len(a) + 1 / len(b))) or 1
+            figures = a.mean(), b.mean(), (b.mean() - a.mean()) / error
+            found[name] = [round(float(figure), 3) for figure in figures]
+    return found
 
 
-def spatial(data, everything):
-    counts, places = objects(everything), everything.poses[:, :2] @ [data.grid_size, 1]
-    return {
-        "objects in a scene": f"{counts.min()} to {counts.max()}",
-        "a copy of the target also fits, %": percent(fitting(everything) > 1),
-        "the agent starts on the reference, %": percent(
-            everything.scenes.references[:, 0] == places
-        ),
-    }
+def pairs(folder, reascan, spatial):
+    """Samples of theirs, each with examples of ours that were drawn alike."""
+    theirs = {k: gscan_env.load(folder / SAMPLES[k]) for k in ("official", "later", "spatial")}
+    yield "spatial train", theirs["spatial"]["train"], spatial["train"].sample(20_000)
+    ours = reascan["train"].filter(pattern="P3").sample(20_000)
+    yield "ReaSCAN train, P3", theirs["official"]["random"], ours
+    # Their sample gave a command few draws, and so lacks the hard ones. Ours has the same commands.
+    for name in ("p1", "p2", "C2"):
+        sample = theirs["later"][name]
+        yield f"ReaSCAN {name.upper()}", sample, examples_for(outlines(sample), 4)
 
 
-def reascan(data, everything):
-    apart = np.concatenate([data.rows[name] for name in ("B1", "C1", "C2")])
-    pool = gscan_env.Examples(data.table, np.setdiff1d(np.arange(len(data.table)), apart))
-    two = data["random"].filter(pattern="P3")
-    counts, needed = objects(two), (fitting(two, slice(1)) > 1) & (fitting(two, slice(1, 2)) > 1)
-    return {
-        **{f"{p} examples": int(pool.matches({"pattern": p}).sum()) for p in ("P1", "P2", "P3")},
-        "examples with exactly one target, %": percent(fitting(everything) == 1),
-        "P3: objects in a scene": f"{counts.min()} to {counts.max()}",
-        "P3: mean objects": round(float(counts.mean()), 2),
-        "P3: mean objects that fit the head phrase": round(float(fitting(two, slice(0)).mean()), 2),
-        "P3: scenes with a box, %": percent(two.scenes.boxes.any((1, 2))),
-        "P3: ambiguous without either clause, %": percent(needed),
-    }
+def official_commands(folder, reascan):
+    text = gzip.decompress((folder / SAMPLES["commands"]).read_bytes()).decode()
+    listed = json.loads(text[text.index("[") : text.rindex("]") + 1])
+    # A1 to A3 are cut down, but the table still has every example that was drawn.
+    drawn = gscan_env.Examples(reascan.table, np.arange(len(reascan.table)))
+    for key, pattern in {"p2": "P2", "p3": "P3", "p4": "P4", "-e": "nested"}.items():
+        words = [tuple(each["command"].split()) for each in listed if each["pattern"] == key]
+        ours = outlines(drawn.filter(pattern=pattern).sample(20_000))
+        theirs = [GRAMMAR.outline(each, ADVERBS) for each in words]
+        yield f"ReaSCAN {pattern} commands", command_features(theirs), command_features(ours)
 
 
 if __name__ == "__main__":
-    found = {}
-    for describe in (spatial, reascan):
-        data = gscan_env.load(describe.__name__)
-        everything = gscan_env.Examples(
-            data.table, np.unique(np.concatenate([*data.rows.values()]))
-        )
-        figures = {name: len(split) for name, split in data.items()} | describe(data, everything)
-        found[describe.__name__] = {"fingerprint": data.fingerprint, "figures": figures}
-    about = {"command": "python benchmarks/relations.py", "seed": 0, "hardware": hardware()}
-    document = {"format": "gscan-env relations", "version": 1, **about, "benchmarks": found}
+    folder, sets = (
+        Path(sys.argv[1]),
+        {name: gscan_env.load(name) for name in ("reascan", "spatial")},
+    )
+    found = {"statistics": {}, "classifiers": {}}
+    for name, theirs, ours in pairs(folder, **sets):
+        found["statistics"][name] = beside(features(theirs), features(ours))
+        found["classifiers"][name] = told_apart(theirs, ours)
+    for name, theirs, ours in official_commands(folder, sets["reascan"]):
+        found["statistics"][name] = beside(theirs, ours)
+    official, later = (gscan_env.load(folder / SAMPLES[name]) for name in ("official", "later"))
+    control = told_apart(
+        official["random"], examples_for(outlines(official["random"])) if 0 else later["p3"]
+    )
+    found["classifiers"]["control"] = control
+    found["sizes"] = {name: {k: len(v) for k, v in data.items()} for name, data in sets.items()}
+    about = {"command": "python benchmarks/relations.py FOLDER", "seed": 0, "hardware": hardware()}
+    about["fingerprints"] = {name: data.fingerprint for name, data in sets.items()}
+    document = {"format": "gscan-env relations", "version": 2, **about, **found}
     write_json(Path(__file__).parent / "results/relations.json", document)

@@ -28,7 +28,7 @@ from gscan_env.language.commands import Language
 from gscan_env.support.files import atomic_write
 from gscan_env.support.rng import hash64
 
-VERSION = 3
+VERSION = 4
 """Raise this when the layout changes, or what the reader or generator makes of the same input."""
 _PREFIX = struct.Struct("<QI4x")
 _ALIGNMENT = 64

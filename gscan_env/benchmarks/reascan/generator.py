@@ -24,11 +24,13 @@ from gscan_env.world.state import Scenes
 
 _POOLED = {1: 2025, 2: 3375}
 """By their number of clauses, how many commands get scenes besides those of P1."""
-_NEW = {"B1": 3700, "C1": 3150, "C2": 2950}
+_NEW = {"B1": 3700, "C1": 3700, "C2": 2950}
 """How many commands of their own these splits have, with three scenes each, before some go."""
-_B2_COMMANDS = 37
+_B2, _B2_COMMANDS = {"same size", "inside of"}, 37
 _USUAL_SCENES, _NEW_SCENES = 180, 3
 _TEST_PERCENT, _DEV_PERCENT = 1, 5.25
+_PATIENCE, _C1_PATIENCE = 500, 7
+"""C1's is not recorded. The official one has few hard commands, and this gives their shares."""
 _AT_ONCE = 100
 
 
@@ -38,6 +40,22 @@ class _Drawn(NamedTuple):
     commands: list[Command]
     which: np.ndarray
     scenes: np.ndarray
+
+
+def _orders(commands: Sequence[Command]) -> np.ndarray:
+    """In the official data, a relation distractor has the sizes of what it copies.
+
+    That all but rules out "same size" beside another clause, so B2 must have been drawn as the
+    authors' later code does it, with new sizes. That code has nested commands so too.
+    """
+    orders = np.ones(len(commands), ORDER)
+    orders["command"], orders["code"], orders["patience"] = np.arange(len(commands)), 0, _PATIENCE
+    orders["copies"] = [c.pattern != "nested" and _relations(c) != _B2 for c in commands]
+    return orders
+
+
+def _relations(command: Command) -> frozenset[str]:
+    return frozenset(clause.relation for clause in command.clauses)
 
 
 def _draw(
@@ -51,8 +69,9 @@ def _draw(
     kept: list[Command] = []
     waiting, which, parts = iter(commands), [], []
     while batch := list(itertools.islice(waiting, min(_AT_ONCE, wanted - len(kept)))):
-        orders = np.zeros(len(batch), ORDER)
-        orders["command"], orders["scenes"] = np.arange(len(batch)), each
+        orders = _orders(batch)
+        orders["scenes"] = each
+        orders["patience"][[command.pattern == "P4" for command in batch]] = _C1_PATIENCE
         states = upcoming(Stream(stream.below(2**31)).state, len(batch))[0]
         drawn = draw(orders, encode(batch), states).reshape(len(batch), each)
         for command, scenes in zip(batch, drawn, strict=True):
@@ -111,28 +130,28 @@ def _telling(parts: Sequence[_Drawn]) -> dict[str, np.ndarray]:
 
 
 def _new_commands(train: Examples, stream: Stream) -> dict[str, Iterator[Command]]:
-    """For the splits that have commands of their own, made of phrases that train has."""
+    """For the splits that have commands of their own. C1 is not cleared of the other hold-outs."""
     known = [train.commands.outlines[i] for i in np.unique(train.command_ids).tolist()]
     known = list(dict.fromkeys(_with_articles(command, 0) for command in known))
     phrases = {phrase for command in known for phrase in command.phrases}
     sets = {frozenset(command.phrases) for command in known}
 
-    def relations(command: Command) -> frozenset[str]:
-        return frozenset(clause.relation for clause in command.clauses)
-
-    def familiar(clauses: int) -> Iterator[Command]:
-        return (c for c in drawn_commands(clauses, stream) if phrases.issuperset(c.phrases))
-
-    pairs, hidden = set(map(relations, known)), {"same size", "inside of"}
-    straight = [c for c in known if relations(c) == {"same row", "same column"}]
+    pairs = set(map(_relations, known))
+    familiar = (c for c in drawn_commands(2, stream) if phrases.issuperset(c.phrases))
+    straight = [c for c in known if _relations(c) == {"same row", "same column"}]
     nested = [c._replace(clauses=(c.clauses[0], c.clauses[1]._replace(parent=1))) for c in straight]
     return {
-        "B1": (
-            c for c in familiar(2) if frozenset(c.phrases) not in sets and relations(c) in pairs
-        ),
-        "C1": (c for c in familiar(3) if not hidden <= relations(c)),
+        "B1": (c for c in familiar if frozenset(c.phrases) not in sets and _relations(c) in pairs),
+        "C1": drawn_commands(3, stream),
         "C2": itertools.cycle(stream.shuffled(nested)),
     }
+
+
+def _is_cut(command: Command) -> bool:
+    """What the official train lacks besides its hold-outs, since older code held these out too."""
+    if not command.clauses or command.clauses[0].relation != "inside of":
+        return False
+    return command.clauses[0].reference.color == "yellow" or "same shape" in _relations(command)
 
 
 def generate(request: Request) -> Dataset:
@@ -146,8 +165,11 @@ def generate(request: Request) -> Dataset:
             parts.append(_draw(drawn_commands(clauses, stream), wanted, each, stream, advance))
         pool = _table(parts, request.language)
     rows, ordinary = deal(Examples(pool, np.arange(len(pool))), request.held_out)
+    if official := request.held_out == pool.benchmark.conditions(HELD_OUT):
+        cut = np.array([_is_cut(command) for command in pool.commands.outlines])
+        ordinary = ordinary[~cut[pool.facts["command"][ordinary]]]
     rows |= divide(pool, ordinary, request.seed, _TEST_PERCENT, _DEV_PERCENT)
-    if request.held_out != pool.benchmark.conditions(HELD_OUT):
+    if not official:
         return Dataset(pool, rows, held_out=request.held_out)
 
     rows |= {name: rows[name][kept[rows[name]]] for name, kept in _telling(parts).items()}
@@ -159,18 +181,24 @@ def generate(request: Request) -> Dataset:
         rows[name] = first + np.arange(len(parts[-1].which))
     del pool
     table = _table(parts, request.language)
-    for name in _NEW:  # they test one thing alone
+    for name in ("B1", "C2"):  # they test one thing alone
         others = {key: condition for key, condition in request.held_out.items() if key != name}
         rows[name] = rows[name][meeting(Examples(table, rows[name]), others).sum(0) == 0]
     return Dataset(table, rows, held_out=request.held_out)
 
 
+def examples_for(commands: Sequence[Command], each: int = 1, seed: int = 0) -> Examples:
+    """New scenes for any commands, by the same recipe. A command that gets none is left out."""
+    drawn = _draw(commands, len(commands), each, Stream(seed, "own commands"), lambda _: None)
+    return Examples(_table([drawn], Language()), np.arange(len(drawn.which)))
+
+
 def redraw(like: Examples, states: np.ndarray) -> tuple[Scenes, np.ndarray]:
     """The same wordings, target objects and offsets, in new scenes."""
-    orders = np.ones(len(like), ORDER)
-    used, orders["command"] = np.unique(like.command_ids, return_inverse=True)
-    orders["code"], (orders["down"], orders["right"]) = like.target_codes, like.offsets.T
+    used, which = np.unique(like.command_ids, return_inverse=True)
     commands = [like.commands.outlines[i] for i in used.tolist()]
+    orders = _orders(commands)[which]
+    orders["code"], (orders["down"], orders["right"]) = like.target_codes, like.offsets.T
     articles = [
         sum(2 << n for n, clause in enumerate(command.clauses) if clause.article == "the")
         for command in commands

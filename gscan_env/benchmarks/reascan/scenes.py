@@ -28,8 +28,6 @@ from gscan_env.world.state import COLOR_OF, COLORS, SHAPE_OF, SHAPES, SIZE_OF, S
 SIZE, _AREA = 6, 36
 _N_SHAPES, _N_COLORS, _N_SIZES = len(SHAPES), len(COLORS), len(SIZES)
 _FILLED_TO, _MOST_THINGS = 13, 32
-_PATIENCE = 500
-"""A command is given up after this many draws in a row without a unique target."""
 _PLACINGS = 50
 NOTHING, ITS_SIZE, ITS_COLOR, ITS_SHAPE = range(4)
 
@@ -46,7 +44,14 @@ SCENE = np.dtype(
     align=True,
 )
 ORDER = np.dtype(
-    [(name, "i8") for name in ("command", "scenes", "code", "down", "right", "definite")]
+    [
+        ("command", "i8"),
+        ("scenes", "i8"),
+        ("patience", "i8"),  # it is given up after this many draws in a row without a unique target
+        ("copies", "?"),  # whether relation distractors have the sizes of what they copy
+        *((name, "i8") for name in ("code", "down", "right", "definite")),
+    ],
+    align=True,
 )
 """Scenes to draw from one random state. A code of 0 leaves all that follows it to chance."""
 
@@ -63,40 +68,28 @@ class _Draft(NamedTuple):
     """Room for a changed copy of the phrases."""
     members: np.ndarray
     """Room for the thing of each phrase."""
-    spoiled: np.ndarray
     rng: np.ndarray
 
 
 @kernel
-def _covers(phrase: Any, shape: int, color: int) -> bool:
-    kind = shape != A_BOX if phrase.shape == ANY else shape == phrase.shape
-    return kind and (phrase.color == ANY or phrase.color == color)
+def _bind_sizes(draft: _Draft, phrases: Any) -> None:
+    """Each size word draws two sizes for its thing's shape, or else for its colour and shape."""
+    for by_shape in (False, True):
+        for p in range(phrase_count(phrases)):
+            if phrases[p].sign and (phrases[p].color == ANY) == by_shape:
+                low = 1 + below(draft.rng, 0, _N_SIZES - 1)
+                high = low + 1 + below(draft.rng, 0, _N_SIZES - low)
+                thing = draft.things[p]
+                for color in range(_N_COLORS):
+                    if by_shape or color == thing.color:
+                        pair = draft.sizes[thing.shape, color]
+                        pair[0], pair[1] = low, high
 
 
 @kernel
-def _bind_sizes(draft: _Draft, phrase: Any) -> None:
-    """Two sizes for the kinds that a phrase covers: those of an earlier phrase, where they meet."""
-    pairs, low, high = draft.sizes, 0, 0
-    for shape in range(len(pairs)):
-        for color in range(_N_COLORS):
-            if _covers(phrase, shape, color) and pairs[shape, color, 0]:
-                low, high = pairs[shape, color, 0], pairs[shape, color, 1]
-    if not low:
-        first = below(draft.rng, 0, _N_SIZES)
-        second = (first + 1 + below(draft.rng, 0, _N_SIZES - 1)) % _N_SIZES
-        low, high = 1 + min(first, second), 1 + max(first, second)
-    for shape in range(len(pairs)):
-        for color in range(_N_COLORS):
-            if _covers(phrase, shape, color) and not pairs[shape, color, 0]:
-                pairs[shape, color, 0], pairs[shape, color, 1] = low, high
-
-
-@kernel
-def _size_for(draft: _Draft, thing: Any, sign: int) -> int:
-    pair = draft.sizes[thing.shape, thing.color]
-    if not pair[0]:
-        return 1 + below(draft.rng, 0, _N_SIZES)
-    return pair[int(sign > 0) if sign else below(draft.rng, 0, 2)]
+def _bound_size(draft: _Draft, thing: Any, small: bool) -> int:
+    """Of a kind that is bound to two sizes, whatever is not called small has the larger."""
+    return draft.sizes[thing.shape, thing.color, 1 - small] or thing.size
 
 
 @kernel
@@ -116,7 +109,7 @@ def _put(draft: _Draft, thing: Any, row: int, column: int) -> bool:
 
 
 @kernel
-def _place(draft: _Draft, thing: Any, relation: int, parent: Any) -> None:
+def _place(draft: _Draft, thing: Any, relation: int, parent: Any) -> bool:
     """A reference in a row or a column takes the first free cell; a box any covering place."""
     rng = draft.rng
     for attempt in range(_PLACINGS):
@@ -130,45 +123,46 @@ def _place(draft: _Draft, thing: Any, relation: int, parent: Any) -> None:
         else:
             row, column = below(rng, 0, SIZE), below(rng, 0, SIZE)
         if _put(draft, thing, row, column):
-            return
-    draft.spoiled[0] = True
+            draft.filled[0] += 1
+            return True
+    return False
 
 
 @kernel
-def _new_thing(draft: _Draft, shape: int, color: int) -> Any:
-    thing = draft.things[draft.filled[0]]
-    draft.filled[0] += 1
+def _describe(draft: _Draft, thing: Any, shape: int, color: int, sign: int) -> None:
     thing.shape = below(draft.rng, 0, _N_SHAPES) if shape == ANY else shape
     thing.color = below(draft.rng, 0, _N_COLORS) if color == ANY else color
-    return thing
+    thing.size = 1 + (sign > 0) + below(draft.rng, 0, _N_SIZES - abs(sign))
 
 
 @kernel
-def _add_group(draft: _Draft, phrases: Any, without: int, code: int) -> None:
-    """A thing for each phrase but `without`. The first group's target has `code`, unless it is 0.
+def _settle(draft: _Draft, phrases: Any, without: int) -> bool:
+    """Give sizes and places to the things in `members`. A thing with no room ends the group."""
+    things, members, count = draft.things, draft.members, phrase_count(phrases)
+    for p in range(count):
+        if p != without:
+            things[members[p]].size = _bound_size(draft, things[members[p]], phrases[p].sign < 0)
+    for p in range(count):
+        if p != without and phrases[p].relation == SAME_SIZE:
+            things[members[phrases[p].parent]].size = things[members[p]].size
+    for p in range(count):
+        parent = things[members[max(phrases[p].parent, 0)]]
+        if p != without and not _place(draft, things[members[p]], phrases[p].relation, parent):
+            return False
+    return True
 
-    The authors' copies leave the same colour and the same shape to chance.
-    """
-    things, members, is_first = draft.things, draft.members, draft.filled[0] == 0
+
+@kernel
+def _add_copy(draft: _Draft, phrases: Any, without: int, same_sizes: bool) -> bool:
+    """A new thing for each phrase but `without`. Same colour and shape are left to chance."""
     for p in range(phrase_count(phrases)):
         if p != without:
-            phrase, members[p] = phrases[p], draft.filled[0]
-            thing = _new_thing(draft, phrase.shape, phrase.color)
-            if code and p == 0:
-                thing.shape, thing.color = SHAPE_OF[code], COLOR_OF[code]
-            if is_first and phrase.relation == SAME_COLOR:
-                thing.color = things[members[phrase.parent]].color
-            if is_first and phrase.relation == SAME_SHAPE:
-                thing.shape = things[members[phrase.parent]].shape
-            if phrase.sign:
-                _bind_sizes(draft, phrase)
-    for p in range(phrase_count(phrases)):
-        if p != without:
-            phrase, thing = phrases[p], things[members[p]]
-            parent = things[members[max(phrase.parent, 0)]]
-            same = phrase.relation == SAME_SIZE
-            thing.size = parent.size if same else _size_for(draft, thing, phrase.sign)
-            _place(draft, thing, phrase.relation, parent)
+            draft.members[p] = draft.filled[0] + p - (0 <= without < p)
+            thing = draft.things[draft.members[p]]
+            _describe(draft, thing, phrases[p].shape, phrases[p].color, phrases[p].sign)
+            if same_sizes:
+                thing.size = draft.things[p].size
+    return _settle(draft, phrases, without)
 
 
 @kernel
@@ -179,45 +173,46 @@ def _copied(phrases: Any, room: Any) -> Any:
 
 
 @kernel
-def _add_attribute_distractor(draft: _Draft, phrases: Any, scene: Any) -> None:
+def _add_attribute_distractor(draft: _Draft, phrases: Any, scene: Any) -> bool:
     """A copy with one word changed, in a phrase that has neither "object" nor "box"."""
-    rng, boxes, seen = draft.rng, 0, 0
-    for thing in draft.things[: draft.filled[0]]:
-        boxes += thing.shape == A_BOX
-    for p in range(phrase_count(phrases) if boxes < 2 else 0):
+    rng, seen = draft.rng, 0
+    for p in range(phrase_count(phrases)):
         if 0 <= phrases[p].shape < A_BOX:
             seen += 1
             if below(rng, 0, seen) == 0:
                 scene.changed_phrase = p
     if not seen:
-        return
+        return False
     altered = _copied(phrases, draft.altered)
-    phrase = altered[scene.changed_phrase]
+    phrase, own = altered[scene.changed_phrase], draft.things[scene.changed_phrase]
     while not scene.changed_word:
         word = 1 + below(rng, 0, 3)
         if word == ITS_SIZE and phrase.sign:
             phrase.sign, scene.changed_word = -phrase.sign, word
         elif word == ITS_COLOR and phrase.color != ANY:
-            phrase.color = (phrase.color + 1 + below(rng, 0, _N_COLORS - 1)) % _N_COLORS
-            scene.changed_word = word
+            phrase.color = (own.color + 1 + below(rng, 0, _N_COLORS - 1)) % _N_COLORS
+            phrase.sign, scene.changed_word = 0, word
         elif word == ITS_SHAPE:
-            phrase.shape = (phrase.shape + 1 + below(rng, 0, _N_SHAPES - 1)) % _N_SHAPES
-            scene.changed_word = word
-    _add_group(draft, altered, -1, 0)
+            phrase.shape = (own.shape + 1 + below(rng, 0, _N_SHAPES - 1)) % _N_SHAPES
+            phrase.color, phrase.sign, scene.changed_word = own.color, 0, word
+    return _add_copy(draft, altered, -1, scene.changed_word == ITS_SIZE)
 
 
 @kernel
-def _add_size_contrasts(draft: _Draft, phrases: Any) -> None:
+def _add_size_contrasts(draft: _Draft, phrases: Any, scene: Any, earlier: int) -> None:
+    """A thing of the other size for each size word, unless one of the `earlier` things is that."""
     for p in range(phrase_count(phrases)):
-        phrase, own = phrases[p], draft.things[p]
-        lacking = phrase.sign != 0
-        for thing in draft.things[: draft.filled[0]]:
-            alike = thing.shape == own.shape
-            alike &= (phrase.color == ANY) | (phrase.color == thing.color)
-            lacking &= not (alike and phrase.sign * (own.size - thing.size) > 0)
+        phrase = phrases[p]
+        size = _bound_size(draft, draft.things[p], phrase.sign > 0)
+        lacking = phrase.sign != 0 and (scene.changed_word, scene.changed_phrase) != (ITS_SIZE, p)
+        for thing in draft.things[:earlier]:
+            alike = (phrase.color == ANY) | (phrase.color == thing.color)
+            lacking &= not (alike and thing.shape == phrase.shape and thing.size == size)
         if lacking:
-            thing = _new_thing(draft, own.shape, phrase.color)
-            thing.size = _size_for(draft, thing, -phrase.sign)
+            thing = draft.things[draft.filled[0]]
+            _describe(draft, thing, phrase.shape, phrase.color, 0)
+            thing.size = size
+            thing.size = _bound_size(draft, thing, phrase.sign > 0)
             _place(draft, thing, ANY, thing)
 
 
@@ -228,36 +223,49 @@ def _add_isomorphism_distractor(draft: _Draft, phrases: Any) -> None:
     a, b = altered[1], altered[2]
     if a.shape == A_BOX or b.shape == A_BOX:
         return
-    same_otherwise = a.sign == b.sign and a.shape == b.shape
-    if a.color != b.color and (same_otherwise or below(draft.rng, 0, 2)):
+    if max(a.color, b.color) != ANY and below(draft.rng, 0, 2):
         a.color, b.color = b.color, a.color
     else:
         a.sign, b.sign, a.shape, b.shape = b.sign, a.sign, b.shape, a.shape
-    _add_group(draft, altered, -1, 0)
+    _add_copy(draft, altered, -1, False)
 
 
 @kernel
-def _add_random_objects(draft: _Draft, named: int) -> None:
+def _add_random_objects(draft: _Draft, phrases: Any) -> None:
+    """None has the colour and shape of a named thing, or the colour of a named "object"."""
+    named = phrase_count(phrases)
     while draft.filled[0] < _FILLED_TO:
-        thing, taken = _new_thing(draft, ANY, ANY), False
-        for own in draft.things[:named]:
+        thing, taken = draft.things[draft.filled[0]], False
+        _describe(draft, thing, ANY, ANY, 0)
+        for p in range(named):
+            own, phrase = draft.things[p], phrases[p]
             taken |= own.shape == thing.shape and (named == 1 or own.color == thing.color)
-        if taken:
-            draft.filled[0] -= 1
-        else:
-            thing.size = _size_for(draft, thing, 0)
+            taken |= phrase.shape == ANY and phrase.color == thing.color
+        if not taken:
+            thing.size = _bound_size(draft, thing, below(draft.rng, 0, 2) == 0)
             _place(draft, thing, ANY, thing)
 
 
 @kernel
 def _start(draft: _Draft, phrases: Any, order: Any) -> int:
-    """The named objects. Returns the agent's place if the order fixes it, and else -1."""
+    """The named things. Returns the agent's place if the order fixes it, and else -1."""
+    things, target = draft.things, draft.things[0]
     while True:
-        draft.filled[0], draft.spoiled[0] = 0, False
+        for p in range(phrase_count(phrases)):
+            draft.members[p], phrase = p, phrases[p]
+            _describe(draft, things[p], phrase.shape, phrase.color, phrase.sign)
+            if phrase.relation == SAME_COLOR:
+                things[phrase.parent].color = things[p].color
+            if phrase.relation == SAME_SHAPE:
+                things[phrase.parent].shape = things[p].shape
+        kind = SHAPE_OF[order.code], COLOR_OF[order.code]
+        if order.code and (target.shape, target.color) != kind:
+            continue
+        draft.filled[0] = 0
         draft.codes[:] = 0
         draft.sizes[:] = 0
-        _add_group(draft, phrases, -1, order.code)
-        target = draft.things[0]
+        _bind_sizes(draft, phrases)
+        _settle(draft, phrases, -1)
         row, column = target.row - order.down, target.column - order.right
         if not order.code:
             return -1
@@ -268,18 +276,22 @@ def _start(draft: _Draft, phrases: Any, order: Any) -> int:
 @kernel
 def _try(draft: _Draft, phrases: Any, order: Any, scene: Any) -> bool:
     agent, named = _start(draft, phrases, order), phrase_count(phrases)
-    nested = named == 3 and phrases[2].parent > 0
-    for without in range(2 if nested else 1, named):
-        _add_group(draft, phrases, without, 0)
+    nested = phrases[2].parent > 0
+    for without in range(named - 1 if nested else 1, named):
+        _add_copy(draft, phrases, without, order.copies)
     scene.changed_phrase = scene.changed_word = NOTHING
-    if named < MOST_PHRASES:
-        _add_attribute_distractor(draft, phrases, scene)
-    _add_size_contrasts(draft, phrases)
+    earlier, boxes = draft.filled[0], 0
+    for thing in draft.things[:earlier]:
+        boxes += thing.shape == A_BOX
+    # Where the authors' attribute distractor finds no phrase or no room, no contrasts follow it.
+    if named == MOST_PHRASES or boxes > 1 or _add_attribute_distractor(draft, phrases, scene):
+        _add_size_contrasts(draft, phrases, scene, earlier)
     if named == 3:
         _add_isomorphism_distractor(draft, phrases)
-    _add_random_objects(draft, named)
-    if draft.spoiled[0] or (agent >= 0 and draft.codes[agent]):
+    _add_random_objects(draft, phrases)
+    if agent >= 0 and draft.codes[agent]:
         return False
+
     things = draft.things[: draft.filled[0]]
     mark_fits(phrases, things)
     for head in range(len(things)):
@@ -316,13 +328,12 @@ def draw(orders: np.ndarray, commands: np.ndarray, states: np.ndarray) -> np.nda
         np.zeros((_N_SHAPES + 1, _N_COLORS, 2), np.int64),
         np.zeros(MOST_PHRASES, PHRASE),
         np.zeros(MOST_PHRASES + 1, np.int64),
-        np.zeros(1, np.bool_),
         np.zeros(1, np.uint64),
     )
     for i in range(len(orders)):
         order, draft.rng[0] = orders[i], states[i]
         for scene in scenes[first : first + order.scenes]:
-            for _ in range(_PATIENCE):
+            for _ in range(order.patience):
                 if _try(draft, commands[order.command], order, scene):
                     scene.drawn = True
                     break
