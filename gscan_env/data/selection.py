@@ -108,11 +108,12 @@ class Examples(Sequence[Example]):
             vars(example)["_arrays"] = {key: array[i] for key, array in arrays.items()}
         return examples
 
-    def training_arrays(self) -> dict[str, np.ndarray]:
-        """One batch for teacher forcing: `grid` as floats, `command`, `previous` and `actions`.
+    def training_arrays(self, closed_loop: bool = False) -> dict[str, np.ndarray]:
+        """One batch for teacher forcing: `grid`, `command`, `previous`, `actions`, `target`.
 
         `actions` is each demonstration, then DONE, padded with -100. `previous` is what comes
-        before each of those: a first 7, then the demonstration, padded with 7.
+        before each of those: a first 7, then the demonstration, padded with 7. `target` is
+        row * side + column. With `closed_loop`, `grid` has the grid before each action.
         """
         answers = self.actions
         lengths = answers.lengths
@@ -120,10 +121,11 @@ class Examples(Sequence[Example]):
         actions = np.where(padded == NO_ACTION, IGNORED, padded)
         actions[np.arange(len(self)), lengths] = DONE
         return {
-            "grid": self.grids.astype(np.float32),
+            "grid": (self.step_grids if closed_loop else self.grids).astype(np.float32),
             "command": self.tokens,
             "previous": np.roll(padded, 1, axis=1),
             "actions": actions,
+            "target": self.targets @ [self.table.grid_size, 1],
         }
 
     def _fact(self, name: str) -> np.ndarray:

@@ -1,6 +1,6 @@
 """One moment of an episode, as the renderers take it."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
@@ -42,6 +42,8 @@ class Frame:
     """A weight for each word of the command."""
     notes: Mapping[str, str] = field(default_factory=dict)
     """Labelled lines to show under the actions."""
+    marked: Collection[int] = ()
+    """The positions of actions to highlight."""
 
     @cached_property
     def _layers(self) -> tuple[np.ndarray, np.ndarray]:

@@ -176,8 +176,9 @@ def _actions(picture: np.ndarray, frame: Frame) -> None:
     first = max(count - _CHIPS_A_ROW * _CHIP_ROWS, 0)
     for i in range(first, count):
         row, column = divmod(i - first, _CHIPS_A_ROW)
-        fill = WRONG if i == mistake else INK if i == count - 1 else "#e7eaf1"
-        chip = _chip(frame.actions[i], fill, PAPER if i in (mistake, count - 1) else INK)
+        fill = INK if i == count - 1 else "#e7eaf1"
+        fill = WRONG if i == mistake else ATTENTION if i in frame.marked else fill
+        chip = _chip(frame.actions[i], fill, PAPER if fill in (WRONG, INK) else INK)
         _paste(picture, chip, _MARGIN + column * _CHIP, _CHIPS_TOP + row * _CHIP)
 
 

@@ -2,7 +2,7 @@
 
 import itertools
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
@@ -46,6 +46,12 @@ class Insight:
     word_attention: np.ndarray | None = None
     """`[step, word]`"""
     notes: Mapping[str, str] = field(default_factory=dict)
+    step_notes: Sequence[Mapping[str, str]] = ()
+    """Further notes, for each action."""
+    marked: Collection[int] = ()
+    """The positions of actions to highlight."""
+    reading: Mapping[int, np.ndarray] = field(default_factory=dict)
+    """Before the first action: `[row, column]` weights after each word, by the word's position."""
 
     @property
     def has_attention(self) -> bool:
@@ -88,7 +94,7 @@ class PolicyParts:
         """Take the first observation of a new batch."""
 
     def inspect(self, observation: Any) -> Insight | None:
-        """Attention and notes for one example."""
+        """Attention and notes for the one example that it has just acted in."""
         return None
 
     def analyze(self, dataset: Dataset) -> dict[str, Any]:

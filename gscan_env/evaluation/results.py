@@ -64,12 +64,13 @@ class Scores(TypedDict):
     __pydantic_config__ = ConfigDict(extra="allow", allow_inf_nan=False)  # type: ignore[misc]
     examples: PositiveInt
     exact_match: float
-    token_accuracy: float
-    goal_reached: float
+    token_accuracy: float | None
+    goal_reached: float | None
+    """These two are None in a quick result."""
     caveats: list[str]
     checked: bool
     """False if the training data is unknown, so that no caveat about it could be found."""
-    breakdowns: dict[str, dict[str, dict[str, int | float]]]
+    breakdowns: dict[str, dict[str, dict[str, int | float | None]]]
     failures: dict[str, dict[str, Any]]
     endings: dict[str, dict[str, Any]]
     paths: dict[str, list[str]]
@@ -107,6 +108,9 @@ class Result(Document):
     observation: str = "grid"
     observation_asked: str | None = None
 
+    decoding: str = ""
+    """Such as "beam 4"; empty for the agent's usual way."""
+    quick: bool = False
     benchmark: str
     data: dict[str, Any]
     fingerprint: str
@@ -145,6 +149,7 @@ class Result(Document):
             "code at scoring": code_fact(self.code) if edited else Fact("as in training"),
             "own training data": Fact.of([each.fingerprint for each in self.trained_on]),
             "observation": Fact(self.observation_asked or "grid"),
+            "decoding": Fact((self.decoding or "greedy") + ", quick" * self.quick),
             names.SEED: Fact.of(self.training_seed),
             names.WEIGHTS: Fact(self.weights or (None if run or kind == "predictions" else "none")),
             names.DATA: data_fact(data, self.data, self.held_out),

@@ -1,8 +1,9 @@
 """Rolls every example out exactly once, under the environment's own rules."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -31,6 +32,8 @@ class Rollouts:
     exact_match: np.ndarray
     goal_reached: np.ndarray
     end_poses: np.ndarray
+    cut_short: bool = False
+    """Whether each was ended at its first wrong action, so that only `exact_match` tells."""
 
     @property
     def token_accuracy(self) -> np.ndarray:
@@ -57,21 +60,26 @@ class Rollouts:
         actions = (*self.actions[i].tolist(), *[DONE] * int(self.stopped[i]))
         outcome = Outcome.of(self.exact_match[i], self.goal_reached[i], self.stopped[i])
 
-        def at(weights: np.ndarray | None, step: int) -> np.ndarray | None:
-            return None if weights is None else weights[min(step, len(weights) - 1)]
+        def at(each: Any, step: int) -> Any:
+            return None if each is None or not len(each) else each[min(step, len(each) - 1)]
 
-        return [
-            Frame(
-                example,
-                actions[:step],
-                outcome if step == len(actions) else None,
-                title,
-                at(seen.grid_attention, step),
-                at(seen.word_attention, step),
-                seen.notes,
-            )
-            for step in range(len(actions) + 1)
-        ]
+        pointed, frames = at(list(seen.reading.values()), len(seen.reading)), []
+        for step in range(len(actions) + 1):
+            cells = pointed if seen.grid_attention is None else at(seen.grid_attention, step)
+            told = at(seen.step_notes, max(step - 1, 0)) or {}
+            notes = {**seen.notes, **(told if step else dict.fromkeys(told, ""))}
+            shown = title, cells, at(seen.word_attention, step), notes, seen.marked
+            ended = outcome if step == len(actions) else None
+            frames.append(Frame(example, actions[:step], ended, *shown))
+        # A model may be shown one of the command's words as several tokens.
+        places = [n for n, word in enumerate(example.command) for _ in self._tokens_of(word)]
+        words = np.eye(len(example.command))[places]
+        reading = [(cells, words[token]) for token, cells in seen.reading.items()]
+        return [replace(frames[0], grid_attention=c, word_attention=w) for c, w in reading] + frames
+
+    def _tokens_of(self, word: str) -> tuple[str, ...]:
+        commands = self.examples.commands
+        return commands.grammar.observed((word,), commands.vocabulary.ids)
 
 
 def first_observation(examples: Examples) -> Observation:
@@ -79,9 +87,8 @@ def first_observation(examples: Examples) -> Observation:
     return Episodes.on_each(examples, Task.of(examples)).observe()
 
 
-def _run_batch(policy: Policy, examples: Examples, task: Task, view: View) -> Episodes:
-    episodes = Episodes.on_each(examples, task)
-    observation = view.reset(episodes)
+def _run(policy: Policy, episodes: Episodes, view: View, advance: Callable[[float], None]) -> None:
+    observation, told = view.reset(episodes), 0.0
     (parts := PolicyParts(policy)).reset(observation)
     while not episodes.over.all():
         actions = policy.act(observation)
@@ -89,7 +96,10 @@ def _run_batch(policy: Policy, examples: Examples, task: Task, view: View) -> Ep
             observation = view.step(episodes, by_number(actions), not parts.open_loop)
         except GscanError as error:
             raise GscanError(f"the agent's act() returned a bad answer: {error}") from None
-    return episodes
+        # An episode that goes on counts by its share of the step limit.
+        done = np.maximum(episodes.over, episodes.records["steps"] / episodes.task.max_steps).sum()
+        advance(done - told)
+        told = done
 
 
 def roll_out(
@@ -99,30 +109,33 @@ def roll_out(
     max_steps: int | None = None,
     batch_size: int = BATCH_SIZE,
     observation: ObservationLike = None,
-    advance: Callable[[int], None] = lambda count: None,
+    quick: bool = False,
+    advance: Callable[[float], None] = lambda count: None,
 ) -> Rollouts:
     """Let a policy act once on each example, and keep what it did, for pictures or own measures.
 
     Args:
-        observation: as for `evaluate`.
-        advance: is told how many examples each finished batch had.
+        observation, quick: as for `evaluate`.
+        advance: is told of progress, in examples.
     """
     if not len(examples):
         raise GscanError("there are no examples to roll out")
     task, size = Task.of(examples, max_steps), whole_number("batch_size", batch_size, 1)
-    view = view_for(policy, task, observation)
+    if quick and callable(observation):
+        raise GscanError("quick cannot end the episodes of a wrapper; leave one of them out")
+    view, reward = view_for(policy, task, observation), "dense" if quick else "exact"
     if isinstance(policy, Oracle):
         policy.show(examples)
     actions, records, poses = [], [], []
     for first in range(0, len(examples), size):
-        episodes = _run_batch(policy, examples[first : first + size], task, view)
+        episodes = Episodes.on_each(examples[first : first + size], task, reward)
+        _run(policy, episodes, view, advance)
         actions.append(episodes.actions_taken())
         records.append(episodes.records)
         poses.append(episodes.poses)
-        advance(episodes.count)
     ends = np.concatenate(records)
     flags = ends["terminated"], ends["exact_match"], ends["goal_reached"]
-    return Rollouts(examples, Ragged.concatenate(actions), *flags, np.concatenate(poses))
+    return Rollouts(examples, Ragged.concatenate(actions), *flags, np.concatenate(poses), quick)
 
 
 def demonstrations(examples: Examples) -> Rollouts:

@@ -33,7 +33,7 @@ def _averages(
     counts = np.bincount(groups)
     sums = {name: np.bincount(groups, values) for name, values in metrics.items()}
     return {
-        str(label): {"examples": int(count)}
+        str(label): {"examples": int(count), **dict.fromkeys(METRICS)}
         | {name: round(100 * float(total[i]) / int(count), 4) for name, total in sums.items()}
         for i, (label, count) in enumerate(zip(labels, counts, strict=False))
         if count
@@ -69,16 +69,16 @@ def _failures(rollouts: Rollouts) -> dict[str, Any]:
 
 def summarize(rollouts: Rollouts, reasons: list[str], checked: bool = False) -> Any:
     """One split's scores in percent, overall and broken down, with `reasons` as its caveats."""
-    metrics = {name: getattr(rollouts, name) for name in METRICS}
-    examples = rollouts.examples
+    examples, whole = rollouts.examples, not rollouts.cut_short
+    metrics = {name: getattr(rollouts, name) for name in (METRICS if whole else ["exact_match"])}
     attributes = (*BREAKDOWNS, *clause_attributes(examples))
     return _averages(metrics, ["all"], np.zeros(len(examples), np.int64))["all"] | {
         "caveats": reasons,
         "checked": checked,
         "breakdowns": {name: _averages(metrics, *examples.attribute(name)) for name in attributes},
-        "failures": _failures(rollouts),
-        "endings": endings(rollouts),
-        "paths": paths(rollouts),
+        "failures": _failures(rollouts) if whole else {},
+        "endings": endings(rollouts) if whole else {},
+        "paths": paths(rollouts) if whole else {},
         "outcomes": pack_outcomes(examples, rollouts.exact_match),
     }
 
@@ -131,6 +131,7 @@ def score_policy(
     **options: Any,
 ) -> tuple[Result, dict[str, Rollouts]]:
     """Roll a policy out, and fill its scores in. `options` are those of `roll_out`."""
+    options["quick"] = plan.quick
     with progress_bar("rolling out", sum(map(len, chosen.values())), progress) as advance:
         rollouts = {k: roll_out(policy, v, advance=advance, **options) for k, v in chosen.items()}
     parts, splits = PolicyParts(policy), {}
@@ -162,6 +163,7 @@ def evaluate(
     label: str | None = None,
     training_seed: int | None = None,
     trained_on: Dataset | Examples | None = None,
+    quick: bool = False,
 ) -> Result:
     """Give a policy its benchmark score: roll each example out once, and sum up.
 
@@ -174,6 +176,7 @@ def evaluate(
         label: what a report calls the agent; results with one label are averaged.
         training_seed: the seed with which a model from elsewhere was trained.
         trained_on: the examples that an own loop trained on, so that the score can be checked.
+        quick: end each rollout at its first wrong action, and give `exact_match` alone.
     """
     if isinstance(dataset, Examples):
         part, dataset = (
@@ -190,6 +193,7 @@ def evaluate(
         origin = origin._replace(learned=[*(origin.learned or ()), Learned.of(trained_on)])
     seen = _name_of(observation_for(policy, observation))
     about = {"label": label, "training_seed": training_seed, "observation_asked": seen}
+    about["quick"] = quick
     plan, options = plan_result(dataset, chosen, origin, **about), {"batch_size": batch_size}
     return score_policy(
         plan, policy, origin, chosen, dataset, progress, observation=observation, **options

@@ -13,7 +13,7 @@ from gscan_env.envs.single import GscanEnv
 from gscan_env.envs.task import Task
 from gscan_env.evaluation.policy import PolicyParts
 from gscan_env.support.errors import GscanError, brief
-from gscan_env.world.state import STAY
+from gscan_env.world.state import DONE, STAY
 
 ObservationLike = str | Callable[[gym.Env[Any, Any]], gym.Env[Any, Any]] | None
 
@@ -31,7 +31,9 @@ class _Named:
         self._observer = observer(name, task)
 
     def reset(self, episodes: Episodes) -> Any:
-        return self._observer(episodes.observe())
+        batch = episodes.observe()
+        batch["history"][episodes.over, -1] = DONE  # however it ended
+        return self._observer(batch)
 
     def step(self, episodes: Episodes, actions: Any, observe: bool) -> Any:
         episodes.step(actions)

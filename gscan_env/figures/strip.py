@@ -52,7 +52,8 @@ def strip_of(episodes: Sequence[Sequence[Frame]], moments: int = MOMENTS) -> "Fi
         rows = figure.subfigures(len(episodes), 1, squeeze=False)[:, 0]
         for row, frames, heading in zip(rows, episodes, headings, strict=True):
             row.suptitle(heading, x=0.01, ha="left", fontsize=7)
-            steps = np.linspace(len(frames) - 1, 0, moments)[::-1].round().astype(int)
+            first = len(frames) - 1 - len(frames[-1].actions)  # after any reading of the command
+            steps = np.linspace(len(frames) - 1, first, moments)[::-1].round().astype(int)
             for panel, step in zip(row.subplots(1, moments, squeeze=False)[0], steps, strict=True):
                 _moment(panel, frames[step], side)
     return figure

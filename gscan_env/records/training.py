@@ -56,6 +56,8 @@ class Progress(Stored):
     seconds: float = 0.0
     cpu_seconds: float = 0.0
     finished: bool = False
+    read_target: bool = False
+    """Whether training has read the targets' cells, as for an auxiliary loss."""
     best_step: int | None = None
     best_dev: float = -1.0
     curve: list[dict[str, int | float]] = []

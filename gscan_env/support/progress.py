@@ -1,13 +1,19 @@
-"""The progress bar. It draws on a terminal's standard error, and nowhere else."""
+"""Progress on standard error: a bar in a terminal, and in a log a line now and then."""
 
+import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
+from datetime import timedelta
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 _OPEN: ContextVar[Progress | None] = ContextVar("progress", default=None)
+
+
+_LOG_SECONDS = 15.0
 
 
 def _display(show: bool) -> Progress:
@@ -33,4 +39,18 @@ def progress_bar(title: str, total: float, show: bool = True) -> Iterator[Callab
             stack.callback(_OPEN.reset, _OPEN.set(bars))
         task = bars.add_task(title, total=total, note="", visible=show)
         stack.callback(bars.remove_task, task)
-        yield lambda amount, note="": bars.update(task, advance=amount, note=note)
+        began = logged = time.monotonic()
+        first: float | None = None
+
+        def advance(amount: float, note: str = "") -> None:
+            nonlocal logged, first
+            bars.update(task, advance=amount, note=note)
+            done = bars.tasks[bars.task_ids.index(task)].completed
+            first = done if first is None else first  # what a resumed run had done already
+            now = time.monotonic()
+            if show and bars.disable and done > first and now - logged >= _LOG_SECONDS:
+                logged, left = now, round((now - began) * (total - done) / (done - first))
+                line = f"{title}: {done / total:.0%}, about {timedelta(seconds=left)} left  {note}"
+                print(line.strip(), file=sys.stderr, flush=True)
+
+        yield advance

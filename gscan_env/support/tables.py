@@ -24,7 +24,7 @@ def noted(text: str, notes: Iterable[str]) -> str:
 def cell_text(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.2f}"
-    return f"{value:,}" if isinstance(value, int) else str(value)
+    return f"{value:,}" if isinstance(value, int) else "" if value is None else str(value)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from gscan_agents.api.config import Config
-from gscan_env import Examples, Policy, Task
+from gscan_env import Examples, GscanError, Policy, Task
 
 
 class Model(nn.Module, ABC):
@@ -22,6 +22,10 @@ class Model(nn.Module, ABC):
     @abstractmethod
     def policy(self, task: Task) -> Policy:
         """A policy that acts in `task` with the present weights."""
+
+    def beam_policy(self, task: Task, width: int) -> Policy:
+        """A policy that searches with a beam, for `--beam`."""
+        raise GscanError("--beam is for the baseline and for an open-loop SequenceModel")
 
     def explain(self) -> str:
         """What it has learned, in words, for `gscan explain`; nothing if it cannot say."""
@@ -48,6 +52,8 @@ class Learner(ABC):
     """Their state is saved with each checkpoint."""
     finished = False
     """Set by a learner that has nothing left to do before its budget is spent."""
+    reads_target = False
+    """Set by a learner that reads which object is the target. Results then say so."""
 
     @abstractmethod
     def step(self, number: int, spent: float) -> dict[str, float]:

@@ -15,9 +15,9 @@ Step = Callable[[Any, Tensor], tuple[Tensor, Any]]
 
 
 def select_rows(state: Any, rows: Tensor) -> Any:
-    """The flagged rows of every tensor in a state, along its first axis."""
+    """Some rows of every tensor in a state, along its first axis, by flags or by indices."""
     if isinstance(state, Tensor):
-        if state.shape[:1] != rows.shape:
+        if rows.dtype == torch.bool and state.shape[:1] != rows.shape:
             raise GscanError(
                 f"a tensor in the decoding state has shape {list(state.shape)} for a batch of "
                 f"{len(rows)}. Put the batch first, or define select_rows(state, rows)"
@@ -43,5 +43,38 @@ def greedy(
             break
         if not going.all():
             rows, symbols, state = rows[going], symbols[going], select(state, going)
+    return _until_done(written)
+
+
+def beam_search(
+    step: Step, state: Any, symbols: Tensor, max_steps: int, width: int, select: Any = select_rows
+) -> Ragged:
+    """The likeliest whole sequence among those that a beam of this width reaches.
+
+    The score is the plain sum of log probabilities, so a row ends once its best sequence has.
+    """
+    rows = torch.arange(len(symbols), device=symbols.device)
+    written = symbols.new_full((len(rows), max_steps), DONE)
+    beams, scores = symbols.new_zeros(len(rows), 1, 0), torch.zeros(len(rows), 1).to(rows.device)
+    for number in range(max_steps):
+        logits, state = step(state, symbols)
+        gains = logits.float().log_softmax(1)
+        if number:  # a sequence that has ended stays as it is, at no cost
+            gains[symbols == DONE] = -torch.inf
+            gains[symbols == DONE, DONE] = 0
+        options, before = (scores.view(-1, 1) + gains).view(len(rows), -1), scores.shape[1]
+        scores, picks = options.topk(min(width, options.shape[1]))
+        parents, last = picks // gains.shape[1], picks % gains.shape[1]
+        beams = torch.cat([beams.take_along_dim(parents[..., None], 1), last[..., None]], 2)
+        written[rows, : number + 1] = beams[:, 0]
+        if not (going := last[:, 0] != DONE).any():
+            break
+        state = select(state, (parents[going] + before * going.nonzero()).flatten())
+        rows, beams, scores = rows[going], beams[going], scores[going]
+        symbols = last[going].flatten()
+    return _until_done(written)
+
+
+def _until_done(written: Tensor) -> Ragged:
     padded = written.cpu().numpy()
     return Ragged.from_padded(padded, (padded != DONE).sum(1))

@@ -1,19 +1,20 @@
 """The short way to an own agent: a network that predicts the next action."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, ClassVar
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from gscan_agents.api.decoding import greedy, select_rows
-from gscan_env import Action, GscanError, Planner, Task
+from gscan_agents.api.decoding import beam_search, select_rows
+from gscan_env import Action, GscanError, Planner, Policy, Task
 from gscan_env.evaluation.policy import Origin
 from gscan_env.records.code import class_digests
-from gscan_env.support.errors import brief
+from gscan_env.support.errors import brief, whole_number
 from gscan_env.world.ragged import Ragged
-from gscan_env.world.state import NO_ACTION
+from gscan_env.world.state import DONE, NO_ACTION
 
 _ROWS_AT_ONCE = 256
 
@@ -29,6 +30,8 @@ class SequenceModel(nn.Module):
     """Named sets of settings, its own and the trainer's. "cpu" is the default."""
     any_grid_size: ClassVar[bool] = False
     """Whether it can act on a grid of another size than it was trained on."""
+    closed_loop: ClassVar[bool] = False
+    """Whether `grid` is `[batch, step, *task.grid_shape]`: the grid before each action."""
     built_in = ""
     """What it is given that a published model must learn. This stands beside its scores."""
 
@@ -46,23 +49,51 @@ class SequenceModel(nn.Module):
         """
         raise GscanError(f"{type(self).__name__} needs a method forward(grid, command, previous)")
 
+    def loss(self, batch: Mapping[str, Tensor]) -> Tensor | Mapping[str, Tensor]:
+        """What training lowers: a tensor, or named terms, which are summed and logged.
+
+        `batch` is one of `data_loader`'s. By default this is the mean cross-entropy of an action.
+        """
+        return summed_surprise(self, batch) / (batch["actions"] >= 0).sum()
+
     def start_decoding(self, grid: Tensor, command: Tensor) -> Any:
         """Do what is needed once for a batch, such as encoding it, and return that as a state."""
-        return grid, command, command[:, :0]
+        return grid[:, None][:, :0] if self.closed_loop else grid, command, command[:, :0]
 
-    def decode_step(self, state: Any, action: Tensor) -> tuple[Tensor, Any]:
-        """The logits `[batch, 7]` that follow each row's last `action`, and the next state."""
-        grid, command, previous = state
+    def decode_step(self, state: Any, action: Tensor, grid: Any = None) -> tuple[Tensor, Any]:
+        """The logits `[batch, 7]` that follow each row's last `action`, and the next state.
+
+        Only a closed-loop model is given `grid`, which is the one after that action.
+        """
+        seen, command, previous = state
+        seen = seen if grid is None else torch.cat([seen, grid[:, None]], 1)
         previous = torch.cat([previous, action[:, None]], 1)
-        return checked_logits(self, grid, command, previous)[:, -1], (grid, command, previous)
+        return checked_logits(self, seen, command, previous)[:, -1], (seen, command, previous)
 
     def select_rows(self, state: Any, rows: Tensor) -> Any:
-        """The state of the rows that go on. By default, the batch is every tensor's first axis."""
+        """The state of the rows that go on. By default, the batch is every tensor's first axis.
+
+        `rows` has flags, or in a beam search indices, which may repeat.
+        """
         return select_rows(state, rows)
 
-    def as_policy(self, task: Task) -> Planner:
-        """A policy that decodes greedily, for `gscan_env.evaluate` after an own training loop."""
-        return _Greedy(self, task.max_steps)
+    def as_policy(self, task: Task, beam: int = 1) -> Policy:
+        """A policy for `gscan_env.evaluate`, after an own training loop."""
+        if whole_number("beam", beam, 1) == 1:
+            return _Greedy(self)
+        if self.closed_loop:
+            raise GscanError(
+                "a closed-loop model sees the grid after its own actions, so it cannot try several "
+                "at once; leave the beam out"
+            )
+        return _Beam(self, task.max_steps, beam)
+
+
+def summed_surprise(model: SequenceModel, batch: Mapping[str, Tensor]) -> Tensor:
+    logits = checked_logits(model, batch["grid"], batch["command"], batch["previous"]).float()
+    return nn.functional.cross_entropy(
+        logits.flatten(0, 1), batch["actions"].flatten(), reduction="sum"
+    )
 
 
 def checked_logits(model: SequenceModel, grid: Tensor, command: Tensor, previous: Tensor) -> Tensor:
@@ -76,26 +107,71 @@ def checked_logits(model: SequenceModel, grid: Tensor, command: Tensor, previous
     return logits
 
 
-class _Greedy(Planner):
-    def __init__(self, model: SequenceModel, max_steps: int) -> None:
-        self._model, self._max_steps = model, max_steps
-        self.origin = Origin(class_digests(type(model), also=repr(model)))
+class _Decoder:
+    def __init__(self, model: SequenceModel, decoding: str = "") -> None:
+        self._model, self._device = model, next(model.parameters(), torch.zeros(0)).device
+        self.origin = Origin(class_digests(type(model), repr(model)), about={"decoding": decoding})
+        if hasattr(model, "inspect"):
+            self.inspect = model.inspect
 
-    def _decode(self, grids: np.ndarray, commands: np.ndarray) -> Ragged:
-        model = self._model
-        device = next(model.parameters(), torch.zeros(0)).device
-        grid, command = (torch.tensor(array, device=device) for array in (grids, commands))
-        state = model.start_decoding(grid.float(), command)
-        first = command.new_full((len(command),), NO_ACTION)
-        return greedy(model.decode_step, state, first, self._max_steps, model.select_rows)
-
-    @torch.no_grad()
-    def plan(self, observation: Any) -> Ragged:
-        grids, commands = observation["grid"], observation["command"]
-        parts = [slice(i, i + _ROWS_AT_ONCE) for i in range(0, len(grids), _ROWS_AT_ONCE)]
+    @contextmanager
+    def _scoring(self) -> Iterator[None]:
         was_training = self._model.training
         try:
-            self._model.eval()
-            return Ragged.concatenate([self._decode(grids[p], commands[p]) for p in parts])
+            with torch.no_grad():
+                self._model.eval()
+                yield
         finally:
             self._model.train(was_training)
+
+    def _start(self, observation: Any, rows: np.ndarray) -> tuple[Any, Tensor]:
+        """The first state of some rows, and the symbol that comes before their first action."""
+        grid, command = (self._tensor(observation[key][rows]) for key in ("grid", "command"))
+        first = command.new_full((len(rows),), NO_ACTION)
+        return self._model.start_decoding(grid.float(), command), first
+
+    def _tensor(self, array: np.ndarray) -> Tensor:
+        return torch.tensor(array, device=self._device)
+
+
+def _parts(observation: Any, size: int) -> list[np.ndarray]:
+    rows = np.arange(len(observation["command"]))
+    return np.split(rows, rows[size::size])
+
+
+class _Greedy(_Decoder):
+    """Takes one step at a time, and spends nothing on a row whose episode has ended."""
+
+    def reset(self, observation: Any) -> None:
+        parts = _parts(observation, _ROWS_AT_ONCE)
+        with self._scoring():
+            self._parts = [(rows, *self._start(observation, rows)) for rows in parts]
+
+    def act(self, observation: Any) -> np.ndarray:
+        model, ended = self._model, observation["history"][:, -1] == DONE
+        actions, parts = np.full(len(ended), DONE), []
+        with self._scoring():
+            for rows, state, last in (part for part in self._parts if not ended[part[0]].all()):
+                if ended[rows].any():
+                    going, rows = self._tensor(~ended[rows]), rows[~ended[rows]]
+                    state, last = model.select_rows(state, going), last[going]
+                seen = (
+                    [self._tensor(observation["grid"][rows]).float()] if model.closed_loop else []
+                )
+                logits, state = model.decode_step(state, last, *seen)
+                parts.append((rows, state, logits.argmax(1)))
+                actions[rows] = parts[-1][2].cpu().numpy()
+        self._parts = parts
+        return actions
+
+
+class _Beam(_Decoder, Planner):
+    def __init__(self, model: SequenceModel, max_steps: int, width: int) -> None:
+        super().__init__(model, f"beam {width}")
+        self._options = max_steps, width, model.select_rows
+
+    def plan(self, observation: Any) -> Ragged:
+        step, parts = self._model.decode_step, _parts(observation, _ROWS_AT_ONCE // 2)
+        with self._scoring():
+            plans = [beam_search(step, *self._start(observation, p), *self._options) for p in parts]
+        return Ragged.concatenate(plans)

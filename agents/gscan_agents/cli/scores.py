@@ -69,6 +69,11 @@ def evaluate(
     by: By = None,
     json: options.JsonFile = None,
     predictions: Annotated[Path | None, Option(help="Write a predict.json here.")] = None,
+    quick: Annotated[
+        bool,
+        Option("--quick", help="End each rollout at its first wrong action: exact match alone."),
+    ] = False,
+    beam: options.Beam = 1,
     label: Label = None,
     training_seed: TrainingSeed = None,
     setting: options.FactorySettings = None,
@@ -86,12 +91,14 @@ def evaluate(
     """
     if context.args and not split:
         raise GscanError(f"unexpected argument {context.args[0]!r}; splits follow --split")
+    if quick and predictions:
+        raise GscanError("--quick cuts the answers short, so leave it out to write --predictions")
     _check_options(by, json, training_seed)
     splits, settings = [*(split or ()), *context.args], options.pairs(setting, "--set")
-    named = NamedAgent(agent, code, settings, observation, device, threads, seed)
+    named = NamedAgent(agent, code, settings, observation, device, threads, seed, beam)
     named.warn_of_idle_options(samples=limit is not None)
     spec, conditions = named.data_spec(data, splits), options.pairs(filter, "--filter")
-    about: dict[str, Any] = {"label": label, "training_seed": training_seed}
+    about: dict[str, Any] = {"label": label, "training_seed": training_seed, "quick": quick}
     evaluation = Evaluation(named, spec.load(), splits, limit, conditions, **about)
     made_by = digest_of([fact.value for fact in evaluation.plan.facts().values()])
     outputs = result_output(json, evaluation.plan), predictions_output(predictions, made_by)

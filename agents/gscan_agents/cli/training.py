@@ -110,5 +110,5 @@ def sweep(
 def explain(agent: options.AgentName, code: options.Code = None) -> None:
     """Print what each word has come to mean to a trained agent."""
     if not (text := open_run(agent, code).best_model().explain()):
-        raise GscanError(f"{agent} holds no rules to print; give an inducer")
+        raise GscanError(f"{agent} holds no rules to print; give a composer or an inducer")
     print(printable(text))

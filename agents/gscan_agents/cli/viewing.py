@@ -59,14 +59,13 @@ def _episodes(
         index = (first + offset) % len(examples)
         one, panels, attends = examples[index : index + 1], [], False
         for agent, policy in zip(agents, policies, strict=True):
+            rollouts = roll_out(policy, one, observation=agent.observation)
             insight = insight_into(policy, one, agent.observation)
-            attends |= bool(insight and insight.has_attention)
+            attends |= bool(insight and (insight.has_attention or insight.reading))
             if insight and not attention:
                 insight.grid_attention = insight.word_attention = None
             title = agent.title if _is_strip(save) else f"{agent.title}   ({examples.name} {index})"
-            panels.append(
-                roll_out(policy, one, observation=agent.observation).frames(0, title, insight)
-            )
+            panels.append(rollouts.frames(0, title, insight))
         if attention and not attends:
             raise GscanError(f"{agents[0].title} has no attention to show; leave --attention out")
         return panels if agents[1:] else [*panels, demonstrations(one).frames(0, "expert")]
@@ -111,7 +110,7 @@ def _each_with_its_options(names: Sequence[str], given: NamedAgent) -> list[Name
             for a in agents
         ]
     if any(agent.run for agent in agents):
-        agents = [a if a.run else replace(a, code=None, device="cpu") for a in agents]
+        agents = [a if a.run else replace(a, code=None, device="cpu", beam=1) for a in agents]
     return agents
 
 
@@ -128,6 +127,7 @@ def watch(
         bool, Option("--attention", help="Overlay the model's attention.")
     ] = False,
     fps: Annotated[float, Option(min=0.1, max=50, help="Actions a second.")] = RENDER_FPS,
+    beam: options.Beam = 1,
     setting: options.FactorySettings = None,
     observation: options.Observation = None,
     code: options.Code = None,
@@ -140,7 +140,7 @@ def watch(
 
     By default the data is the first trained agent's, and the split its first test split.
     """
-    given = NamedAgent(agent, code, options.pairs(setting, "--set"), observation, device)
+    given = NamedAgent(agent, code, options.pairs(setting, "--set"), observation, device, beam=beam)
     agents = _each_with_its_options([agent, *(others or ())], given)
     spec = next((a for a in agents if a.run), given).data_spec(data, [split] if split else [])
     inputs = [*(file for each in agents for file in each.files), *options.data_files(data, spec)]

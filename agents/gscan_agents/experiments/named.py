@@ -18,7 +18,7 @@ from gscan_env import Dataset, Examples, GscanError, Oracle, Policy, RandomPolic
 from gscan_env.evaluation.policy import Origin
 from gscan_env.loading.arguments import hold_outs
 from gscan_env.loading.spec import DEFAULT_DATASET, DataSpec, default_dataset
-from gscan_env.support.errors import unknown, warn_of_idle
+from gscan_env.support.errors import unknown, warn_of_idle, whole_number
 from gscan_env.support.extras import require_extra
 from gscan_env.support.files import PathLike
 from gscan_env.support.validation import build, dataclass_of, parameters_of, plain
@@ -44,6 +44,7 @@ class NamedAgent:
     device: str = "cpu"
     threads: int = 1
     seed: int = 0
+    beam: int = 1
     opened: Run | None = None
     """Its run, where that is at hand already."""
 
@@ -85,7 +86,11 @@ class NamedAgent:
     def origin(self) -> Origin:
         if self.run:
             require_extra("agents", f"the model {self.title}")
-            return self.run.origin
+            return self.run.origin._replace(
+                about={"decoding": f"beam {self.beam}" * (self.beam > 1)}
+            )
+        if self.beam > 1:
+            raise GscanError(f"--beam is for a trained model, and {self.title} is none")
         if self.factory is None:
             return Origin(learned=(), seed=self.seed if self.name == "random" else None)
         settings = {k: v for k, v in plain("the settings", self.arguments).items() if k != "seed"}
@@ -161,9 +166,9 @@ class NamedAgent:
         warn_of_idle("it draws the sample of --limit, and a policy's own choices", {"--seed": idle})
 
     def open(self, data: Dataset | Examples) -> Policy:
-        arguments = self.arguments
+        arguments, origin = self.arguments, self.origin
         if self.run:
-            return TrainedPolicy(self.run, data, self.device)
+            return TrainedPolicy(self.run, origin, data, self.device, self.beam)
         if self.factory is None:
             return Oracle() if self.name == "oracle" else RandomPolicy(self.seed)
         dataset = data if isinstance(data, Dataset) else data.dataset
@@ -194,6 +199,7 @@ def load_agent(
     seed: int = 0,
     code: PathLike | None = None,
     settings: Mapping[str, Any] | None = None,
+    beam: int = 1,
 ) -> Policy:
     """A policy for the grid size and the words of `data`, ready for `gscan_env.evaluate`.
 
@@ -205,8 +211,10 @@ def load_agent(
         seed: for "random", and for a factory that takes one.
         code: as for `open_run`.
         settings: keyword arguments for a factory.
+        beam: the width of a beam search, for an open-loop model.
     """
-    named = NamedAgent(agent, code, settings or {}, device=device, seed=seed)
+    beam = whole_number("beam", beam, 1)
+    named = NamedAgent(agent, code, settings or {}, device=device, seed=seed, beam=beam)
     policy = named.open(data)
     if named.factory and not hasattr(policy, "origin"):
         with suppress(AttributeError):  # a policy may take no new attributes

@@ -26,9 +26,11 @@ class Evaluation:
         self._chosen = chosen_examples(dataset, splits, limit, agent.seed, filter)
         flags = pair_flags("--set", agent.settings)
         flags += ["--observation", agent.observation] if agent.observation else []
+        flags += ["--beam", str(agent.beam)] if agent.beam > 1 else []
         words = ["gscan", "evaluate", agent.title, *data_flags(dataset.source), *flags]
         words += [word for name in self._chosen if splits for word in ("--split", name)]
         words += ["--limit", str(limit)] if limit else []
+        words += ["--quick"] if about.get("quick") else []
         words += ["--seed", str(agent.seed)] if agent.seed else []
         about |= {"agent": agent.title, "opened_as": [str(agent.name), *flags]}
         about["command"] = shlex.join([*words, *pair_flags("--filter", filter or {})])

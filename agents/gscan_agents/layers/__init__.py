@@ -1,6 +1,6 @@
 """Networks, batches and optimisers that the built-in agents share, and that any agent may use."""
 
-from gscan_agents.api.decoding import greedy
+from gscan_agents.api.decoding import beam_search, greedy
 from gscan_agents.layers.batches import Batches, few_shot_weights
 from gscan_agents.layers.command import Bidirectional, CommandEncoder, EncodedCommands, length_mask
 from gscan_agents.layers.grid import GridEncoder
@@ -24,6 +24,7 @@ __all__ = [
     "Muon",
     "Precision",
     "ReactivePolicy",
+    "beam_search",
     "few_shot_weights",
     "greedy",
     "length_mask",

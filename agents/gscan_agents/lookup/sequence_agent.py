@@ -1,18 +1,22 @@
 """Makes a whole agent of a `SequenceModel`: its settings, batches, loss and optimiser."""
 
+import inspect
+from collections import UserDict
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any, Literal
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from gscan_agents.api.agent import Agent, Learner, Model
 from gscan_agents.api.config import GradientConfig, bounded
 from gscan_agents.api.loader import training_tensors
-from gscan_agents.api.sequence import SequenceModel, checked_logits
+from gscan_agents.api.sequence import SequenceModel, summed_surprise
 from gscan_agents.layers import Batches, Descent, Precision
 from gscan_env import Examples, GscanError, Policy, Task
+from gscan_env.support.errors import brief
 from gscan_env.support.validation import dataclass_of, parameters_of
 
 
@@ -54,13 +58,43 @@ class SequenceAdapter(Model):
     def policy(self, task: Task) -> Policy:
         return self.network.as_policy(task)
 
+    def beam_policy(self, task: Task, width: int) -> Policy:
+        return self.network.as_policy(task, beam=width)
+
+
+class _Batch(UserDict[str, Tensor]):
+    """Notes which of its entries a model's `loss` reads."""
+
+    def __init__(self, tensors: Any) -> None:
+        super().__init__(tensors)
+        self.read: set[str] = set()
+
+    def __getitem__(self, key: str) -> Tensor:
+        self.read.add(key)
+        return super().__getitem__(key)
+
+
+def _terms(network: SequenceModel, batch: _Batch) -> dict[str, Tensor]:
+    name = f"{type(network).__name__}.loss"
+    try:
+        inspect.signature(network.loss).bind(batch)
+    except TypeError:
+        raise GscanError(f"training calls {name}(batch); give it that form, or rename it") from None
+    loss = network.loss(batch)
+    terms = dict(loss) if isinstance(loss, Mapping) else {"loss": loss}
+    if not terms or not all(isinstance(t, Tensor) and t.numel() == 1 for t in terms.values()):
+        raise GscanError(
+            f"{name} must return a tensor of one number, or a dictionary of such, not {brief(loss)}"
+        )
+    return terms
+
 
 class SequenceLearner(Learner):
     def __init__(self, config: SequenceConfig, model: SequenceAdapter, train: Examples) -> None:
         self._model, self._train = model, train
         self._precision = Precision(config.precision, model.device)
         if any(map(nn.parameter.is_lazy, model.parameters())):
-            self._loss(train[:2])  # gives them their shapes
+            self._losses(train[:2])  # gives them their shapes
         self._descent = Descent(model, config, dtype=self._precision.dtype)
         self.optimizers = self._descent.optimizers
         self._batches = Batches(
@@ -76,26 +110,28 @@ class SequenceLearner(Learner):
             weights = (train.lengths + 1.0) ** -config.brevity
             self._usual_tokens = float(weights @ (train.lengths + 1) / weights.sum())
 
-    def _loss(self, examples: Examples) -> torch.Tensor:
-        """The summed cross-entropy of a batch's actions."""
-        device = self._model.device
-        batch = training_tensors(examples, device)
-        actions = batch.pop("actions")
+    def _losses(self, examples: Examples, tokens: float = 1) -> dict[str, Tensor]:
+        network = self._model.network
+        batch = _Batch(training_tensors(examples, self._model.device, network.closed_loop))
         with self._precision.autocast():
-            logits = checked_logits(self._model.network, **batch)
-        if not logits.requires_grad:
-            raise GscanError(
-                "the logits do not depend on any parameter. Return the last layer's output, with "
-                "no argmax, detach or NumPy on the way"
-            )
-        flat = logits.float().flatten(0, 1)
-        return nn.functional.cross_entropy(flat, actions.flatten(), reduction="sum")
+            if type(network).loss is SequenceModel.loss:
+                return {"loss": summed_surprise(network, batch) / tokens}
+            terms = _terms(network, batch)
+        self.reads_target |= "target" in batch.read
+        return terms
 
     def step(self, number: int, spent: float) -> dict[str, float]:
         batch = self._train[self._batches[number]]
         # In batches that are sorted by length, a mean would weigh short answers' actions more.
         tokens = len(batch) * (self._usual_tokens or float(batch.lengths.mean() + 1))
-        return {"loss": self._descent.step(self._loss(batch) / tokens, number, spent)}
+        terms = self._losses(batch, tokens)
+        if not (loss := torch.stack([term.sum() for term in terms.values()]).sum()).requires_grad:
+            raise GscanError(
+                "the loss does not depend on any parameter. Return the last layer's output, with "
+                "no argmax, detach or NumPy on the way"
+            )
+        logged = {name: term.item() for name, term in terms.items()}
+        return logged | {"loss": self._descent.step(loss, number, spent)}
 
 
 @cache

@@ -8,9 +8,10 @@ import numpy as np
 
 from gscan_agents.runs.folder import Run
 from gscan_env import Dataset, Examples, GscanError, NoteSection, Result, Section, Task
-from gscan_env.evaluation.policy import PolicyParts
+from gscan_env.evaluation.policy import Origin, PolicyParts
 from gscan_env.support.errors import brief
 
+_READ_TARGET = "Training read each example's target cell, besides its actions."
 _SHOWN_OBSERVATIONS = ("act", "reset", "plan", "inspect")
 
 
@@ -36,13 +37,16 @@ def _check_fit(run: Run, data: Dataset | Examples, task: Task) -> None:
 class TrainedPolicy:
     """A run's policy. It gets commands in its own token ids, and tells results of its training."""
 
-    def __init__(self, run: Run, data: Dataset | Examples, device: str) -> None:
+    def __init__(
+        self, run: Run, origin: Origin, data: Dataset | Examples, device: str, beam: int
+    ) -> None:
         task, known = Task.of(data), run.task.vocabulary
         _check_fit(run, data, task)
         length = max(task.command_length, run.task.command_length)
         own_task = replace(task, vocabulary=known, command_length=length)
         self._run, self._model = run, run.best_model(device)
-        self._policy, self.origin = self._model.policy(own_task), run.origin
+        model, self.origin = self._model, origin
+        self._policy = model.beam_policy(own_task, beam) if beam > 1 else model.policy(own_task)
         self._task, self._own_task, self._grammar = task, own_task, data.table.commands.grammar
         self._own_ids = lru_cache(maxsize=1 << 16)(self._in_own_ids)
         self._translates = own_task != task
@@ -66,8 +70,10 @@ class TrainedPolicy:
         return self._policy.act(self._translated(observation))
 
     def report_sections(self, result: Result) -> list[Section]:
-        built_in = [NoteSection("Built in", self._model.built_in)] * bool(self._model.built_in)
-        return [*built_in, *PolicyParts(self._policy).report_sections(result)]
+        notes = {"Built in": self._model.built_in}
+        notes["Auxiliary labels"] = _READ_TARGET * self._run.progress.read_target
+        own = [NoteSection(title, text) for title, text in notes.items() if text]
+        return [*own, *PolicyParts(self._policy).report_sections(result)]
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):

@@ -23,6 +23,7 @@ Limit = Annotated[int | None, Option(min=1, help="Take a seeded sample of each s
 JsonFile = Annotated[Path | None, Option("--json", help="Write everything to this JSON file.")]
 Device = Annotated[str, Option(help="cpu, auto, or a torch device such as cuda.")]
 Threads = Annotated[int, Option(min=1, help="Threads for a model's arithmetic.")]
+Beam = Annotated[int, Option(min=1, help="Search with a beam of this width; 1 is greedy.")]
 Force = Annotated[bool, Option("--force", help="Replace a file that holds other work.")]
 Code = Annotated[str | None, Option(help="The file or module of a run that you did not train.")]
 Observation = Annotated[str | None, Option(help=f"What the agent sees: {', '.join(OBSERVATIONS)}.")]

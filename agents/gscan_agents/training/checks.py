@@ -3,6 +3,7 @@
 import copy
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from gscan_agents.runs.record import new_run
 from gscan_agents.runs.weights import read_tensors, using_threads, write_tensors
 from gscan_agents.training.loop import take_step
 from gscan_env import Examples, GscanError, roll_out
+from gscan_env.support.validation import parameters_of
 from gscan_env.world.state import DONE
 
 _STEPS, _EXAMPLES = 3, 8
@@ -40,7 +42,8 @@ def _same(one: dict[str, Tensor], other: dict[str, Tensor]) -> bool:
 
 @torch.no_grad()
 def _network_problems(network: SequenceModel, twin: SequenceModel, few: Examples) -> Iterator[str]:
-    grid, command, previous, _ = training_tensors(few).values()
+    closed = network.closed_loop
+    grid, command, previous, *_ = training_tensors(few, closed_loop=closed).values()
     logits = checked_logits(network.eval(), grid, command, previous)
     if not torch.isfinite(logits).all():
         yield "forward returns logits that are not finite. Look for a fully masked softmax"
@@ -53,11 +56,19 @@ def _network_problems(network: SequenceModel, twin: SequenceModel, few: Examples
         return
     middle = max(previous.shape[1] // 2, 1)
     changed = torch.cat([previous[:, :middle], (previous[:, middle:] + 1) % DONE], 1)
-    for later in (changed, previous[:, :middle]):
-        if not _close(logits[:, :middle], network(grid, command, later)[:, :middle]):
+    trials = [
+        ("actions", grid, changed),
+        ("actions", grid[:, :middle] if closed else grid, previous[:, :middle]),
+    ]
+    if closed:
+        trials.insert(
+            0, ("grids", torch.cat([grid[:, :middle], 1 - grid[:, middle:]], 1), previous)
+        )
+    for what, grids, actions in trials:
+        if not _close(logits[:, :middle], network(grids, command, actions)[:, :middle]):
             yield (
-                "the decoder sees later actions, so it will copy them in training and fail in a "
-                "rollout. Make it causal: a one-way recurrent layer, or a causal attention mask"
+                f"the decoder sees later {what}, so it will read its answer off them in training "
+                "and fail in a rollout. Make it causal: a one-way recurrent layer, or a causal mask"
             )
             return
     if not _close(logits[-1:], checked_logits(network, grid[-1:], command[-1:], previous[-1:])):
@@ -66,12 +77,37 @@ def _network_problems(network: SequenceModel, twin: SequenceModel, few: Examples
         yield "forward returns probabilities. Return the logits, from before the softmax"
     if not _close(logits, twin.eval()(grid, command, previous)):
         yield _NOT_SAVED
-    state = network.start_decoding(grid, command)
+    rows = torch.arange(len(logits))
+    decoded = partial(_decoding_problems, network, grid, command, previous, logits)
+    if problems := list(decoded(rows % 2 == 0)):
+        yield from problems
+    elif not closed:  # a beam search reorders rows, and repeats them
+        try:
+            problems = list(decoded(rows.flip(0).repeat(2)))
+        except (RuntimeError, IndexError) as error:
+            problems = [str(error)]
+        yield from (f"for --beam, select_rows must take indices too: {each}" for each in problems)
+
+
+def _decoding_problems(
+    network: SequenceModel,
+    grid: Tensor,
+    command: Tensor,
+    previous: Tensor,
+    logits: Tensor,
+    kept: Tensor,
+) -> Iterator[str]:
+    closed = network.closed_loop
+    if closed and "grid" not in parameters_of(network.decode_step):
+        yield "a closed-loop model's decode_step must take (state, action, grid)"
+        return
+    state = network.start_decoding(grid[:, 0] if closed else grid, command)
     for step in range(previous.shape[1]):
-        if step == middle:
-            kept = torch.arange(len(logits)) % 2 == 0
-            state, logits, previous = network.select_rows(state, kept), logits[kept], previous[kept]
-        stepwise, state = network.decode_step(state, previous[:, step])
+        if step == max(previous.shape[1] // 2, 1):
+            state = network.select_rows(state, kept)
+            grid, logits, previous = grid[kept], logits[kept], previous[kept]
+        seen = [grid[:, step]] if closed else []
+        stepwise, state = network.decode_step(state, previous[:, step], *seen)
         if stepwise.shape != logits[:, step].shape or not _close(stepwise, logits[:, step]):
             yield f"decode_step disagrees with forward at step {step}. Give both the same logits"
             return
@@ -137,8 +173,8 @@ def check_agent(
 ) -> None:
     """Try an agent for a few steps, and raise a `GscanError` that says what breaks the contract.
 
-    It finds wrong shapes, a decoder that sees later actions, rows that mix, stepwise decoding that
-    differs from `forward`, state that is not saved, and a learner that changes nothing.
+    It finds wrong shapes, a decoder that sees later actions or grids, rows that mix, stepwise or
+    beam decoding that differs from `forward`, a bad `loss`, unsaved state, and an idle learner.
 
     Args:
         name: what `train` takes as its kind. The other arguments are `train`'s too.

@@ -87,6 +87,7 @@ class Trainer:
     def _save(self) -> None:
         run = self._run
         run.progress.finished = self._spent >= 1
+        run.progress.read_target |= self._learner.reads_target
         parts = {
             "model": self._model.state_dict(),
             "learner": self._learner.state(),

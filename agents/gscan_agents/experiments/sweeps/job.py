@@ -35,6 +35,8 @@ class Entry:
     test_data: dict[str, Any] = field(default_factory=dict)
     filter: dict[str, Any] = field(default_factory=dict)
     observation: str | None = None
+    beam: int = bounded(1, 1)
+    quick: bool = False
     device: str = "cpu"
     threads: int = bounded(1, 1)
     stage: int = 1
@@ -53,17 +55,17 @@ class Job(Entry):
         """What gets scored: its run, or else its kind."""
         if run:
             options = self.observation, self.device, self.threads
-            return NamedAgent(Path(self.folder), None, {}, *options, opened=run)
+            return NamedAgent(Path(self.folder), None, {}, *options, beam=self.beam, opened=run)
         seed = self.settings.get("seed", 0) if self.kind == "random" else 0
         bare = NamedAgent(self.kind)
         given = self.settings.items() if bare.factory else ()
         settings = {k: v for k, v in given if k != "seed" or bare.takes_seed}
-        return NamedAgent(self.kind, None, settings, self.observation, seed=seed)
+        return NamedAgent(self.kind, None, settings, self.observation, seed=seed, beam=self.beam)
 
     def evaluation(self, run: Run | None) -> Evaluation:
         agent, data = self.agent(run), self.test_data if run else self.data | self.test_data
         dataset, seed = agent.data_spec(data, self.splits).load(), self.settings.get("seed", 0)
-        about = {"label": self.label, "training_seed": None if run else seed}
+        about = {"label": self.label, "training_seed": None if run else seed, "quick": self.quick}
         return Evaluation(agent, dataset, self.splits, self.limit, self.filter, **about)
 
     def _asked_run(self) -> Run | None:
@@ -107,8 +109,8 @@ class Job(Entry):
         run = None
         if needs_training(self.kind):
             asked = self.kind, self.folder, self.recipe, self.data, self.settings
-            run = train_with(*asked, self.device, self.threads)
-        self.evaluation(run).run()[0].save(self.result)
+            run = train_with(*asked, self.device, self.threads, progress=True)
+        self.evaluation(run).run(progress=True)[0].save(self.result)
 
     def command(self) -> list[str]:
         """Runs this job in a process of its own."""

@@ -19,7 +19,7 @@ class Seq2SeqLearner(Learner):
     def __init__(self, config: Seq2SeqConfig, model: Seq2Seq, train: Examples) -> None:
         if config.vectors and isinstance(model.world, CaptionEncoder):
             model.world.fix_vectors(config.vectors)
-        self._model, self._train = model, train
+        self._model, self._train, self.reads_target = model, train, config.auxiliary > 0
         slow: dict[nn.Module, float] = {}
         if model.modular and config.routing == "words":
             slow = dict.fromkeys(
@@ -43,7 +43,8 @@ class Seq2SeqLearner(Learner):
 
     def step(self, number: int, spent: float) -> dict[str, float]:
         batch = self._train[self._batches[number]]
-        loss = self._model.loss(batch.tokens, batch.grids, batch.actions)
+        cells = batch.training_arrays()["target"] if self.reads_target else None
+        loss = self._model.loss(batch.tokens, batch.grids, batch.actions, cells=cells)
         return {"loss": self._descent.step(loss, number, spent)}
 
 

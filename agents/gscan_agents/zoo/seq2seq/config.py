@@ -33,6 +33,8 @@ class Seq2SeqConfig(GradientConfig):
     temperature: float = bounded(1.0, 0.01)
     load_balancing: float = bounded(0.0)
 
+    auxiliary: float = bounded(0.0)
+    """The weight of the authors' loss for attending to the target's cell. They use 0.3."""
     blind: bool = False
     """Zero the encoded grid."""
     captions: Literal["shapes", "colors", "sizes", "full"] | None = None
@@ -56,6 +58,8 @@ class Seq2SeqConfig(GradientConfig):
         super().__post_init__()
         if self.vectors and not self.captions:
             raise GscanError("vectors are for the words of captions: set captions as well")
+        if self.auxiliary and (self.blind or self.captions):
+            raise GscanError("auxiliary is a loss on the attention over the grid, which this lacks")
         if self.load_balancing and not self.experts:
             raise GscanError("load_balancing is for the modular GRU: set experts as well")
 

@@ -3,13 +3,13 @@
 It runs on any device, and is the reference that `fused` must equal.
 """
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from gscan_agents.layers import BEGIN, PADDING, STOP, SYMBOLS, length_mask
+from gscan_agents.layers import BEGIN, PADDING, STOP, SYMBOLS, beam_search, greedy, length_mask
+from gscan_env.toolkit import Ragged
 
 
 class Memory(NamedTuple):
@@ -41,6 +41,10 @@ class Attention(nn.Module):
         return torch.bmm(weights[:, None], keys)[:, 0], weights
 
 
+State = tuple[Tensor, Tensor, tuple[Tensor, Tensor], tuple[Tensor, Tensor]]
+"""The LSTM's two, and each attention's keys and mask."""
+
+
 class Step(NamedTuple):
     logits: Tensor
     command_weights: Tensor
@@ -59,37 +63,35 @@ class Decoder(nn.Module):
         self.to_hidden = nn.Linear(4 * hidden, hidden, bias=False)
         self.to_symbols = nn.Linear(hidden, SYMBOLS, bias=False)
 
-    def steps(self, context: Context, inputs: Tensor | None = None) -> Iterator[Step]:
-        """Read `inputs`, or without them, the decoder's own best guesses for ever."""
+    def start(self, context: Context) -> State:
         command, world = (
             (keys[which], length_mask(lengths[which], keys.shape[1]))
             for keys, lengths, which in (context.command, context.world)
         )
-        hidden = cell = context.first_state
-        symbols = torch.full((len(hidden),), BEGIN, device=hidden.device)
-        given = None if inputs is None else list(inputs.T.flip(0))
-        while given is None or given:
-            embedded = self.dropout(self.embedding(symbols if given is None else given.pop()))
-            words, command_weights = self.command_attention(hidden, *command)
-            query = torch.tanh(self.world_query(torch.cat([hidden, words], 1)))
-            sight, world_weights = self.world_attention(query, *world)
-            hidden, cell = self.lstm(torch.cat([embedded, words, sight], 1), (hidden, cell))
-            logits = self.to_symbols(self.to_hidden(torch.cat([embedded, hidden, words, sight], 1)))
-            symbols = logits[:, : STOP + 1].argmax(1)
-            yield Step(logits, command_weights, world_weights)
+        return context.first_state, context.first_state, command, world
 
-    def loss(self, context: Context, inputs: Tensor, targets: Tensor) -> Tensor:
-        logits = torch.stack([step.logits for step in self.steps(context, inputs)], 2)
-        return nn.functional.cross_entropy(logits, targets, ignore_index=PADDING)
+    def step(self, state: State, symbols: Tensor) -> tuple[Step, State]:
+        hidden, cell, command, world = state
+        embedded = self.dropout(self.embedding(symbols))
+        words, command_weights = self.command_attention(hidden, *command)
+        query = torch.tanh(self.world_query(torch.cat([hidden, words], 1)))
+        sight, world_weights = self.world_attention(query, *world)
+        hidden, cell = self.lstm(torch.cat([embedded, words, sight], 1), (hidden, cell))
+        logits = self.to_symbols(self.to_hidden(torch.cat([embedded, hidden, words, sight], 1)))
+        return Step(logits, command_weights, world_weights), (hidden, cell, command, world)
 
-    def greedy(self, context: Context, max_steps: int) -> tuple[Tensor, list[Step]]:
-        """The symbols `[row, step]`, until every row has stopped, and the steps behind them."""
-        stopped = torch.zeros_like(context.first_state[:, 0], dtype=torch.bool)
-        symbols, steps = [], []
-        for step in self.steps(context):
+    def read(self, context: Context, inputs: Tensor) -> Step:
+        """Every step under teacher forcing, as `[row, step, ...]`."""
+        state, steps = self.start(context), []
+        for symbols in inputs.T:
+            step, state = self.step(state, symbols)
             steps.append(step)
-            symbols.append(step.logits[:, : STOP + 1].argmax(1))
-            stopped |= symbols[-1] == STOP
-            if stopped.all() or len(steps) == max_steps:
-                break
-        return torch.stack(symbols, 1), steps
+        return Step(*(torch.stack(parts, 1) for parts in zip(*steps, strict=True)))
+
+    def write(self, context: Context, max_steps: int, beam: int = 1) -> Ragged:
+        def actions(state: State, symbols: Tensor) -> tuple[Tensor, State]:
+            step, state = self.step(state, symbols)
+            return step.logits[:, : STOP + 1], state
+
+        start = self.start(context), torch.full_like(context.command.which, BEGIN), max_steps
+        return beam_search(actions, *start, beam) if beam > 1 else greedy(actions, *start)

@@ -151,7 +151,7 @@ def _symbol_terms(decoder: Decoder, embedded: Tensor) -> tuple[Tensor, Tensor, T
 
 
 def loss(decoder: Decoder, context: Context, inputs: np.ndarray, targets: np.ndarray) -> Tensor:
-    """Equals `decoder.loss`."""
+    """Equals the cross-entropy of `decoder.read`."""
     order = np.argsort(-(targets != PADDING).sum(1), kind="stable")
     live = targets[order].T != PADDING
     symbols, wanted = (torch.from_numpy(array[order].T[live]) for array in (inputs, targets))
@@ -172,7 +172,7 @@ def loss(decoder: Decoder, context: Context, inputs: np.ndarray, targets: np.nda
 
 
 def greedy(decoder: Decoder, context: Context, max_steps: int) -> np.ndarray:
-    """Equals the symbols of `decoder.greedy`, up to each row's STOP."""
+    """Equals `decoder.write`, up to each row's STOP."""
     count = len(context.first_state)
     tape = _Tape(_Weights.of(decoder), context, count)
     gates, logits, output = map(_array, _symbol_terms(decoder, decoder.embedding.weight))

@@ -1,6 +1,7 @@
 """The baseline network, and its policy."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from gscan_agents import Model
-from gscan_agents.layers import CommandEncoder, GridEncoder, teacher_forcing, until_stop
+from gscan_agents.layers import PADDING, CommandEncoder, GridEncoder, teacher_forcing, until_stop
 from gscan_agents.zoo.seq2seq import fused, routing
 from gscan_agents.zoo.seq2seq.captions import CaptionEncoder
 from gscan_agents.zoo.seq2seq.config import Seq2SeqConfig
@@ -90,42 +91,63 @@ class Seq2Seq(Model):
         return Context(first_state, words, self._world_memory(grids, plain)), imbalance
 
     def loss(
-        self, commands: np.ndarray, grids: np.ndarray, answers: Ragged, plain: bool = False
+        self,
+        commands: np.ndarray,
+        grids: np.ndarray,
+        answers: Ragged,
+        plain: bool = False,
+        cells: Any = None,
     ) -> Tensor:
-        """The mean cross-entropy of a symbol. `plain` takes the path that a GPU takes."""
+        """The mean cross-entropy of a symbol. `plain` takes the path that a GPU takes.
+
+        `cells` are the targets' for the auxiliary loss, whose logits are the summed attention.
+        """
         context, imbalance = self.encode(commands, grids, plain)
         inputs, targets = teacher_forcing(answers)
-        if not plain and fused.applies(context):
+        if not plain and cells is None and fused.applies(context):
             loss = fused.loss(self.decoder, context, inputs, targets)
         else:
-            loss = self.decoder.loss(context, self.tensor(inputs), self.tensor(targets))
+            steps, entropy = (
+                self.decoder.read(context, self.tensor(inputs)),
+                nn.functional.cross_entropy,
+            )
+            loss = entropy(steps.logits.mT, self.tensor(targets), ignore_index=PADDING)
+            if cells is not None:
+                found = entropy(steps.world_weights.sum(1), self.tensor(cells))
+                loss = loss + self.config.auxiliary * found
         return loss + self.config.load_balancing * imbalance
 
     @torch.no_grad()
     def decode(
-        self, commands: np.ndarray, grids: np.ndarray, max_steps: int, plain: bool = False
+        self,
+        commands: np.ndarray,
+        grids: np.ndarray,
+        max_steps: int,
+        plain: bool = False,
+        beam: int = 1,
     ) -> Ragged:
         context, _ = self.encode(commands, grids, plain)
-        if not plain and fused.applies(context):
+        if not plain and beam == 1 and fused.applies(context):
             return until_stop(fused.greedy(self.decoder, context, max_steps))
-        return until_stop(self.decoder.greedy(context, max_steps)[0].cpu().numpy())
+        return self.decoder.write(context, max_steps, beam)
 
     def policy(self, task: Task) -> "Seq2SeqPolicy":
-        return Seq2SeqPolicy(self, task.max_steps)
+        return self.beam_policy(task, 1)
+
+    def beam_policy(self, task: Task, width: int) -> "Seq2SeqPolicy":
+        return Seq2SeqPolicy(self, task.max_steps, width)
 
 
 class Seq2SeqPolicy(Planner):
-    def __init__(self, model: Seq2Seq, max_steps: int) -> None:
-        self._model, self._max_steps = model, max_steps
+    def __init__(self, model: Seq2Seq, max_steps: int, beam: int) -> None:
+        self._model, self._decode = model, partial(model.decode, max_steps=max_steps, beam=beam)
 
     def plan(self, observation: Observation) -> Ragged:
         commands, grids = observation["command"], observation["grid"]
         on_cpu = self._model.device.type == "cpu"
         size = max(_CELLS_AT_ONCE // grids.shape[1] ** 2, 1) if on_cpu else len(grids)
         parts = [slice(first, first + size) for first in range(0, len(grids), size)]
-        return Ragged.concatenate(
-            [self._model.decode(commands[part], grids[part], self._max_steps) for part in parts]
-        )
+        return Ragged.concatenate([self._decode(commands[part], grids[part]) for part in parts])
 
     @torch.no_grad()
     def analyze(self, data: Dataset) -> dict[str, Any]:
@@ -147,10 +169,11 @@ class Seq2SeqPolicy(Planner):
     @torch.no_grad()
     def inspect(self, observation: Observation) -> Insight:
         model, grids = self._model, observation["grid"][:1]
-        context, _ = model.encode(observation["command"][:1], grids)
-        steps = model.decoder.greedy(context, self._max_steps)[1]
-        words = torch.cat([step.command_weights for step in steps])[:, 1:-1].cpu().numpy()
-        world = torch.cat([step.world_weights for step in steps]).cpu().numpy()
+        commands = observation["command"][:1]
+        inputs = model.tensor(teacher_forcing(self._decode(commands, grids))[0])
+        steps = model.decoder.read(model.encode(commands, grids)[0], inputs)
+        words = steps.command_weights[0, :, 1:-1].cpu().numpy()
+        world = steps.world_weights[0].cpu().numpy()
         if isinstance(model.world, CaptionEncoder):
             (cells,), ((row, column, _),) = decode_grids(grids)
             world = world @ np.eye(cells.size)[[row * len(cells) + column, *np.flatnonzero(cells)]]

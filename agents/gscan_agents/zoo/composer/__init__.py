@@ -1,0 +1,3 @@
+"""A closed-loop network of our own design, in which each word acts on a few small parts."""
+
+KINDS = {"composer": "agent:AGENT"}
