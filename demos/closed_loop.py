@@ -11,7 +11,7 @@ import gscan_agents
 
 class Watcher(gscan_agents.SequenceModel):
     closed_loop = True
-    recipes = {"cpu": {"steps": 3000, "batch_size": 64, "brevity": 1.0, "evaluations": 4}}
+    recipes = {"cpu": {"steps": 6000, "batch_size": 64, "brevity": 1.0, "evaluations": 4}}
 
     def __init__(self, task, width: int = 64, pointing: float = 0.0):
         super().__init__()
