@@ -82,10 +82,8 @@ def official_commands(folder, reascan):
 
 
 if __name__ == "__main__":
-    folder, sets = (
-        Path(sys.argv[1]),
-        {name: gscan_env.load(name) for name in ("reascan", "spatial")},
-    )
+    folder = Path(sys.argv[1])
+    sets = {name: gscan_env.load(name) for name in ("reascan", "spatial")}
     found = {"statistics": {}, "classifiers": {}}
     for name, theirs, ours in pairs(folder, **sets):
         found["statistics"][name] = beside(features(theirs), features(ours))
@@ -93,10 +91,8 @@ if __name__ == "__main__":
     for name, theirs, ours in official_commands(folder, sets["reascan"]):
         found["statistics"][name] = beside(theirs, ours)
     official, later = (gscan_env.load(folder / SAMPLES[name]) for name in ("official", "later"))
-    control = told_apart(
-        official["random"], examples_for(outlines(official["random"])) if 0 else later["p3"]
-    )
-    found["classifiers"]["control"] = control
+    # Two generators of the authors' own show what the classifier can find.
+    found["classifiers"]["control"] = told_apart(official["random"], later["p3"])
     found["sizes"] = {name: {k: len(v) for k, v in data.items()} for name, data in sets.items()}
     about = {"command": "python benchmarks/relations.py FOLDER", "seed": 0, "hardware": hardware()}
     about["fingerprints"] = {name: data.fingerprint for name, data in sets.items()}

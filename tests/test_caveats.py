@@ -51,7 +51,7 @@ def test_faults_of_a_file_are_shown_everywhere(records, saved, gscan, here):
         ([r | {"split": "G"} for r in a], "do not meet"),
         (a + a[:1] * 8, "there 9 times"),
     ]:
-        assert message in gscan("score", saved(faulty), "--json", "r.json")
+        assert message in gscan("score", saved(faulty), "--json", "r.json", "--force")
         assert message in gscan("compare", "r.json", "r.json")
         for suffix in ("md", "csv", "tex"):
             gscan("report", "r.json", "--out", f"r.{suffix}")

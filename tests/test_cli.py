@@ -18,6 +18,7 @@ def test_demo_scores_every_split_and_overwrites_nothing(gscan, tmp_path, monkeyp
     (tmp_path / "gscan-demo.gif").write_text("mine")
     out = gscan("demo", "--limit", 10)
     assert [line[0] for line in out.splitlines() if line[1:2] == " "] == list("ABCDEFGHI")
+    assert out.count(": exact match | ") == 3 > out.count("| exact match") == 0
     assert (tmp_path / "gscan-demo.gif").read_text() == "mine"
     assert (tmp_path / "gscan-demo-2.gif").read_bytes().startswith(b"GIF")
 

@@ -24,7 +24,8 @@ RUNS = {
     "teach_an_adverb": ([], "pull a big cylinder warily: exact match True"),
     "text_agent": (["20"], "exact match in 20 of 20"),
 }
-SCRIPTS = [*sorted(set(DEMOS.glob("*.py")) - {DEMOS / "own_model.py"}), DEMOS / "rl/own_ppo.py"]
+MODELS = {DEMOS / "own_model.py", DEMOS / "closed_loop.py"}
+SCRIPTS = [*sorted(set(DEMOS.glob("*.py")) - MODELS), DEMOS / "rl/own_ppo.py"]
 
 
 @pytest.mark.parametrize("path", SCRIPTS, ids=lambda path: path.stem)

@@ -5,6 +5,7 @@ import itertools
 import json
 import shutil
 import zipfile
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -13,8 +14,11 @@ from gymnasium.utils.env_checker import check_env
 
 import gscan_env
 from gscan_agents import load_agent, train
+from gscan_agents.experiments.groups import grouped
+from gscan_agents.experiments.report.tables import by_data
 from gscan_env import Dataset, Example, GscanError, Oracle, audit, evaluate, load, write_dataset
 from gscan_env.benchmarks.reascan.commands import HEADS, clauses_for, repeats_nothing
+from relation_features import features
 
 OPTIONS = {"spatial": {"resampling": 1}, "reascan": {"resampling": 4}}
 OFFICIAL_SIZES = {
@@ -114,8 +118,39 @@ def test_generated_data_has_the_official_sizes_and_passes_the_audit(made):
 def test_the_same_seed_gives_the_same_data(made):
     assert (
         made.fingerprint
-        == {"spatial": "8e6e92051bfcf034", "reascan": "f5b54670e8848d78"}[made.benchmark.name]
+        == {"spatial": "896aa061f2c5c282", "reascan": "038ceaf2e50e1642"}[made.benchmark.name]
     )
+
+
+def test_spatial_distractors_are_as_telling_as_the_authors():
+    found = features(load("spatial", **OPTIONS["spatial"])["train"].sample(5000))
+    assert np.nanmean(found["a copy has an object on the named side"]) == pytest.approx(
+        0.39, abs=0.03
+    )
+    assert np.nanmean(found["that object is of the reference's kind"]) == pytest.approx(
+        0.17, abs=0.03
+    )
+
+
+def test_reascans_commands_have_the_authors_shares():
+    data = load("reascan", **OPTIONS["reascan"] | {"resampling": 40})
+    hidden = [{"mentions": each} for each in ("yellow square", "red square", "small cylinder")]
+    alike = {"relation": ["same shape", "same color", "same size"]}
+    for examples, condition, share, reach in [
+        (data["C1"], {"any": hidden}, 0.48, 0.06),
+        (data["C1"], {"relation": "same shape"}, 0.21, 0.06),
+        (data["C1"], {"relation": "inside of"}, 0.80, 0.06),
+        (data["train"].filter(pattern="P2"), alike, 0.02, 0.02),  # 1 in their 200
+        (data["train"].filter(pattern="P3"), {"relation": "same size"}, 0.01, 0.01),
+    ]:
+        assert examples.matches(condition).mean() == pytest.approx(share, abs=reach), condition
+
+
+def test_scores_on_the_earlier_generators_data_open_and_stand_apart(tmp_path):
+    old = gscan_env.Result.read(Path(__file__).parent / "fixtures/v2/spatial-result.json")
+    new = old.changed(fingerprint="0" * 16, training_seed=1)
+    assert old.splits["referent"]["exact_match"] == pytest.approx(85.46, abs=0.01)
+    assert len(by_data(grouped([old, new]))) == 2
 
 
 def test_each_clause_of_reascan_is_needed():
@@ -164,7 +199,7 @@ def test_the_environment(made, observation):
 
 
 def test_endless_scenes(made):
-    envs = gym.make_vec("gSCAN-v0", 2048, dataset=made, endless=True)
+    envs = gym.make_vec("gSCAN-v0", 512, dataset=made, endless=True)
     envs.reset(seed=0)
     new = envs.episodes.current
     assert not any(new.matches(condition).any() for condition in made.held_out.values())

@@ -4,6 +4,7 @@ import torch
 
 import gscan_env
 from gscan_agents import open_run, train
+from gscan_agents.layers import BEGIN
 from gscan_agents.lookup.kinds import find_kind
 from gscan_agents.zoo.seq2seq import routing
 from gscan_agents.zoo.seq2seq.captions import CaptionEncoder, read_vectors
@@ -36,7 +37,9 @@ def test_attention_starts_on_the_objects_of_a_large_grid(name, recipe, least, mo
     model, batch = model_for(data, recipe).eval(), data["dev"][:32]
     with torch.no_grad():
         context, _ = model.encode(batch.tokens, batch.grids)
-        weights = next(model.decoder.steps(context)).world_weights.numpy()
+        weights = (
+            model.decoder.read(context, torch.full((32, 1), BEGIN)).world_weights[:, 0].numpy()
+        )
     on_objects = weights[batch.cells.reshape(weights.shape) > 0].sum() / len(batch)
     assert least < on_objects < most
 

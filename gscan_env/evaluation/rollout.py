@@ -63,17 +63,19 @@ class Rollouts:
         def at(each: Any, step: int) -> Any:
             return None if each is None or not len(each) else each[min(step, len(each) - 1)]
 
+        # A model may be shown one of the command's words as several tokens.
+        places = [n for n, word in enumerate(example.command) for _ in self._tokens_of(word)]
+        words = np.eye(len(example.command))[places]
         pointed, frames = at(list(seen.reading.values()), len(seen.reading)), []
         for step in range(len(actions) + 1):
             cells = pointed if seen.grid_attention is None else at(seen.grid_attention, step)
             told = at(seen.step_notes, max(step - 1, 0)) or {}
             notes = {**seen.notes, **(told if step else dict.fromkeys(told, ""))}
-            shown = title, cells, at(seen.word_attention, step), notes, seen.marked
+            heeded = at(seen.word_attention, step)
+            heeded = None if heeded is None else heeded[: len(words)] @ words[: len(heeded)]
+            shown = title, cells, heeded, notes, seen.marked
             ended = outcome if step == len(actions) else None
             frames.append(Frame(example, actions[:step], ended, *shown))
-        # A model may be shown one of the command's words as several tokens.
-        places = [n for n, word in enumerate(example.command) for _ in self._tokens_of(word)]
-        words = np.eye(len(example.command))[places]
         reading = [(cells, words[token]) for token, cells in seen.reading.items()]
         return [replace(frames[0], grid_attention=c, word_attention=w) for c, w in reading] + frames
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gscan_env.display.palette import INK, PAINTS, PAPER, RULE, WIDTHS
+from gscan_env.display.palette import ATTENTION, INK, PAINTS, PAPER, RULE, WIDTHS
 from gscan_env.world.state import BOX, COLUMN_STEP, ROW_STEP, Object
 
 _ARROW = np.array([(0.46, 0), (-0.05, 0.28), (0.08, 0), (-0.05, -0.28)])
@@ -49,6 +49,14 @@ def draw_object(panel: Any, thing: Object, points: float) -> None:
             panel.add_patch(patches.FancyBboxPatch(corner, width, side, rounded, **style))
     if 0.5 * points >= _SMALLEST_TEXT:
         panel.text(x, y, thing.color[0], **letter)
+
+
+def draw_attention(panel: Any, weights: np.ndarray) -> None:
+    from matplotlib.patches import Rectangle
+
+    for row, column in np.argwhere(weights > 0.005):
+        look = {"fc": ATTENTION, "lw": 0, "alpha": min(0.8 * weights[row, column] ** 0.5, 1)}
+        panel.add_patch(Rectangle((column - 0.5, row - 0.5), 1, 1, zorder=1.2, **look))
 
 
 def draw_target(panel: Any, cell: Sequence[int]) -> None:

@@ -25,11 +25,15 @@ def _moment(panel: Any, frame: Frame, side: float) -> None:
     board.draw_floor(panel, example.grid_size)
     if example.target is not None:
         board.draw_target(panel, example.target)
+    if frame.grid_attention is not None:
+        board.draw_attention(panel, frame.grid_attention)
     boxes = [thing for thing in example.objects if thing.shape == BOX]
     for thing in (*boxes, *objects_in(frame.cells)):
         board.draw_object(panel, thing, 72 * side / example.grid_size)
     board.draw_agent(panel, frame.trail)
-    panel.set_xlabel(f"step {len(frame.actions)}", labelpad=2)
+    words = frame.word_attention
+    heeded = "" if words is None else f", “{example.command[words.argmax()]}”"
+    panel.set_xlabel(f"step {len(frame.actions)}{heeded}", labelpad=2)
 
 
 def _heading(frames: Sequence[Frame]) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -168,10 +169,15 @@ class _Greedy(_Decoder):
 class _Beam(_Decoder, Planner):
     def __init__(self, model: SequenceModel, max_steps: int, width: int) -> None:
         super().__init__(model, f"beam {width}")
-        self._options = max_steps, width, model.select_rows
+        self._search = partial(
+            beam_search,
+            model.decode_step,
+            max_steps=max_steps,
+            width=width,
+            select=model.select_rows,
+        )
 
     def plan(self, observation: Any) -> Ragged:
-        step, parts = self._model.decode_step, _parts(observation, _ROWS_AT_ONCE // 2)
+        parts = _parts(observation, _ROWS_AT_ONCE // 2)
         with self._scoring():
-            plans = [beam_search(step, *self._start(observation, p), *self._options) for p in parts]
-        return Ragged.concatenate(plans)
+            return Ragged.concatenate([self._search(*self._start(observation, p)) for p in parts])

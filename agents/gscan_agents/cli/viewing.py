@@ -1,12 +1,13 @@
 """`gscan demo`, `gscan watch` and `gscan play`."""
 
 import itertools
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
+import numpy as np
 from typer import Argument, Option
 
 from gscan_agents.experiments.named import NamedAgent
@@ -14,13 +15,16 @@ from gscan_agents.experiments.outputs import check_outputs, picture_output
 from gscan_agents.experiments.scoring import Evaluation, shown_split
 from gscan_agents.terminal import options
 from gscan_agents.terminal.printing import print_with_notes, printable
-from gscan_env import Dataset, Examples, GscanEnv, roll_out, save_figure
+from gscan_env import Dataset, Examples, GscanEnv, Policy, Rollouts, roll_out, save_figure
 from gscan_env.display.frame import Frame
 from gscan_env.display.screen import RENDER_FPS
-from gscan_env.evaluation.rollout import demonstrations, insight_into
+from gscan_env.evaluation.failures import FAILURE_KINDS, failure_kinds
+from gscan_env.evaluation.rollout import BATCH_SIZE, demonstrations, insight_into
 from gscan_env.figures.strip import MOMENTS, strip_of
-from gscan_env.support.errors import GscanError, warn_of_idle, whole_number
+from gscan_env.support.errors import GscanError, unknown, warn_of_idle, whole_number
 from gscan_env.support.extras import has_extra
+from gscan_env.support.progress import progress_bar
+from gscan_env.support.tables import TextTable, noted
 
 if TYPE_CHECKING:
     from gscan_env.display.viewer import Panels
@@ -31,7 +35,9 @@ Save = Annotated[
     Option(help="In place of a window: a .gif film, or a strip of moments as .png, .svg or .pdf."),
 ]
 Episode = Callable[[int], "Panels"]
-_DEMO_AGENT, _DEMO_GIF = "seq2seq", "gscan-demo"
+_DEMO_AGENTS, _DEMO_GIF = ("composer", "seq2seq"), "gscan-demo"
+_DEMO_EPISODES, _DEMO_LENGTH = 3, 12
+_MOST_EPISODES = 100
 
 
 def _examples(dataset: Dataset, split: str | None, index: int) -> Examples:
@@ -44,40 +50,50 @@ def _is_strip(save: Path | None) -> bool:
     return save is not None and save.suffix.lower() != ".gif"
 
 
-@contextmanager
-def _episodes(
+def _panels(
     agents: Sequence[NamedAgent],
-    dataset: Dataset,
-    examples: Examples,
-    first: int,
+    policies: Sequence[Policy],
+    one: Examples,
     save: Path | None,
     attention: bool = False,
-) -> Iterator[Episode]:
-    """The panels of the example at an offset from `first`. A lone agent gets the expert's too."""
-
-    def episode(offset: int) -> "Panels":
-        index = (first + offset) % len(examples)
-        one, panels, attends = examples[index : index + 1], [], False
-        for agent, policy in zip(agents, policies, strict=True):
-            rollouts = roll_out(policy, one, observation=agent.observation)
-            insight = insight_into(policy, one, agent.observation)
-            attends |= bool(insight and (insight.has_attention or insight.reading))
-            if insight and not attention:
-                insight.grid_attention = insight.word_attention = None
-            title = agent.title if _is_strip(save) else f"{agent.title}   ({examples.name} {index})"
-            panels.append(rollouts.frames(0, title, insight))
-        if attention and not attends:
-            raise GscanError(f"{agents[0].title} has no attention to show; leave --attention out")
-        return panels if agents[1:] else [*panels, demonstrations(one).frames(0, "expert")]
-
-    with ExitStack() as stack:
-        policies = [stack.enter_context(agent.policy(dataset)) for agent in agents]
-        yield episode
+) -> "Panels":
+    """Each agent's frames on one example. A lone agent gets the expert's too."""
+    panels, attends = [], False
+    for agent, policy in zip(agents, policies, strict=True):
+        rollouts = roll_out(policy, one, observation=agent.observation)
+        insight = insight_into(policy, one, agent.observation)
+        attends |= bool(insight and (insight.has_attention or insight.reading))
+        if insight and not attention:
+            insight.grid_attention = insight.word_attention = None
+        place = "" if _is_strip(save) else f"   ({one.name} {one.indices[0]})"
+        panels.append(rollouts.frames(0, agent.title + place, insight))
+    if attention and not attends:
+        raise GscanError(f"{agents[0].title} has no attention to show; leave --attention out")
+    panels += [] if agents[1:] else [demonstrations(one).frames(0, "expert")]
+    # All wait while one reads the command, so that they act in step.
+    reading = [len(frames) - len(frames[-1].actions) for frames in panels]
+    return [f[:1] * (max(reading) - n) + f for f, n in zip(panels, reading, strict=True)]
 
 
-def _report(frame: Frame) -> None:
-    verdict = frame.outcome and frame.outcome.value.lower()
-    print(printable(f"{frame.example.mission}: {verdict}"), flush=True)
+def _failing(agent: NamedAgent, policy: Policy, examples: Examples, kinds: list[str]) -> Examples:
+    """The first examples that an agent gets wrong in one of these ways."""
+    wanted, found = [FAILURE_KINDS.index(kind) for kind in kinds or FAILURE_KINDS], []
+    with progress_bar("looking for failures", len(examples)) as advance:
+        for first in range(0, len(examples), BATCH_SIZE):
+            part = examples[first : first + BATCH_SIZE]
+            rollouts = roll_out(policy, part, observation=agent.observation, advance=advance)
+            found += list(first + np.flatnonzero(np.isin(failure_kinds(rollouts), wanted)))
+            if len(found) >= _MOST_EPISODES:
+                break
+    if not found:
+        which = f" of the kind {' or '.join(kinds)}" * bool(kinds)
+        raise GscanError(f"{agent.title} has no failure{which} on {examples.name}; try another")
+    return examples[np.array(found)]
+
+
+def _report(*frames: Frame) -> None:
+    verdicts = " | ".join(frame.outcome.value.lower() for frame in frames if frame.outcome)
+    print(printable(f"{frames[0].example.mission}: {verdicts}"), flush=True)
 
 
 def _show(
@@ -92,7 +108,7 @@ def _show(
         else:
             viewer.save_gif(episodes, save, fps)
         for panels in episodes:
-            _report(panels[0][-1])
+            _report(*(frames[-1] for frames in panels if frames[-1].title != "expert"))
         print(f"Saved {save}")
     elif window.has_display():
         print(f"Keys: {viewer.WATCH_KEYS}", flush=True)
@@ -121,7 +137,14 @@ def watch(
     split: options.Split = None,
     index: Index = 0,
     save: Save = None,
-    episodes: Annotated[int, Option(min=1, max=100, help="How many the GIF holds.")] = 1,
+    episodes: Annotated[int, Option(min=1, max=_MOST_EPISODES, help="How many the GIF holds.")] = 1,
+    failures: Annotated[
+        bool,
+        Option(
+            "--failures",
+            help='Only what the first agent gets wrong; add a kind, as in "wrong route".',
+        ),
+    ] = False,
     moments: Annotated[int, Option(min=1, max=8, help="How many a strip shows.")] = MOMENTS,
     attention: Annotated[
         bool, Option("--attention", help="Overlay the model's attention.")
@@ -141,23 +164,32 @@ def watch(
     By default the data is the first trained agent's, and the split its first test split.
     """
     given = NamedAgent(agent, code, options.pairs(setting, "--set"), observation, device, beam=beam)
-    agents = _each_with_its_options([agent, *(others or ())], given)
+    kinds = [name for name in others or () if failures and name.startswith(("wrong ", "never "))]
+    for kind in set(kinds) - set(FAILURE_KINDS):
+        raise GscanError(unknown("kind of failure", kind, FAILURE_KINDS))
+    agents = _each_with_its_options([agent, *(n for n in others or () if n not in kinds)], given)
     spec = next((a for a in agents if a.run), given).data_spec(data, [split] if split else [])
     inputs = [*(file for each in agents for file in each.files), *options.data_files(data, spec)]
     check_outputs([picture_output(save, film=True)], inputs, force)
     for each in agents:
         each.warn_of_idle_options(samples=False)
-    if _is_strip(save):
-        given_for_films = {"--attention": attention, "--fps": fps != RENDER_FPS}
-        warn_of_idle("it is not for a strip", given_for_films)
+    warn_of_idle("it is not for a strip", {"--fps": fps != RENDER_FPS and _is_strip(save)})
     warn_of_idle("it is for a strip", {"--moments": moments != MOMENTS and not _is_strip(save)})
     warn_of_idle("it is for a GIF", {"--episodes": episodes > 1 and (not save or _is_strip(save))})
     dataset = spec.load()
     examples = _examples(dataset, split, index)
-    with _episodes(
-        agents, dataset, examples, index, save, attention and not _is_strip(save)
-    ) as episode:
-        _show(episode, save, episodes, fps, moments)
+    shown = examples[np.roll(np.arange(len(examples)), -index)]
+    with ExitStack() as stack:
+        policies = [stack.enter_context(each.policy(dataset)) for each in agents]
+        if failures:
+            shown = _failing(agents[0], policies[0], shown, kinds)
+
+        def episode(offset: int) -> "Panels":
+            return _panels(
+                agents, policies, shown[np.array([offset % len(shown)])], save, attention
+            )
+
+        _show(episode, save, min(episodes, len(shown)), fps, moments)
 
 
 @options.with_data_options
@@ -173,36 +205,59 @@ def play(split: options.Split = None, index: Index = 0, *, data: dict[str, Any])
     viewer.play(GscanEnv(dataset=examples), index, _report)
 
 
+def _telling(ours: Mapping[str, Rollouts], theirs: Mapping[str, Rollouts]) -> list[Examples]:
+    """From each split where `theirs` trails most, a short example that only `ours` gets right."""
+    wins = {name: ours[name].exact_match & ~theirs[name].exact_match for name in ours}
+    shown = []
+    for name in sorted(wins, key=lambda name: -wins[name].mean())[:_DEMO_EPISODES]:
+        examples = ours[name].examples
+        order = np.lexsort((abs(examples.lengths - _DEMO_LENGTH), ~wins[name]))
+        shown.append(examples[order[:1]])
+    return shown
+
+
 def demo(
     agent: Annotated[
-        str | None, Argument(help=f"By default {_DEMO_AGENT}, or without torch the oracle.")
+        str | None,
+        Argument(help="By default composer beside the baseline, or without torch the oracle."),
     ] = None,
     limit: Annotated[int, Option(min=1, help="Examples from each split.")] = 500,
     save: Save = None,
     force: options.Force = False,
 ) -> None:
-    """Score an agent on a sample of every split, and show it at work."""
+    """Score agents on a sample of every split, and show them at work."""
     from gscan_env.display.window import has_display
 
-    named = NamedAgent(agent or (_DEMO_AGENT if has_extra("agents") else "oracle"))
-    check_outputs([picture_output(save, film=True)], named.files, force)
+    names = [agent] if agent else _DEMO_AGENTS if has_extra("agents") else ["oracle"]
+    agents = [NamedAgent(name) for name in names]
+    check_outputs([picture_output(save, film=True)], agents[0].files, force)
     if agent is None and not has_extra("agents"):
         print("Trained agents need the 'agents' extra: pip install '.[agents]'")
     print(
-        f"Scoring {named.name} on up to {limit:,} examples of each split. The first run compiles "
-        "the rules and generates the data.\n",
+        f"Scoring {' and '.join(names)} on up to {limit:,} examples of each split. The first run "
+        "compiles the rules and generates the data.\n",
         flush=True,
     )
-    dataset, run = named.data_spec({}).load(), named.run
-    result = Evaluation(named, dataset, limit=limit).run(progress=True)[0]
-    if result.data["dataset"] == "compositional" and (run is None or run.config.any_grid_size):
-        longer = Evaluation(named, named.data_spec({}, ["I"]).load(), ["I"], limit)
-        result.splits |= longer.run(progress=True)[0].splits
-    print_with_notes(replace(result.table(), title=""))
-    if run and run.task.grid_size == 6 and "length" in result["splits"]:
-        print("Split I is on a 12x12 grid, and this model was trained on 6x6.")
+    dataset = agents[0].data_spec({}).load()
+    scored = [Evaluation(each, dataset, limit=limit).run(progress=True) for each in agents]
+    results, remarks = [result for result, _ in scored], ["Exact match, in percent."]
+    for each, result in zip(agents, results, strict=True):
+        run = each.run
+        if result.data["dataset"] == "compositional" and (not run or run.config.any_grid_size):
+            longer = Evaluation(each, each.data_spec({}, ["I"]).load(), ["I"], limit)
+            result.splits |= longer.run(progress=True)[0].splits
+            remarks += [f"I is on a 12x12 grid, and {each.title} was trained on 6x6."] * bool(run)
+    rows = [
+        [dataset.benchmark.title_of(split, dataset.held_out)]
+        + [noted(f"{r.splits[split]['exact_match']:.2f}", r.remarks(split)) for r in results]
+        for split in results[0].splits
+    ]
+    header = [noted(each.title, r.notes) for each, r in zip(agents, results, strict=True)]
+    print_with_notes(TextTable("", ["split", *header], rows, [" ".join(remarks)]))
+    if agents[1:]:
+        print(f"{names[0]} beside {names[1]}, on commands that {names[1]} gets wrong:")
     if save is None and not has_display():
-        names = (Path(f"{_DEMO_GIF}{f'-{n}' * (n > 1)}.gif") for n in itertools.count(1))
-        save = next(name for name in names if not name.exists())
-    with _episodes([named], dataset, _examples(dataset, None, 0), 0, save) as episode:
-        _show(episode, save, 3)
+        paths = (Path(f"{_DEMO_GIF}{f'-{n}' * (n > 1)}.gif") for n in itertools.count(1))
+        save = next(path for path in paths if not path.exists())
+    shown, policies = _telling(scored[0][1], scored[-1][1]), [a.open(dataset) for a in agents]
+    _show(lambda n: _panels(agents, policies, shown[n % len(shown)], save), save, len(shown))

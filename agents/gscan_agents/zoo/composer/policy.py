@@ -72,7 +72,8 @@ class ComposerPolicy:
         things = senses.things_in(grids)
         beliefs = torch.cat(self._network.pointer.beliefs(tokens, things)).softmax(1).cpu().numpy()
         reading = np.zeros((len(beliefs), *grids.shape[1:3]))
-        np.add.at(reading, (slice(None), *things.cells[0].T), beliefs)
+        for (row, column), belief in zip(things.cells[0], beliefs.T, strict=True):
+            reading[:, row, column] += belief
         row, column = things.cells[0, beliefs[-1].argmax()] + 1
         steps = [
             {

@@ -41,7 +41,7 @@ def study(
             np.array([arrival.heading] * 2),
             np.array([Action.PUSH, Action.PULL]),
         )
-        rooms = dict(zip((Action.PUSH, Action.PULL), room.tolist(), strict=True))
+        rooms: dict[int, int] = dict(zip((Action.PUSH, Action.PULL), room.tolist(), strict=True))
         cases.append(
             Case(
                 commands[which[i]],

@@ -55,8 +55,9 @@ class CaptionEncoder(nn.Module):
 
     def __init__(self, task: Task, level: str) -> None:
         super().__init__()
-        self.captions: Any = observer("captions", task, parts={}, level=level)
-        self.embedding = nn.Embedding(len(self.captions.vocabulary), VECTOR_SIZE)
+        captions: Any = observer("captions", task, parts={}, level=level)
+        self.captions: Any = captions
+        self.embedding = nn.Embedding(len(captions.vocabulary), VECTOR_SIZE)
 
     def fix_vectors(self, path: str) -> None:
         used, weight = self.captions.words_used, self.embedding.weight.requires_grad_(False)

@@ -107,10 +107,8 @@ class Seq2Seq(Model):
         if not plain and cells is None and fused.applies(context):
             loss = fused.loss(self.decoder, context, inputs, targets)
         else:
-            steps, entropy = (
-                self.decoder.read(context, self.tensor(inputs)),
-                nn.functional.cross_entropy,
-            )
+            steps = self.decoder.read(context, self.tensor(inputs))
+            entropy = nn.functional.cross_entropy
             loss = entropy(steps.logits.mT, self.tensor(targets), ignore_index=PADDING)
             if cells is not None:
                 found = entropy(steps.world_weights.sum(1), self.tensor(cells))

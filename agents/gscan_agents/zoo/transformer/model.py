@@ -135,7 +135,7 @@ class Transformer(SequenceModel):
             seen.append(keys)
         return self.to_actions(x), (memories, mask, seen)
 
-    def decode_step(self, state: Any, action: Tensor) -> tuple[Tensor, Any]:
+    def decode_step(self, state: Any, action: Tensor, grid: Any = None) -> tuple[Tensor, Any]:
         logits, state = self._continue(state, action[:, None])
         return logits[:, 0], state
 
