@@ -14,6 +14,7 @@ from gscan_env.data.dataset import Dataset
 from gscan_env.data.example import Example
 from gscan_env.data.formats.writer import write_dataset
 from gscan_env.data.selection import Examples
+from gscan_env.data.support import Support
 from gscan_env.envs.export import demonstration_arrays, export_arrays, export_minari
 from gscan_env.envs.single import GscanEnv
 from gscan_env.envs.task import Task
@@ -63,6 +64,7 @@ __all__ = [
     "Result",
     "Rollouts",
     "Section",
+    "Support",
     "TableSection",
     "Task",
     "TextSection",

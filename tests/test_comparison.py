@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from gscan_agents import compare
 from gscan_agents.experiments.comparison import intervals
@@ -41,9 +42,8 @@ def test_seeds_are_the_unit(data, here):
         compare("runs", "runs/b")
 
 
-@pytest.mark.parametrize(("seeds", "spread"), [(1, 0), (3, 0), (3, 1), (5, 1)])
-def test_intervals_cover(seeds, spread, monkeypatch):
-    monkeypatch.setattr(intervals, "_RESAMPLES", 200)
+@pytest.mark.parametrize(("seeds", "spread"), [(1, 0), (2, 1), (3, 0), (3, 1)])
+def test_intervals_cover(seeds, spread):
     rng, covered = np.random.default_rng(0), []
 
     def chances(count, examples):
@@ -78,3 +78,23 @@ def test_the_command_plays_an_example_on_which_they_differ(gscan, here):
     command = shlex.split(out[out.index("gscan watch") :].splitlines()[0], comments=True)
     assert ": exact match" in gscan(*command[1:], "--save", "a.svg")
     assert "seq2seq: exact match" not in Path("a.svg").read_text("utf-8")
+
+
+def test_welchs_test_is_scipys():
+    a, b = np.array([0.80, 0.86, 0.83]), np.array([0.70, 0.78, 0.75, 0.66])
+    ours, theirs = intervals.of_scores(a, b, 500), stats.ttest_ind(a, b, equal_var=False)
+    assert ours.p == pytest.approx(theirs.pvalue)
+    assert (ours.low / 100, ours.high / 100) == pytest.approx(theirs.confidence_interval())
+
+
+def test_an_interval_leaves_out_0_just_where_p_is_small():
+    rng = np.random.default_rng(0)
+    found = [intervals.paired(a, b, n) for a in range(16) for b in range(5) for n in (20, 2000)]
+    found += [intervals.unpaired(a, b, 30) for a in range(14) for b in (0, 3)]
+    for seeds in rng.integers(1, 4, (60, 2)):
+        a, b = (
+            rng.random((n, 60)) < rng.normal(p, 0.05, (n, 1))
+            for n, p in zip(seeds, (0.7, 0.45), strict=True)
+        )
+        found += [intervals.of_outcomes(a, b), intervals.of_scores(a.mean(1), b.mean(1), 60)]
+    assert [each for each in found if (each.low > 0 or each.high < 0) != (each.p < 0.05)] == []

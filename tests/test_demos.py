@@ -15,6 +15,8 @@ DEMOS = Path(__file__).parent.parent / "demos"
 RUNS = {
     "behaviour_cloning": (["5"], "exact match on a sample of A"),
     "corner_walking": ([".", "12"], "walks into a wall"),
+    "meta_learning": (["2"], "With 0 solved examples"),
+    "study": (["out", "1"], "page.tex"),
     "own_agent": ([], "red_squares"),
     "own_loop": (["3"], "exact match on a sample of A"),
     "own_split": (["out", "30"], "tugs holds out: the verb is pull"),

@@ -6,9 +6,10 @@ import pytest
 
 from gscan_env import Action, Dataset, Example, GscanError
 from gscan_env.benchmarks.gscan.grammar import GRAMMAR, all_commands
-from gscan_env.data.builder import TableBuilder
+from gscan_env.data.builder import SceneBuilder
 from gscan_env.data.example import layers_of
 from gscan_env.data.formats.records import parse_record
+from gscan_env.data.storage import Table
 from gscan_env.language.commands import Language
 from gscan_env.language.vocabulary import ADVERBS, ENGLISH
 from gscan_env.world.rules import replay
@@ -111,9 +112,9 @@ def test_the_authors_demonstrations(reference):
         records = [json.loads(line) for line in file]
     assert len(records) == 3000
     for record in records:
-        builder = TableBuilder()
+        builder = SceneBuilder()
         builder.add(parse_record(record)._replace(target=None, actions=None))
-        example = builder.finish(Language(), str).example(0)
+        example = Table.build(*builder.finish(Language(), str)).example(0)
         assert ",".join(action.text for action in example.actions) == record["target_commands"]
         poses = [
             list(pose) for _, pose in replay(layers_of(example)[0], example.agent, example.actions)

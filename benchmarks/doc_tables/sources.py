@@ -15,7 +15,8 @@ from gscan_env.data.benchmark import benchmark_named
 RESULTS = Path(__file__).resolve().parent.parent / "results"
 PUBLISHED = benchmark_named().published
 LETTERS = {split.name: split.letter for split in benchmark_named().splits if split.letter}
-BASELINE, MOD_5, MOD_10, _, QIU, AUGMENTED = PUBLISHED
+BASELINE, MOD_5, MOD_10, _, QIU, *RUIS_AND_LAKE = PUBLISHED
+AUGMENTED = RUIS_AND_LAKE[-1]
 
 
 @cache

@@ -17,6 +17,7 @@ FAULTS = {
     "leaks": "held-out conditions that leak into train",
     "misplaced": "test or dev examples in a split whose condition they do not fit",
     "repeats": "test examples repeated in train",
+    "wrong_targets": "targets that do not fit their command",
     "wrong_answers": "answers that differ from the oracle's",
 }
 FINDINGS = FAULTS | {
@@ -62,7 +63,7 @@ def _misplaced(dataset: Dataset, name: str) -> np.ndarray:
 
 
 def audit(dataset: Dataset) -> dict[str, Any]:
-    """Look for leaks, misplaced or repeated examples and wrong answers, as `gscan stats` does.
+    """Look for leaks, misplaced or repeated examples, and wrong targets and answers.
 
     The entry `passed` sums up. Each other is a kind of finding, with a count and the first indices
     for each split.
@@ -82,8 +83,9 @@ def audit(dataset: Dataset) -> dict[str, Any]:
             fits = commands.grammar.resolve(commands.outlines, examples.scenes).matches
             ambiguous = (fits > 1) & commands.understood[examples.command_ids]
             masks["wrong_answers"][name] = answers.hashes() != examples.actions.hashes()
-            masks["ambiguous"][name] = ambiguous
-            masks["unanswerable"][name] = ~able & ~ambiguous
+            masks["wrong_targets"][name] = misnamed = examples.misnamed()
+            masks["ambiguous"][name] = ambiguous & ~misnamed
+            masks["unanswerable"][name] = ~able & ~ambiguous & ~misnamed
             masks["misplaced"][name] = _misplaced(dataset, name)
     findings = {
         kind: {name: _finding(mask) for name, mask in by_split.items() if mask.any()}

@@ -9,8 +9,8 @@ import numpy as np
 from gscan_env.data.benchmark import RANDOM, TRAIN
 from gscan_env.data.conditions import SHOTS
 from gscan_env.data.dataset import Dataset
-from gscan_env.data.example import MAX_ACTIONS, command_words
 from gscan_env.data.holdouts import meeting
+from gscan_env.data.scene import MAX_ACTIONS, command_words
 from gscan_env.data.selection import Examples
 from gscan_env.data.storage import Table, check_size
 from gscan_env.language.adverbs.metagrammar import WRAPPING_TYPES

@@ -1,4 +1,4 @@
-"""Collects examples one at a time, from Python or from a file, into a `Table`."""
+"""Collects examples one at a time, from Python or from a file."""
 
 from array import array
 from collections.abc import Callable
@@ -7,8 +7,7 @@ import numpy as np
 
 from gscan_env import oracle
 from gscan_env.data.benchmark import Benchmark, recognize
-from gscan_env.data.example import MOST_REFERENCES, Scene
-from gscan_env.data.storage import Table
+from gscan_env.data.scene import MOST_REFERENCES, Scene
 from gscan_env.language.command_list import CommandList
 from gscan_env.language.commands import Language, Words
 from gscan_env.support.errors import GscanError
@@ -19,7 +18,7 @@ Locate = Callable[[int], str]
 """Names a row for an error message."""
 
 
-class TableBuilder:
+class SceneBuilder:
     """The oracle fills in the targets and actions that scenes leave out."""
 
     def __init__(self) -> None:
@@ -97,13 +96,13 @@ class TableBuilder:
             problem = f"is ambiguous: {fits[i]} objects fit" if fits[i] else "fits no object"
             raise GscanError(
                 f"{locate(rows[i])}: {text!r} {problem}. "
-                "Change the scene or the command, or give the target"
+                f"Change the scene or the command{', or give the target' * bool(fits[i])}"
             )
 
     def finish(
         self, language: Language, locate: Locate, benchmark: Benchmark | None = None
-    ) -> Table:
-        """Without a `benchmark`, it is told from the examples."""
+    ) -> tuple[Benchmark, CommandList, Scenes, Ragged]:
+        """The arguments of `Table.build`. Without a `benchmark`, it is told from the examples."""
         if self.grid_size is None:
             raise GscanError("there are no examples")
         answered = not (self._no_target or self._no_actions)
@@ -118,4 +117,4 @@ class TableBuilder:
         actions = Ragged(np.frombuffer(self._actions, np.uint8), np.asarray(self._starts))
         if len(rows := np.asarray(self._no_actions)):
             actions = actions.replace(rows, oracle.demonstrate(commands, scenes.take(rows)))
-        return Table.build(benchmark, commands, scenes, actions)
+        return benchmark, commands, scenes, actions

@@ -2,6 +2,7 @@
 
 import copy
 import hashlib
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from gscan_env.data.benchmark import DEV, TRAIN, Benchmark, Condition, benchmark_named
-from gscan_env.data.builder import TableBuilder
+from gscan_env.data.builder import SceneBuilder
 from gscan_env.data.conditions import SHOTS
 from gscan_env.data.example import Example, scene_of
 from gscan_env.data.selection import Choice, Examples
@@ -18,6 +19,7 @@ from gscan_env.language.commands import Language
 from gscan_env.language.vocabulary import Vocabulary
 from gscan_env.support.errors import GscanError, brief, unknown, whole_number
 from gscan_env.support.rng import Stream
+from gscan_env.world.ragged import among
 
 EXAM_PREFIX = "exam_"
 """An exam names each split by this and the letter of the authors' split of the same kind."""
@@ -42,8 +44,11 @@ class Dataset(Mapping[str, Examples]):
         rows: Mapping[str, np.ndarray],
         source: Mapping[str, Any] | None = None,
         held_out: Mapping[str, Condition] | None = None,
+        original: str | None = None,
     ) -> None:
         self.table = table
+        self.original = original
+        """Where only train was changed: the fingerprint from before, which its results go by."""
         self.source = dict(source or {"dataset": OWN_EXAMPLES})
         """The arguments with which `load` gives this data set."""
         self.reopen: Callable[[str], Dataset] | None = None
@@ -54,10 +59,13 @@ class Dataset(Mapping[str, Examples]):
 
     @classmethod
     def from_examples(
-        cls, splits: Mapping[str, Sequence[Example]], language: Language | None = None
+        cls,
+        splits: Mapping[str, Sequence[Example]],
+        language: Language | None = None,
+        benchmark: Benchmark | None = None,
     ) -> "Dataset":
         """A data set of own scenes. The oracle fills in missing targets and actions."""
-        builder, places = TableBuilder(), []
+        builder, places = SceneBuilder(), []
         rows = {}
         for name, examples in splits.items():
             rows[name] = len(builder) + np.arange(len(examples))
@@ -66,13 +74,14 @@ class Dataset(Mapping[str, Examples]):
                 if not isinstance(example, Example):
                     raise GscanError(f"{places[-1]} is not an Example but {brief(example)}")
                 builder.add(scene_of(example))
-        table = builder.finish(language or Language(), places.__getitem__)
+                language, benchmark = language or example._language, benchmark or example._benchmark
+        table = Table.build(*builder.finish(language or Language(), places.__getitem__, benchmark))
         return cls(table, {table.benchmark.split_name(name): rows[name] for name in rows})
 
     def __reduce__(self) -> tuple[Any, ...]:
         if self.reopen is not None:
             return self.reopen, (self.fingerprint,)
-        return Dataset, (self.table, self.rows, self.source, self._held_out)
+        return Dataset, (self.table, self.rows, self.source, self._held_out, self.original)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Dataset":
         return self
@@ -206,6 +215,44 @@ class Dataset(Mapping[str, Examples]):
         rows = {name: examples.sample(count, seed).rows for name, examples in self.items()}
         return Dataset(self.table, rows, self.source, self.held_out)
 
+    def _with_train(self, table: Table, rows: np.ndarray) -> "Dataset":
+        original = self.original or self.fingerprint
+        return Dataset(table, self.rows | {TRAIN: rows}, self.source, self.held_out, original)
+
+    def with_fraction(self, fraction: float, seed: int = 0) -> "Dataset":
+        """With a seeded part of train, which lies inside every larger part. The few shots stay."""
+        train = self.nonempty(TRAIN)
+        kept = Stream(seed, "fraction").permutation(len(train)) < max(fraction * len(train), 1)
+        for condition in self.held_out.values():
+            kept |= train.matches(condition) if condition.get(SHOTS) else False
+        return self._with_train(self.table, train.rows[kept])
+
+    def with_train(self, examples: Sequence[Example]) -> "Dataset":
+        """A new data set with these added to train.
+
+        Any that meet a hold-out, or repeat a question of dev or of a test split, are left out, and
+        a warning counts them.
+        """
+        if not len(examples):
+            return self
+        if not isinstance(examples, Examples):
+            examples = Dataset.from_examples({TRAIN: examples}, self.language, self.benchmark)[
+                TRAIN
+            ]
+        table = self.table.joined(examples.table.take(examples.rows))
+        added = Examples(table, np.arange(len(self.table), len(table)))
+        hidden = np.any([added.matches(c) for c in self.held_out.values()], 0)
+        asked = [each.question_keys() for name, each in self.items() if name != TRAIN]
+        repeated = among(added.question_keys(), np.concatenate([np.zeros(0, np.uint64), *asked]))
+        if (out := hidden | repeated).any():
+            warnings.warn(
+                f"with_train left out {out.sum():,} of the {len(added):,} examples: "
+                f"{hidden.sum():,} meet a hold-out, and {out.sum() - hidden.sum():,} more repeat "
+                "a question of dev or of a test split",
+                stacklevel=2,
+            )
+        return self._with_train(table, np.r_[self.rows.get(TRAIN, _NO_ROWS), added.rows[~out]])
+
     def with_shots(self, name: str, count: int, seed: int) -> "Dataset":
         """Move examples between a split and train until train has `count` that meet its condition.
 
@@ -239,3 +286,12 @@ class Dataset(Mapping[str, Examples]):
         if self.few_shot_split is None and not self.k:
             return self
         return self.with_shots(self.few_shot_split or _FEW_SHOT_SPLITS[0], k, seed)
+
+
+def as_examples(examples: Sequence[Example]) -> Examples:
+    """A plain list becomes a split of its own."""
+    if isinstance(examples, Examples):
+        return examples
+    if not isinstance(examples, Sequence) or isinstance(examples, str):
+        raise GscanError(f"expected a split or a list of examples, not {brief(examples)}")
+    return Dataset.from_examples({"examples": examples})["examples"]

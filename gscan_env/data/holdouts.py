@@ -116,10 +116,6 @@ def _why_empty(dataset: Dataset, name: str, own: HeldOut) -> str:
     return f"all that it matches is also held out by {', '.join(others)}. {way_out}"
 
 
-def _words_in(examples: Examples) -> set[str]:
-    return {word for i in np.unique(examples.command_ids) for word in examples.commands[i]}
-
-
 def finish_own(dataset: Dataset, own: HeldOut, seed: int) -> Dataset:
     """Refuse a user's hold-outs if they leave nothing to test or to train on; move their shots."""
     for name, condition in own.items():
@@ -139,9 +135,9 @@ def finish_own(dataset: Dataset, own: HeldOut, seed: int) -> Dataset:
 
 
 def warn_of_lost_words(dataset: Dataset, own: HeldOut) -> None:
-    known = _words_in(dataset[TRAIN]) if own else set()
+    known = dataset[TRAIN].words if own else set()
     for name in own:
-        if lost := sorted(_words_in(dataset[name]) - known):
+        if lost := sorted(dataset[name].words - known):
             warnings.warn(
                 f"the split {name} uses {', '.join(map(repr, lost))}, which train no longer has, "
                 "so no agent can know it. Narrow the condition, or give it shots",

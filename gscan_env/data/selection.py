@@ -1,6 +1,8 @@
 """`Examples`: a split, or any selection from one, as a sequence and as arrays."""
 
+import hashlib
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 import numpy as np
@@ -9,6 +11,7 @@ from gscan_env import oracle
 from gscan_env.data import conditions as conditions_module
 from gscan_env.data.example import Example
 from gscan_env.data.storage import Table, world_hashes
+from gscan_env.data.support import Support
 from gscan_env.language.command_list import CommandList
 from gscan_env.language.vocabulary import Vocabulary
 from gscan_env.support.errors import GscanError, brief, whole_number
@@ -156,6 +159,11 @@ class Examples(Sequence[Example]):
         return self._fact("command")
 
     @property
+    def words(self) -> set[str]:
+        """Those that their commands use."""
+        return {word for i in np.unique(self.command_ids) for word in self.commands[i]}
+
+    @property
     def poses(self) -> np.ndarray:
         """Each agent's first row, column and heading."""
         return self._fact("agent")
@@ -264,6 +272,20 @@ class Examples(Sequence[Example]):
         unsampled = self.choice if self.choice and self.choice.limit is None else None
         return self._chosen(drawn, unsampled and Choice(unsampled.filter, count, seed))
 
+    def support_for(self, examples: Sequence[Example], n: int, seed: int = 0) -> "list[Examples]":
+        """For each question, `n` others from these: first those that share its rarest words."""
+        asked = [self.commands.grammar.observed(example.command) for example in examples]
+        vocabulary = Vocabulary.including([*self.table.vocabulary.words, *chain(*asked)])
+        support, found = Support(self, n, seed, vocabulary), []
+        for words, example in zip(asked, examples, strict=True):
+            found.append(support(vocabulary.encode(words, len(words))[None], example.grid[None]))
+        return found
+
+    @property
+    def digest(self) -> str:
+        """Equal for the same examples in the same order."""
+        return hashlib.sha256(self.table.facts["digest"][self.rows].tobytes()).hexdigest()[:16]
+
     def equivalence_keys(self) -> np.ndarray:
         """Equal where command, actions and the target's cell are: gSCAN's duplicate test."""
         words = self.commands.digests[self.command_ids]
@@ -273,6 +295,13 @@ class Examples(Sequence[Example]):
         """Equal where command and scene are, whichever data set they come from."""
         worlds = world_hashes(self.cells, self.table.boxes[self.rows])
         return combine_hashes(self.commands.digests[self.command_ids], worlds, *self.poses.T)
+
+    def misnamed(self) -> np.ndarray:
+        """Where the target does not fit the command, as after an edit that kept the old one."""
+        commands, scenes = self.commands, self.scenes
+        targets, fits = commands.grammar.resolve(commands.outlines, scenes)
+        unfit = (fits == 0) | (targets != scenes.targets).any(1)
+        return unfit & commands.understood[scenes.command_ids]
 
     def oracle_answers(self) -> tuple[np.ndarray, Ragged]:
         """Where the oracle can answer from the command and the scene alone, and its answers.

@@ -66,6 +66,10 @@ def world_hashes(cells: np.ndarray, boxes: np.ndarray) -> np.ndarray:
     return combine_hashes(hashes, Ragged.from_rows(boxes).hashes()) if boxes.size else hashes
 
 
+def scene_hashes(cells: np.ndarray, boxes: np.ndarray, poses: np.ndarray) -> np.ndarray:
+    return combine_hashes(world_hashes(cells, boxes), *poses.T)
+
+
 @dataclass(eq=False)
 class Table:
     """One example a row. It is never changed once made; `Scenes` explains the arrays."""
@@ -125,6 +129,26 @@ class Table:
         facts["first_action"] = np.cumsum(facts["length"]) - facts["length"]
         generated = all(part.generated for part in parts)
         return cls(parts[-1].benchmark, parts[-1].commands, **arrays, generated=generated)
+
+    def joined(self, other: "Table") -> "Table":
+        """Its rows, and then those of any other table, whose new commands and adverbs it takes."""
+        if (other.benchmark, other.grid_size) != (self.benchmark, self.grid_size):
+            kinds = (f"{t.benchmark.title} on a grid of {t.grid_size}" for t in (other, self))
+            raise GscanError("examples of {} cannot join those of {}".format(*kinds))
+        numbers = {words: i for i, words in enumerate(self.commands)}
+        facts, words = other.facts.copy(), list(self.commands)
+        used, which = np.unique(facts["command"], return_inverse=True)
+        for new in (other.commands[i] for i in used if other.commands[i] not in numbers):
+            numbers[new] = len(words)
+            words.append(new)
+        facts["command"] = np.array([numbers[other.commands[i]] for i in used])[which]
+        adverbs = {**self.language.adverbs}
+        adverbs |= {k: v for k, v in other.language.adverbs.items() if k not in adverbs}
+        language = replace(self.language, adverbs=adverbs)
+        commands = CommandList(self.benchmark.grammar, language, words)
+        return Table.concatenate(
+            [self, replace(other, commands=commands, facts=facts, generated=False)]
+        )
 
     def take(self, rows: np.ndarray) -> "Table":
         facts, actions = self.facts.take(rows), self.actions.take(rows)
@@ -189,5 +213,6 @@ class Table:
             self.grid_size,
             fact["target"].tolist(),
             self.action_values[first : first + fact["length"]].tolist(),
-            self.benchmark.world,
+            self.benchmark,
+            self.language,
         )

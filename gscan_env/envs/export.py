@@ -15,7 +15,7 @@ from gscan_env.envs.task import Task
 from gscan_env.language.captions import caption, caption_level
 from gscan_env.support.errors import GscanError
 from gscan_env.support.extras import require_extra
-from gscan_env.support.files import PathLike, atomic_write
+from gscan_env.support.files import PathLike, atomic_write, check_ending
 from gscan_env.world.state import decode_boxes, decode_grids
 
 ARRAYS_VERSION = 2
@@ -95,6 +95,7 @@ def export_arrays(
 
     With them go the data's `fingerprint`, the `split`, and each episode's `index` in it.
     """
+    check_ending(path, ".npz")
     sample = demonstration_arrays(examples[:1], reward, captions, observation)
     lengths = examples.lengths + 1
     whole = {

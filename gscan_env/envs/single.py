@@ -7,10 +7,11 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from gscan_env.data.builder import TableBuilder
+from gscan_env.data.builder import SceneBuilder
 from gscan_env.data.example import Example, scene_of
 from gscan_env.data.formats.records import parse_record
 from gscan_env.data.selection import Examples
+from gscan_env.data.storage import Table
 from gscan_env.display.frame import Frame
 from gscan_env.display.screen import RENDER_FPS, RENDER_MODES, Screen
 from gscan_env.envs.episodes import EpisodeOverError, Episodes, bad_action
@@ -122,10 +123,12 @@ class GscanEnv(gym.Env[Any, Any]):
                 f"the example's grid size is {scene.grid_size}, and the environment's is {size}. "
                 "Make an environment for it with dataset=[example]"
             )
-        builder = TableBuilder()
+        builder = SceneBuilder()
         builder.add(scene)
         known = self.examples.table
-        table = builder.finish(known.language, lambda _: "the example", known.benchmark)
+        table = Table.build(
+            *builder.finish(known.language, lambda _: "the example", known.benchmark)
+        )
         task = self.task
         if not self._steps_fixed:
             task = replace(task, max_steps=max(task.max_steps, table.longest_answer + 1))

@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium import spaces
 
 from gscan_env.data.benchmark import DEFAULT_BENCHMARK, TRAIN, benchmark_named
-from gscan_env.data.dataset import Dataset
+from gscan_env.data.dataset import Dataset, as_examples
 from gscan_env.data.example import Example
 from gscan_env.data.selection import Examples
 from gscan_env.envs.kernels import HISTORY
@@ -36,9 +36,9 @@ class Task:
     benchmark: str = DEFAULT_BENCHMARK
 
     @classmethod
-    def of(cls, data: Dataset | Examples, max_steps: int | None = None) -> "Task":
-        """The task that a data set or a split poses."""
-        table = data.table
+    def of(cls, data: Dataset | Sequence[Example], max_steps: int | None = None) -> "Task":
+        """The task that a data set, a split or a list of examples poses."""
+        table = (data if isinstance(data, Dataset) else as_examples(data)).table
         if max_steps is None:
             max_steps = max(MAX_STEPS, table.longest_answer + 1)
         max_steps = whole_number("max_steps", max_steps, 1, MAX_STEPS_LIMIT)

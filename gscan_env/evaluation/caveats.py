@@ -9,11 +9,12 @@ import numpy as np
 
 from gscan_env.data.benchmark import DEV, TRAIN, Condition
 from gscan_env.data.conditions import SHOTS, in_words, spelled_alike
-from gscan_env.data.dataset import Dataset
+from gscan_env.data.dataset import Dataset, as_examples
+from gscan_env.data.example import Example
 from gscan_env.data.selection import Choice, Examples, part_caveat
 from gscan_env.loading.spec import DataSpec
 from gscan_env.records.training import Held, TrainingData
-from gscan_env.support.errors import GscanError, brief
+from gscan_env.support.errors import GscanError
 from gscan_env.world.ragged import among
 
 # Scenes are drawn at random, so in true data a few in a hundred thousand come out alike.
@@ -32,6 +33,8 @@ def _of_the_examples(examples: Examples, condition: Condition | None) -> Iterato
         wrong = examples.oracle_answers()[1].hashes() != examples.actions.hashes()
         if wrong.any():
             yield f"In {_share(wrong.sum(), total)}, the target actions are not the oracle's."
+        if (misnamed := examples.misnamed()).any():
+            yield f"In {_share(misnamed.sum(), total)}, the target does not fit the command."
     if condition and (unfit := ~examples.matches(condition)).any():
         yield (
             f"{_share(unfit.sum(), total)} do not meet this split's condition: "
@@ -59,11 +62,9 @@ class Learned:
         self.record, self._given, self._kept = record, dataset, questions
 
     @classmethod
-    def of(cls, data: Dataset | Examples) -> "Learned":
-        if isinstance(data, Examples):
-            data = Dataset(data.table, {TRAIN: data.rows})
+    def of(cls, data: Dataset | Sequence[Example]) -> "Learned":
         if not isinstance(data, Dataset):
-            raise GscanError(f"trained_on takes examples such as data['train'], not {brief(data)}")
+            data = Dataset((part := as_examples(data)).table, {TRAIN: part.rows})
         return cls(TrainingData.of(data), data)
 
     @cached_property

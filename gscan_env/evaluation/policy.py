@@ -71,6 +71,8 @@ class Origin(NamedTuple):
     seed: int | None = None
     about: Mapping[str, Any] = {}
     """Further fields of the record."""
+    shown: Sequence[Learned] = ()
+    """Where the solved examples come from that it is shown with a question."""
 
 
 class PolicyParts:

@@ -8,15 +8,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gscan_env.data.builder import TableBuilder
+from gscan_env.data.builder import SceneBuilder
 from gscan_env.data.conditions import SHOTS
 from gscan_env.data.dataset import Dataset
-from gscan_env.data.example import MAX_ACTIONS, command_words, number
 from gscan_env.data.formats.jsonstream import JsonStream
 from gscan_env.data.formats.lexicon import Glosses, language_of, stated_hold_outs
 from gscan_env.data.formats.records import parse_record
 from gscan_env.data.formats.sources import open_text
+from gscan_env.data.scene import MAX_ACTIONS, command_words, number
 from gscan_env.data.selection import Examples, part_caveat
+from gscan_env.data.storage import Table
 from gscan_env.evaluation.caveats import caveats
 from gscan_env.evaluation.policy import Origin, Replay
 from gscan_env.evaluation.results import Result
@@ -75,7 +76,7 @@ class _OwnScenes:
     """Records that bring their scenes and targets with them."""
 
     def __init__(self) -> None:
-        self._builder, self._glosses = TableBuilder(), Glosses()
+        self._builder, self._glosses = SceneBuilder(), Glosses()
         self._header: dict[str, Any] = {}
         self._rows: dict[str, list[int]] = {}
         self._answers: list[_Answer] = []
@@ -97,7 +98,7 @@ class _OwnScenes:
 
     def finish(self, path: PathLike) -> tuple[Dataset, dict[str, list[_Answer | None]]]:
         language = language_of(self._header, self._glosses)
-        table = self._builder.finish(language, lambda row: f"record {row}")
+        table = Table.build(*self._builder.finish(language, lambda row: f"record {row}"))
         rows: dict[str, list[int]] = {}
         for key, each in self._rows.items():
             rows.setdefault(table.benchmark.split_name(key), []).extend(each)

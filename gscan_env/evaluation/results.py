@@ -1,11 +1,10 @@
 """The result document: what `evaluate` returns and `--json` writes."""
 
 import base64
-import hashlib
 import os
 import platform
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -15,11 +14,13 @@ import numpy as np
 from pydantic import ConfigDict, NonNegativeInt, PositiveInt
 from typing_extensions import TypedDict
 
-from gscan_env.data.benchmark import Condition, benchmark_named
-from gscan_env.data.conditions import spelled_alike
+from gscan_env.data.benchmark import TRAIN, Condition, benchmark_named
+from gscan_env.data.conditions import clause_attributes, spelled_alike
 from gscan_env.data.dataset import Dataset
 from gscan_env.data.selection import Examples
+from gscan_env.evaluation.failures import FAILURE_KINDS
 from gscan_env.evaluation.sections import NoteSection, StoredSection
+from gscan_env.loading.spec import DataSpec
 from gscan_env.records import differences as names
 from gscan_env.records.differences import Fact, code_fact, data_fact, digest_of, file_name
 from gscan_env.records.stored import Document
@@ -32,6 +33,9 @@ RESULT_FORMAT = "gscan-env result"
 METRICS = ("exact_match", "token_accuracy", "goal_reached")
 NUMBERS = ("examples", *METRICS)
 UNCHECKED = "Not checked: the training data is unknown, so no leak could be found."
+BREAKDOWNS = ("verb", "adverb", "phrase", "direction", "distance", "length")
+"""A benchmark with clauses adds the relation and the pattern."""
+ATTRIBUTES = (*BREAKDOWNS, "target_color", "target_size", "target_shape")
 _COUNTS = {
     "odd_tokens": "Answers with a token that is no action, each counted as wrong",
     "unreadable": "Replies that could not be read, each counted as wrong",
@@ -48,14 +52,27 @@ def hardware() -> str:
     return f"{name}, {os.cpu_count()} cores, {platform.system()}"
 
 
-def examples_digest(examples: Examples) -> str:
-    """Equal for the same examples in the same order."""
-    return hashlib.sha256(examples.table.facts["digest"][examples.rows].tobytes()).hexdigest()[:16]
+def pack_outcomes(examples: Examples, **columns: np.ndarray) -> dict[str, str]:
+    packed = {k: base64.b64encode(zlib.compress(v.tobytes())).decode() for k, v in columns.items()}
+    return {"examples": examples.digest, **packed}
 
 
-def pack_outcomes(examples: Examples, exact_match: np.ndarray) -> dict[str, str]:
-    bits = zlib.compress(np.packbits(exact_match).tobytes())
-    return {"examples": examples_digest(examples), "exact_match": base64.b64encode(bits).decode()}
+def chosen_examples(
+    dataset: Dataset,
+    splits: Iterable[str] | str | None,
+    limit: int | None = None,
+    seed: int = 0,
+    filter: Mapping[str, Any] | None = None,
+) -> dict[str, Examples]:
+    """What gets scored of each split."""
+    names = [splits] if isinstance(splits, str) else list(splits or dataset.test_splits)
+    if not names:
+        filled = " or ".join(name for name in dataset if len(dataset[name]))
+        raise GscanError(
+            f"{dataset.source['dataset']} has no test examples; name a split: {filled}"
+        )
+    parts = (dataset.nonempty(name).filter(**(filter or {})) for name in names)
+    return {part.name: part.sample(limit, seed) for part in parts}
 
 
 class Scores(TypedDict):
@@ -75,6 +92,11 @@ class Scores(TypedDict):
     endings: dict[str, dict[str, Any]]
     paths: dict[str, list[str]]
     outcomes: dict[str, str] | None
+
+
+class _AtHand(dict[str, Examples]):
+    def __eq__(self, other: object) -> bool:
+        return True  # a result equals its stored copy
 
 
 class Result(Document):
@@ -105,6 +127,10 @@ class Result(Document):
     settings: dict[str, Any] = {}
     """The arguments of a policy's factory."""
     contents: dict[str, str | None] = {}
+    support: dict[str, Any] = {}
+    """How solved examples were drawn for each question, if any were."""
+    train_at_scoring: str | None = None
+    """The fingerprint of the data that it was given, where that has another train than `data`."""
     observation: str = "grid"
     observation_asked: str | None = None
 
@@ -124,17 +150,21 @@ class Result(Document):
     analysis: dict[str, Any] = {}
     sections: list[StoredSection] = []
     splits: dict[str, Scores] = {}
+    _chosen: _AtHand = _AtHand()
 
     @classmethod
-    def of(cls, dataset: Dataset, **about: Any) -> "Result":
+    def of(cls, dataset: Dataset, chosen: Mapping[str, Examples], **about: Any) -> "Result":
         """A result on some data, as yet without scores."""
         about |= {"release": version("gscan-env"), "hardware": hardware(), "data": dataset.source}
         about |= {"benchmark": dataset.benchmark.name, "fingerprint": dataset.fingerprint}
+        if dataset.original and TRAIN not in chosen:
+            about["data"] = {k: v for k, v in dataset.source.items() if k != "train_fraction"}
+            about["train_at_scoring"] = None if about.get("training") else dataset.fingerprint
+            about["fingerprint"] = dataset.original
         if about.get("training_seed") is not None:
             about["training_seed"] = whole_number("training_seed", about["training_seed"], 0)
-        return cls.model_validate(
-            about | {"label": str(about["label"]), "held_out": dataset.held_out}
-        )
+        about |= {"label": str(about["label"]), "held_out": dataset.held_out}
+        return cls.model_validate(about).changed(splits=dict.fromkeys(chosen))
 
     def facts(self) -> dict[str, Fact]:
         """All that decides its scores."""
@@ -148,6 +178,8 @@ class Result(Document):
         return facts | {
             "code at scoring": code_fact(self.code) if edited else Fact("as in training"),
             "own training data": Fact.of([each.fingerprint for each in self.trained_on]),
+            "train at scoring": Fact(self.train_at_scoring or "as in the data"),
+            "support": Fact(", ".join(f"{k} {v}" for k, v in self.support.items()) or "none"),
             "observation": Fact(self.observation_asked or "grid"),
             "decoding": Fact((self.decoding or "greedy") + ", quick" * self.quick),
             names.SEED: Fact.of(self.training_seed),
@@ -181,34 +213,81 @@ class Result(Document):
         caveats = [f"Caveat: {caveat}" for caveat in scores["caveats"]]
         return [*caveats, *counts, *[UNCHECKED] * (not scores["checked"])]
 
-    def outcomes(self, split: str) -> np.ndarray | None:
-        """Whether each example was an exact match; None if that was never recorded."""
-        count, outcomes = self.splits[split]["examples"], self.splits[split]["outcomes"]
-        if outcomes is None:
+    def split_label(self, split: str) -> str:
+        """The one name that a split has throughout a report."""
+        return self.letter(split) or split
+
+    def _unpacked(self, split: str, column: str, size: int) -> np.ndarray | None:
+        if column not in (outcomes := self.splits[split]["outcomes"] or {}):
             return None
-        with suppress(ValueError, KeyError, zlib.error):
-            packed = base64.b64decode(outcomes["exact_match"])
-            bits = np.frombuffer(zlib.decompressobj().decompress(packed, count // 8 + 1), np.uint8)
-            if len(bits) * 8 >= count:
-                return np.unpackbits(bits, count=count).astype(bool)
+        with suppress(ValueError, zlib.error):
+            packed = base64.b64decode(outcomes[column])
+            if len(values := zlib.decompressobj().decompress(packed, size + 1)) == size:
+                return np.frombuffer(values, np.uint8)
         raise GscanError(f"the outcomes of {self.label} are damaged; evaluate again")
 
+    def outcomes(self, split: str) -> np.ndarray | None:
+        """Whether each example was an exact match; None if that was never recorded."""
+        count = self.splits[split]["examples"]
+        bits = self._unpacked(split, "exact_match", -(-count // 8))
+        return None if bits is None else np.unpackbits(bits, count=count).astype(bool)
+
+    def examples(self, split: str) -> Examples | None:
+        """What was scored of a split; None if that is not at hand, or was never recorded."""
+        digest = (self.splits[split]["outcomes"] or {}).get("examples")
+        with suppress(GscanError, OSError):
+            if (found := self._chosen.get(split)) is None:
+                data = DataSpec.of(self.data).load(quiet=True)
+                found = chosen_examples(data, split, self.limit, self.seed, self.filter)[split]
+            return found if found.digest == digest else None
+        return None
+
+    def with_examples(self, chosen: Mapping[str, Examples]) -> "Result":
+        """It keeps these at hand while it is in memory, since they may exist nowhere else."""
+        self._chosen = _AtHand(chosen)
+        return self
+
+    def _each_example(self, split: str) -> dict[str, Any]:
+        examples, right = self.examples(split), self.outcomes(split)
+        if examples is None or right is None:
+            raise GscanError(
+                f"the examples of {split} are not at hand, or their outcomes were never recorded. "
+                "Put the data back, or evaluate again"
+            )
+        said = np.array([" ".join(words) for words in examples.commands], object)
+        columns = {"index": examples.indices, "command": said[examples.command_ids]}
+        for name in (*ATTRIBUTES, *clause_attributes(examples)):
+            values, which = examples.attribute(name)
+            columns[name] = values[which]
+        failures = np.full(len(right), None, object)
+        kinds = self._unpacked(split, "failure", int((~right).sum()))
+        failures[~right] = (
+            "unknown" if kinds is None else np.take(FAILURE_KINDS, kinds, mode="clip")
+        )
+        return columns | {"exact_match": right, "failure": failures}
+
     def to_frame(self, by: str | None = None) -> Any:
-        """A pandas data frame with a row for each split, or for each value of a breakdown in it."""
+        """A pandas data frame with a row for each split, or for each value of a breakdown in it.
+
+        With `by="example"`, each example has a row, with its attributes and its kind of failure.
+        """
         require_extra("notebook", "a data frame")
         import pandas as pd
 
-        rows = []
+        frames = []
         for split, scores in self.splits.items():
-            if by is not None and by not in scores["breakdowns"]:
-                raise GscanError(unknown("breakdown", by, scores["breakdowns"]))
-            parts: Any = {None: scores} if by is None else scores["breakdowns"][by]
-            for value, part in parts.items():
-                row = {"agent": self.label, "seed": self.training_seed, "split": split}
-                row |= ({} if by is None else {by: value}) | {key: part[key] for key in NUMBERS}
-                caveats = " ".join(scores["caveats"])
-                rows.append(row | {"caveats": caveats, "checked": scores["checked"]})
-        return pd.DataFrame(rows)
+            parts: Any = scores["breakdowns"].get(by) if by else {None: scores}
+            if by == "example":
+                columns = self._each_example(split)
+            elif parts is None:
+                raise GscanError(unknown("breakdown", by, ["example", *scores["breakdowns"]]))
+            else:
+                columns = {by: list(parts)} if by else {}
+                columns |= {key: [part[key] for part in parts.values()] for key in NUMBERS}
+            about = {"agent": self.label, "seed": self.training_seed, "split": split}
+            remarks = {"caveats": " ".join(scores["caveats"]), "checked": scores["checked"]}
+            frames.append(pd.DataFrame(about | columns | remarks))
+        return pd.concat(frames, ignore_index=True)
 
     def table(self) -> TextTable:
         """Each split's scores, with its caveats and with what is built into the agent."""

@@ -1,12 +1,14 @@
 """Rolls every example out exactly once, under the environment's own rules."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from gscan_env.data.dataset import as_examples
+from gscan_env.data.example import Example
 from gscan_env.data.selection import Examples
 from gscan_env.display.frame import Frame, Outcome
 from gscan_env.envs.episodes import Episodes, by_number
@@ -106,7 +108,7 @@ def _run(policy: Policy, episodes: Episodes, view: View, advance: Callable[[floa
 
 def roll_out(
     policy: Policy,
-    examples: Examples,
+    examples: Sequence[Example],
     *,
     max_steps: int | None = None,
     batch_size: int = BATCH_SIZE,
@@ -122,6 +124,7 @@ def roll_out(
     """
     if not len(examples):
         raise GscanError("there are no examples to roll out")
+    examples = as_examples(examples)
     task, size = Task.of(examples, max_steps), whole_number("batch_size", batch_size, 1)
     if quick and callable(observation):
         raise GscanError("quick cannot end the episodes of a wrapper; leave one of them out")

@@ -1,19 +1,20 @@
 """From rollouts to scores, with their breakdowns, failures and caveats."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from gscan_env.data.conditions import clause_attributes
-from gscan_env.data.dataset import Dataset
+from gscan_env.data.dataset import Dataset, as_examples
+from gscan_env.data.example import Example
 from gscan_env.data.selection import Examples
 from gscan_env.display.frame import ACTION_LETTERS
 from gscan_env.evaluation.caveats import UNKNOWN_DATA, Learned, caveats
 from gscan_env.evaluation.endings import endings, paths
 from gscan_env.evaluation.failures import FAILURE_KINDS, failure_kinds
 from gscan_env.evaluation.policy import Origin, Policy, PolicyParts
-from gscan_env.evaluation.results import METRICS, Result, examples_digest, pack_outcomes
+from gscan_env.evaluation.results import BREAKDOWNS, METRICS, Result, chosen_examples, pack_outcomes
 from gscan_env.evaluation.rollout import BATCH_SIZE, Rollouts, roll_out
 from gscan_env.evaluation.views import ObservationLike, observation_for
 from gscan_env.support.errors import GscanError
@@ -21,8 +22,6 @@ from gscan_env.support.progress import progress_bar
 from gscan_env.support.rng import Stream
 from gscan_env.support.validation import plain
 
-BREAKDOWNS = ("verb", "adverb", "phrase", "direction", "distance", "length")
-"""A benchmark with clauses adds the relation and the pattern."""
 _FAILURE_SAMPLES = 2
 _SHOWN_ACTIONS = 500
 
@@ -55,8 +54,8 @@ def _sample(rollouts: Rollouts, i: int) -> dict[str, Any]:
     }
 
 
-def _failures(rollouts: Rollouts) -> dict[str, Any]:
-    kinds, failures = failure_kinds(rollouts), {}
+def _failures(rollouts: Rollouts, kinds: np.ndarray) -> dict[str, Any]:
+    failures = {}
     for number, kind in enumerate(FAILURE_KINDS):
         failed = np.flatnonzero(kinds == number)
         picked = failed[Stream(kind).permutation(len(failed))[:_FAILURE_SAMPLES]].tolist()
@@ -71,34 +70,18 @@ def summarize(rollouts: Rollouts, reasons: list[str], checked: bool = False) -> 
     """One split's scores in percent, overall and broken down, with `reasons` as its caveats."""
     examples, whole = rollouts.examples, not rollouts.cut_short
     metrics = {name: getattr(rollouts, name) for name in (METRICS if whole else ["exact_match"])}
+    kinds, columns = failure_kinds(rollouts), {"exact_match": np.packbits(rollouts.exact_match)}
+    columns |= {"failure": kinds[kinds >= 0].astype(np.uint8)} if whole else {}
     attributes = (*BREAKDOWNS, *clause_attributes(examples))
     return _averages(metrics, ["all"], np.zeros(len(examples), np.int64))["all"] | {
         "caveats": reasons,
         "checked": checked,
         "breakdowns": {name: _averages(metrics, *examples.attribute(name)) for name in attributes},
-        "failures": _failures(rollouts) if whole else {},
+        "failures": _failures(rollouts, kinds) if whole else {},
         "endings": endings(rollouts) if whole else {},
         "paths": paths(rollouts) if whole else {},
-        "outcomes": pack_outcomes(examples, rollouts.exact_match),
+        "outcomes": pack_outcomes(examples, **columns),
     }
-
-
-def chosen_examples(
-    dataset: Dataset,
-    splits: Iterable[str] | str | None,
-    limit: int | None = None,
-    seed: int = 0,
-    filter: Mapping[str, Any] | None = None,
-) -> dict[str, Examples]:
-    """What gets scored of each split."""
-    names = [splits] if isinstance(splits, str) else list(splits or dataset.test_splits)
-    if not names:
-        filled = " or ".join(name for name in dataset if len(dataset[name]))
-        raise GscanError(
-            f"{dataset.source['dataset']} has no test examples; name a split: {filled}"
-        )
-    parts = (dataset.nonempty(name).filter(**(filter or {})) for name in names)
-    return {part.name: part.sample(limit, seed) for part in parts}
 
 
 def plan_result(
@@ -109,7 +92,7 @@ def plan_result(
         raise GscanError("a label is a text that is not empty")
     # A split that is smaller than the limit is taken whole, so the others tell of the sample.
     choice = max((each.choice for each in chosen.values()), key=lambda c: bool(c and c.limit))
-    about |= choice._asdict() if choice else {"subset": examples_digest(*chosen.values())}
+    about |= choice._asdict() if choice else {"subset": next(iter(chosen.values())).digest}
     training, about = origin.training, dict(origin.about) | about
     label = training.kind if training else about.get("agent", "")
     defaults = {"label": label, "training_seed": origin.seed}
@@ -118,7 +101,7 @@ def plan_result(
     about["trained_on"] = [each for each in learned if each.fingerprint not in known]
     about = defaults | {key: value for key, value in about.items() if value is not None}
     made = {"code": origin.code, "training": training, "weights": origin.weights}
-    return Result.of(dataset, **made, **about).changed(splits=dict.fromkeys(chosen))
+    return Result.of(dataset, chosen, **made, **about).with_examples(chosen)
 
 
 def score_policy(
@@ -135,15 +118,17 @@ def score_policy(
     with progress_bar("rolling out", sum(map(len, chosen.values())), progress) as advance:
         rollouts = {k: roll_out(policy, v, advance=advance, **options) for k, v in chosen.items()}
     parts, splits = PolicyParts(policy), {}
+    seen_data = [*(origin.learned or ()), *parts.origin.shown]
     for name, each in rollouts.items():
-        reasons = [*origin.caveats, *caveats(each.examples, dataset, origin.learned or ())]
+        reasons = [*origin.caveats, *caveats(each.examples, dataset, seen_data)]
         checked = origin.learned is not None and UNKNOWN_DATA not in reasons
         splits[name] = summarize(each, reasons, checked) | plain("diagnose", parts.diagnose(each))
     own = plain("result_entries", {**parts.result_entries, "analysis": parts.analyze(dataset)})
     seen = _name_of(observation_for(policy, options["observation"]))
     own = {key: value for key, value in own.items() if key not in plan.model_fields_set}
     result = Result.model_validate({**plan, **own, "observation": seen, "splits": splits})
-    return result.changed(sections=list(parts.report_sections(result))), rollouts
+    result.sections = list(parts.report_sections(result))
+    return result.with_examples(chosen), rollouts
 
 
 def _name_of(observation: ObservationLike) -> str:
@@ -152,7 +137,7 @@ def _name_of(observation: ObservationLike) -> str:
 
 def evaluate(
     policy: Policy,
-    dataset: Dataset | Examples,
+    dataset: Dataset | Sequence[Example],
     splits: Iterable[str] | str | None = None,
     *,
     limit: int | None = None,
@@ -162,13 +147,13 @@ def evaluate(
     observation: ObservationLike = None,
     label: str | None = None,
     training_seed: int | None = None,
-    trained_on: Dataset | Examples | None = None,
+    trained_on: Dataset | Sequence[Example] | None = None,
     quick: bool = False,
 ) -> Result:
     """Give a policy its benchmark score: roll each example out once, and sum up.
 
     Args:
-        dataset: a whole data set, or one split or part of it.
+        dataset: a whole data set, one split or part of it, or a list of examples.
         splits: by default every test split that has examples.
         limit: score a random sample of this size from each split, drawn with `seed`.
         observation: a value of the environment's argument, or a wrapper of one environment. By
@@ -178,11 +163,9 @@ def evaluate(
         trained_on: the examples that an own loop trained on, so that the score can be checked.
         quick: end each rollout at its first wrong action, and give `exact_match` alone.
     """
-    if isinstance(dataset, Examples):
-        part, dataset = (
-            dataset,
-            dataset.dataset or Dataset(dataset.table, {dataset.name: dataset.rows}),
-        )
+    if not isinstance(dataset, Dataset):
+        part = as_examples(dataset)
+        dataset = part.dataset or Dataset(part.table, {part.name: part.rows})
         if list(chosen_examples(dataset, splits or part.name)) != [part.name]:
             raise GscanError(f"these examples are of {part.name} alone; leave splits out")
         chosen = {part.name: part.sample(limit, seed)}

@@ -28,11 +28,12 @@ def _by_adverb(
 ) -> tuple[str, dict[str, Any]]:
     """The split's name, and what `work_out` gives; a result has that stored under the same name."""
     if isinstance(source, Rollouts):
-        return source.examples.name, work_out(source)
+        name, dataset = source.examples.name, source.examples.dataset
+        return (dataset and dataset.letter(name)) or name, work_out(source)
     name = source.split_name(split or next(iter(source.splits)))
     if not (found := source["splits"][name][work_out.__name__]):
         raise GscanError(f"this result stores no {work_out.__name__}; evaluate the agent again")
-    return name, found
+    return source.split_label(name), found
 
 
 def _panels(adverbs: list[str], title: str, below: float) -> tuple["Figure", list[Any]]:

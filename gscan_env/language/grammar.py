@@ -14,7 +14,7 @@ from gscan_env.world.state import COLORS, SHAPES, Scenes
 
 
 class Referents(NamedTuple):
-    """For each scene, the cell of an object that fits its command, and how many fit."""
+    """For each scene, a cell that fits, which is its own target if that does, and how many fit."""
 
     targets: np.ndarray
     matches: np.ndarray

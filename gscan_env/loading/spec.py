@@ -45,7 +45,7 @@ from gscan_env.support.validation import build
 from gscan_env.world.state import MAX_GRID_SIZE
 
 DEFAULT_DATASET = "compositional"
-_WORLD, _ADVERBS, _SPLITS = "world", "adverbs", "splits"
+_WORLD, _ADVERBS, _SPLITS, _TRAIN = "world", "adverbs", "splits", "train"
 """The stages of loading. A `_WORLD` option is for generated data alone."""
 
 
@@ -118,6 +118,9 @@ class DataSpec:
     exam: int | None = _option(
         "A seed for new hold-outs of the kinds B to H, in place of those.", _SPLITS, (0, None)
     )
+    train_fraction: float = _option(
+        "Keep this seeded share of train, and its few shots.", _TRAIN, (1e-9, 1), default=1.0
+    )
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> Self:
@@ -160,7 +163,7 @@ class DataSpec:
     def source(self) -> dict[str, Any]:
         """The arguments of `load` that give this data, as results and run folders store them."""
         always = {"dataset": self.dataset, "k": self.k, "seed": self.seed}
-        return always | self._given(_WORLD, _ADVERBS, _SPLITS)
+        return always | self._given(_WORLD, _ADVERBS, _SPLITS, _TRAIN)
 
     @property
     def _generated(self) -> GeneratedSet | None:
@@ -236,7 +239,9 @@ class DataSpec:
         return self._cached(key, partial(self._generate, generated), self._read_or_generated)
 
     def _augmented(self) -> Dataset:
-        key = self.source | ({} if self._own().adverbs else {"k": None})
+        key = replace(self, train_fraction=1.0).source | (
+            {} if self._own().adverbs else {"k": None}
+        )
         return self._cached(key, self._augment, self._augmented)
 
     def _dealt(self) -> Dataset:
@@ -295,6 +300,8 @@ class DataSpec:
                 cautions_about(Path(self.dataset), dataset.benchmark) if self.files else ()
             ):
                 warnings.warn(caution, stacklevel=3)
+        if self.train_fraction < 1:
+            dataset = dataset.with_fraction(self.train_fraction, self.seed)
         if dataset.table.reopen is not None:
             dataset.reopen = partial(_reopen, self)
         return dataset
@@ -311,7 +318,7 @@ class DataSpec:
             idle("no extra_adverbs are drawn", "adverb_types", "adverb_sampler")
         if not self._added_names:
             idle("no adverbs are added", "per_adverb")
-        if not (self._generated or self.k is not None or self._given(_ADVERBS, _SPLITS)):
+        if not (self._generated or self.k is not None or self._given(_ADVERBS, _SPLITS, _TRAIN)):
             idle("a file is read as it is", "seed")
 
 

@@ -34,6 +34,8 @@ class TrainingData(Stored):
 
     data: dict[str, Any]
     """The arguments of `gscan_env.load`."""
+    derived: bool = False
+    """Whether it was made from that data in memory."""
     fingerprint: str
     held_out: dict[str, Condition] = {}
     held: list[Held] = []
@@ -48,7 +50,8 @@ class TrainingData(Stored):
         return cls(**about, held_out=dataset.held_out, held=held, **more)
 
     def fact(self) -> Fact:
-        return data_fact(self.fingerprint, self.data, self.held_out)
+        derived = {"derived": self.fingerprint[:6]} if self.derived else {}
+        return data_fact(self.fingerprint, self.data | derived, self.held_out)
 
 
 class Progress(Stored):

@@ -14,8 +14,17 @@ from typing import IO, Any
 from gscan_env.support.errors import GscanError
 
 PathLike = str | os.PathLike[str]
+_FORMATS = """arrow bz2 csv docx eps gif gz h5 hdf5 htm html jpeg jpg json jsonl md mp4 ndjson npy
+npz parquet pdf pickle pkl png pt pth svg tar tex tgz toml tsv xls xlsx xml xz yaml yml zip zst"""
 _MARK = b"gscan-env checksum "
 _SEAL = re.compile(rb"([0-9a-f]{16})\W{0,8}")
+
+
+def check_ending(path: PathLike, *endings: str) -> None:
+    """Refuse a name that promises another format. An ending that promises none is free."""
+    ending = Path(path).suffix.lower()
+    if ending not in endings and ending[1:] in _FORMATS.split():
+        raise GscanError(f"cannot write {path} as {ending}; end its name in {' or '.join(endings)}")
 
 
 @contextmanager
@@ -76,6 +85,7 @@ def _layout(value: Any, depth: int) -> str:
 
 
 def write_json(path: PathLike, document: dict[str, Any]) -> None:
+    check_ending(path, ".json")
     write_sealed(path, [_layout(document, 0)[:-1].rstrip().encode()], ',\n "checksum": "*"\n}\n')
 
 

@@ -9,20 +9,42 @@ import torch
 from torch import Tensor
 from torch.utils.data import DataLoader
 
-from gscan_env import Examples, GscanError
+from gscan_env import Examples, GscanError, Support, Task
 from gscan_env.support.errors import brief, whole_number
 
 
-def training_tensors(
-    examples: Examples, device: torch.device | str = "cpu", closed_loop: bool = False
+def support_tensors(
+    support: Support, task: Task, grid: Tensor, command: Tensor
 ) -> dict[str, Tensor]:
+    """A batch of solved examples for each question, as `[question, n, ...]`."""
+    solved = support(command.cpu().numpy(), grid.cpu().numpy().astype(np.int8))
+    arrays = solved.training_arrays()
+    if solved.table.vocabulary != task.vocabulary:
+        arrays["command"] = solved.tokens_in(task.vocabulary)
+    del arrays["target"]
+    return {
+        key: torch.tensor(array, device=grid.device).unflatten(0, (len(grid), support.count))
+        for key, array in arrays.items()
+    }
+
+
+def training_tensors(
+    examples: Examples,
+    device: torch.device | str = "cpu",
+    closed_loop: bool = False,
+    support: Support | None = None,
+) -> dict[str, Any]:
     arrays = examples.training_arrays(closed_loop)
-    return {key: torch.from_numpy(array).to(device) for key, array in arrays.items()}
+    batch: dict[str, Any] = {k: torch.from_numpy(array).to(device) for k, array in arrays.items()}
+    if support:
+        first = batch["grid"][:, 0] if closed_loop else batch["grid"]
+        batch["support"] = support_tensors(support, Task.of(examples), first, batch["command"])
+    return batch
 
 
-def _batch(examples: Examples, closed_loop: bool, indices: Sequence[int]) -> dict[str, Tensor]:
+def _batch(examples: Examples, indices: Sequence[int], **options: Any) -> dict[str, Tensor]:
     """Making a batch at once is many times faster than collating its examples."""
-    return training_tensors(examples[np.asarray(indices)], closed_loop=closed_loop)
+    return training_tensors(examples[np.asarray(indices)], **options)
 
 
 def data_loader(
@@ -30,6 +52,7 @@ def data_loader(
     batch_size: int = 64,
     seed: int = 0,
     closed_loop: bool = False,
+    support: Support | None = None,
     **options: Any,
 ) -> DataLoader[Any]:
     """A torch `DataLoader` of dictionaries with `grid`, `command`, `previous`, `actions`, `target`.
@@ -39,6 +62,7 @@ def data_loader(
 
     Args:
         closed_loop: give the grid before each action, for a model with that attribute.
+        support: adds `support`, a batch of solved examples for each question.
         options: further arguments of `DataLoader`, such as `num_workers` or `shuffle=False`.
     """
     if not isinstance(examples, Examples):
@@ -50,4 +74,5 @@ def data_loader(
     if options.pop("shuffle", True):
         options.setdefault("sampler", torch.utils.data.RandomSampler(batches, generator=generator))
     size = whole_number("batch_size", batch_size, 1)
-    return DataLoader(batches, size, collate_fn=partial(_batch, examples, closed_loop), **options)
+    collate = partial(_batch, examples, closed_loop=closed_loop, support=support)
+    return DataLoader(batches, size, collate_fn=collate, **options)

@@ -10,10 +10,13 @@ import torch
 from torch import Tensor, nn
 
 from gscan_agents.api.decoding import beam_search, select_rows
-from gscan_env import Action, GscanError, Planner, Policy, Task
-from gscan_env.evaluation.policy import Origin
+from gscan_agents.api.loader import support_tensors
+from gscan_env import Action, GscanError, Insight, Planner, Policy, Support, Task
+from gscan_env.evaluation.caveats import Learned
+from gscan_env.evaluation.policy import Origin, PolicyParts
 from gscan_env.records.code import class_digests
 from gscan_env.support.errors import brief, whole_number
+from gscan_env.support.validation import parameters_of
 from gscan_env.world.ragged import Ragged
 from gscan_env.world.state import DONE, NO_ACTION
 
@@ -24,7 +27,8 @@ class SequenceModel(nn.Module):
     """Define `__init__(self, task, ...)` and `forward`; the trainer brings all the rest.
 
     The typed keyword arguments of `__init__` are settings. A network that would do much work again
-    at every step of decoding can also define `start_decoding` and `decode_step`.
+    at every step of decoding can also define `start_decoding` and `decode_step`. If `forward` takes
+    an argument `support`, it gets solved examples: a batch whose tensors are `[batch, n, ...]`.
     """
 
     recipes: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
@@ -57,19 +61,20 @@ class SequenceModel(nn.Module):
         """
         return summed_surprise(self, batch) / (batch["actions"] >= 0).sum()
 
-    def start_decoding(self, grid: Tensor, command: Tensor) -> Any:
+    def start_decoding(self, grid: Tensor, command: Tensor, *support: Any) -> Any:
         """Do what is needed once for a batch, such as encoding it, and return that as a state."""
-        return grid[:, None][:, :0] if self.closed_loop else grid, command, command[:, :0]
+        return grid[:, None][:, :0] if self.closed_loop else grid, command, command[:, :0], support
 
     def decode_step(self, state: Any, action: Tensor, grid: Any = None) -> tuple[Tensor, Any]:
         """The logits `[batch, 7]` that follow each row's last `action`, and the next state.
 
         Only a closed-loop model is given `grid`, which is the one after that action.
         """
-        seen, command, previous = state
+        seen, command, previous, support = state
         seen = seen if grid is None else torch.cat([seen, grid[:, None]], 1)
         previous = torch.cat([previous, action[:, None]], 1)
-        return checked_logits(self, seen, command, previous)[:, -1], (seen, command, previous)
+        logits = checked_logits(self, seen, command, previous, *support)
+        return logits[:, -1], (seen, command, previous, support)
 
     def select_rows(self, state: Any, rows: Tensor) -> Any:
         """The state of the rows that go on. By default, the batch is every tensor's first axis.
@@ -78,27 +83,38 @@ class SequenceModel(nn.Module):
         """
         return select_rows(state, rows)
 
-    def as_policy(self, task: Task, beam: int = 1) -> Policy:
+    def as_policy(self, task: Task, beam: int = 1, support: Support | None = None) -> Policy:
         """A policy for `gscan_env.evaluate`, after an own training loop."""
+        if takes_support(type(self)) != (support is not None):
+            raise GscanError(
+                "give support=gscan_env.Support(data['train'], n) if, and only if, forward takes it"
+            )
         if whole_number("beam", beam, 1) == 1:
-            return _Greedy(self)
+            return _Greedy(self, task, support)
         if self.closed_loop:
             raise GscanError(
                 "a closed-loop model sees the grid after its own actions, so it cannot try several "
                 "at once; leave the beam out"
             )
-        return _Beam(self, task.max_steps, beam)
+        return _Beam(self, task, support, beam)
+
+
+def takes_support(kind: type[SequenceModel]) -> bool:
+    return "support" in parameters_of(kind.forward)
 
 
 def summed_surprise(model: SequenceModel, batch: Mapping[str, Tensor]) -> Tensor:
-    logits = checked_logits(model, batch["grid"], batch["command"], batch["previous"]).float()
+    inputs = (batch[key] for key in ("grid", "command", "previous", "support") if key in batch)
+    logits = checked_logits(model, *inputs).float()
     return nn.functional.cross_entropy(
         logits.flatten(0, 1), batch["actions"].flatten(), reduction="sum"
     )
 
 
-def checked_logits(model: SequenceModel, grid: Tensor, command: Tensor, previous: Tensor) -> Tensor:
-    logits, wanted = model(grid, command, previous), [*previous.shape, len(Action)]
+def checked_logits(
+    model: SequenceModel, grid: Tensor, command: Tensor, previous: Tensor, *support: Any
+) -> Tensor:
+    logits, wanted = model(grid, command, previous, *support), [*previous.shape, len(Action)]
     if not isinstance(logits, Tensor) or list(logits.shape) != wanted:
         found = f"shape {list(logits.shape)}" if isinstance(logits, Tensor) else brief(logits)
         raise GscanError(
@@ -109,11 +125,18 @@ def checked_logits(model: SequenceModel, grid: Tensor, command: Tensor, previous
 
 
 class _Decoder:
-    def __init__(self, model: SequenceModel, decoding: str = "") -> None:
+    def __init__(
+        self, model: SequenceModel, task: Task, support: Support | None, decoding: str = ""
+    ) -> None:
         self._model, self._device = model, next(model.parameters(), torch.zeros(0)).device
-        self.origin = Origin(class_digests(type(model), repr(model)), about={"decoding": decoding})
-        if hasattr(model, "inspect"):
-            self.inspect = model.inspect
+        self._task, self._support = task, support
+        about = {"decoding": decoding, "support": support.record if support else {}}
+        shown = [Learned.of(support.pool)] if support and support.count else []
+        self.origin = Origin(class_digests(type(model), repr(model)), about=about, shown=shown)
+
+    def inspect(self, observation: Any) -> Insight | None:
+        with self._scoring():
+            return PolicyParts(self._model).inspect(observation)
 
     @contextmanager
     def _scoring(self) -> Iterator[None]:
@@ -129,7 +152,9 @@ class _Decoder:
         """The first state of some rows, and the symbol that comes before their first action."""
         grid, command = (self._tensor(observation[key][rows]) for key in ("grid", "command"))
         first = command.new_full((len(rows),), NO_ACTION)
-        return self._model.start_decoding(grid.float(), command), first
+        support = [self._support] if self._support else []
+        solved = (support_tensors(each, self._task, grid, command) for each in support)
+        return self._model.start_decoding(grid.float(), command, *solved), first
 
     def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.tensor(array, device=self._device)
@@ -167,15 +192,12 @@ class _Greedy(_Decoder):
 
 
 class _Beam(_Decoder, Planner):
-    def __init__(self, model: SequenceModel, max_steps: int, width: int) -> None:
-        super().__init__(model, f"beam {width}")
-        self._search = partial(
-            beam_search,
-            model.decode_step,
-            max_steps=max_steps,
-            width=width,
-            select=model.select_rows,
-        )
+    def __init__(
+        self, model: SequenceModel, task: Task, support: Support | None, width: int
+    ) -> None:
+        super().__init__(model, task, support, f"beam {width}")
+        options = {"max_steps": task.max_steps, "width": width, "select": model.select_rows}
+        self._search: Any = partial(beam_search, model.decode_step, **options)  # type: ignore[arg-type]
 
     def plan(self, observation: Any) -> Ragged:
         parts = _parts(observation, _ROWS_AT_ONCE // 2)

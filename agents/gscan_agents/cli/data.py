@@ -24,7 +24,8 @@ Captions = Annotated[str | None, Option(help=f"Add captions: {', '.join(CAPTION_
 
 def _check_new(out: Path | None, force: bool, data: dict[str, Any]) -> None:
     """A data set may be someone's only copy, whoever wrote it, so none is replaced unasked."""
-    check_outputs([Output(out, (), lambda _: "holds other work")], options.data_files(data), force)
+    output = Output(out, objection=lambda _: "holds other work", is_json=False)
+    check_outputs([output], options.data_files(data), force)
 
 
 @options.with_data_options

@@ -1,7 +1,7 @@
 """`gscan compare` and `gscan report`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -29,7 +29,7 @@ def _print_places(comparison: comparing.Comparison) -> None:
         for where, part in parts.items():
             if part["difference"]:
                 numbers = part["examples"], part["a"], part["b"], f"{part['difference']:+.2f}"
-                rows.append([name, where, *numbers])
+                rows.append([gap.label or name, where, *numbers])
         if parts and "watch" in parts[where := widest(parts)]:
             commands.append(printable(f"  {parts[where]['watch']}  # {where}"))
     if rows:
@@ -60,9 +60,22 @@ def report(
         Option(help="Files ending in .html, .md, .csv or .tex; by default report.html."),
     ] = None,
     figure: Annotated[list[Path] | None, Option(help="A picture to include.")] = None,
+    against: Annotated[
+        str | None, Option(help="Mark the scores that differ from the row with this label.")
+    ] = None,
+    curve: Annotated[
+        str | None, Option(help="Draw the scores against this setting or data option.")
+    ] = None,
+    published: Annotated[bool, Option(help="Show published scores on the same data.")] = True,
     force: options.Force = False,
 ) -> None:
     """Turn result files into one self-contained HTML page, or into tables."""
     outs = out or [Path("report.html")]
-    count = write_report([folder, *(more or ())], outs, figures=figure or (), force=force)
+    shown: Any = {
+        "figures": figure or (),
+        "against": against,
+        "curve": curve,
+        "published": published,
+    }
+    count = write_report([folder, *(more or ())], outs, **shown, force=force)
     print(f"Wrote {count} results to {', '.join(map(str, outs))}")

@@ -19,8 +19,7 @@ from gscan_agents.terminal.printing import print_with_notes
 from gscan_agents.training.flags import data_flags
 from gscan_env import Result, TableSection, load, score_predictions
 from gscan_env.evaluation.prediction_writer import write_predictions
-from gscan_env.evaluation.results import NUMBERS
-from gscan_env.evaluation.scores import BREAKDOWNS
+from gscan_env.evaluation.results import BREAKDOWNS, NUMBERS
 from gscan_env.records.differences import digest_of
 from gscan_env.support.errors import GscanError, unknown, warn_of_idle
 from gscan_env.support.tables import TextTable

@@ -94,8 +94,15 @@ def sweep(
         warn_of_idle("--dry-run starts nothing", {"--jobs": jobs, "--slurm": slurm, "--redo": redo})
         stale = stale_places(plan.jobs)
         states = {k: "".join(f"stale: it {r}" for r in [*v.values()][:1]) for k, v in stale.items()}
-        rows = ([job.name, job.kind, states[job.name] or job.state()] for job in plan.jobs)
-        print_table(["run", "kind", "state"], rows, left=3)
+        rows = [
+            [j.name, j.kind, states[j.name] or j.state(), j.likely_minutes()] for j in plan.jobs
+        ]
+        print_table(["run", "kind", "state", "likely minutes"], rows, left=3)
+        left: Any = [row[3] for row in rows if row[2] != "finished"]
+        print(
+            f"Training is likely to take {sum(filter(None, left)):,.0f} core-minutes, besides "
+            f"scoring and {left.count(None)} runs whose cost is not known."
+        )
         return
     warn_of_idle(
         "it is for --slurm", {"the table [slurm]": not slurm and plan.slurm != SlurmOptions()}

@@ -12,9 +12,21 @@ from gscan_agents.lookup import registry
 from gscan_agents.lookup.kinds import is_trainable
 from gscan_agents.lookup.own_code import Code, code_of, import_named, names_code
 from gscan_agents.runs.folder import RUN_FILE, Run, open_run
+from gscan_agents.runs.kept_data import KeptData
 from gscan_agents.runs.policy import TrainedPolicy
 from gscan_agents.runs.record import contents_of, files_named
-from gscan_env import Dataset, Examples, GscanError, Oracle, Policy, RandomPolicy, Task
+from gscan_env import (
+    Dataset,
+    Example,
+    Examples,
+    GscanError,
+    Oracle,
+    Policy,
+    RandomPolicy,
+    Support,
+    Task,
+)
+from gscan_env.data.dataset import as_examples
 from gscan_env.evaluation.policy import Origin
 from gscan_env.loading.arguments import hold_outs
 from gscan_env.loading.spec import DEFAULT_DATASET, DataSpec, default_dataset
@@ -105,10 +117,10 @@ class NamedAgent:
         if self.run:
             code = self.run.trainable.code
             with suppress(GscanError):  # its data may be gone, and not needed
-                files += DataSpec.of(self.run.data).files
+                files += self.run.data_spec({}).files
         return files + (code.files if code else [])
 
-    def data_spec(self, data: Mapping[str, Any], splits: Sequence[str] = ()) -> DataSpec:
+    def data_spec(self, data: Mapping[str, Any], splits: Sequence[str] = ()) -> DataSpec | KeptData:
         """Unless `data` says otherwise, a model meets the data set that it was trained on."""
         own = self.run.data if self.run else {}
         own_name = own.get("dataset", DEFAULT_DATASET)
@@ -116,7 +128,19 @@ class NamedAgent:
         if "dataset" not in data and name == DEFAULT_DATASET:
             declared = hold_outs((own | dict(data)).get("held_out"))
             name = default_dataset(*(split for split in splits if split not in declared))
-        return DataSpec.of({**(own if name == own_name else {}), "dataset": name, **data})
+        if self.run and name == own_name:
+            return self.run.data_spec(data)
+        return DataSpec.of({"dataset": name, **data})
+
+    def support_in(self, data: Dataset | Examples) -> Support | None:
+        """The solved examples for a run whose model takes them. They come from the data's train."""
+        if not self.run or "support" not in self.run.settings:
+            return None
+        dataset = data if isinstance(data, Dataset) else data.dataset
+        if dataset is None or not len(dataset.get("train", ())):
+            dataset = self.run.data_spec({}).load()
+        count = self.settings.get("support", self.run.settings["support"])
+        return Support(dataset["train"], count, self.run.settings["seed"], self.run.task.vocabulary)
 
     @cached_property
     def parameters(self) -> dict[str, inspect.Parameter]:
@@ -141,7 +165,7 @@ class NamedAgent:
     def arguments(self) -> dict[str, Any]:
         """The settings of its factory, checked, and with the defaults of the others."""
         if self.factory is None:
-            if self.settings:
+            if self.settings.keys() - ({"support"} & set(self.run.settings if self.run else ())):
                 raise GscanError(f"{self.name} takes no settings here; --set is for a factory")
             return {}
         own = {k: p for k, p in self.parameters.items() if k not in self._supplied}
@@ -168,7 +192,9 @@ class NamedAgent:
     def open(self, data: Dataset | Examples) -> Policy:
         arguments, origin = self.arguments, self.origin
         if self.run:
-            return TrainedPolicy(self.run, origin, data, self.device, self.beam)
+            return TrainedPolicy(
+                self.run, origin, data, self.device, self.beam, self.support_in(data)
+            )
         if self.factory is None:
             return Oracle() if self.name == "oracle" else RandomPolicy(self.seed)
         dataset = data if isinstance(data, Dataset) else data.dataset
@@ -193,7 +219,7 @@ class NamedAgent:
 
 def load_agent(
     agent: PathLike,
-    data: Dataset | Examples,
+    data: Dataset | Sequence[Example],
     *,
     device: str = "cpu",
     seed: int = 0,
@@ -215,7 +241,7 @@ def load_agent(
     """
     beam = whole_number("beam", beam, 1)
     named = NamedAgent(agent, code, settings or {}, device=device, seed=seed, beam=beam)
-    policy = named.open(data)
+    policy = named.open(data if isinstance(data, Dataset) else as_examples(data))
     if named.factory and not hasattr(policy, "origin"):
         with suppress(AttributeError):  # a policy may take no new attributes
             policy.origin = named.origin  # type: ignore[attr-defined]

@@ -15,7 +15,7 @@ from gscan_env.data.formats.jsonstream import JsonStream
 from gscan_env.figures.style import FIGURE_SUFFIXES
 from gscan_env.records.differences import SPLITS, differences, in_a_sentence
 from gscan_env.support.errors import unknown, warn_of_idle
-from gscan_env.support.files import PathLike, is_sealed, parse_json
+from gscan_env.support.files import PathLike, check_ending, is_sealed, parse_json
 
 
 class Output(NamedTuple):
@@ -25,6 +25,8 @@ class Output(NamedTuple):
     suffixes: Collection[str] = ()
     objection: Callable[[Path], str] = lambda path: ""
     """Given an unedited output that is there, why it must stay; nothing if it may go."""
+    is_json: bool = True
+    """Without `suffixes`: whether it is JSON, or else its writer checks the name at once."""
 
 
 def json_output(path: Path | None, format: str) -> Output:
@@ -102,6 +104,8 @@ def check_outputs(
             raise GscanError(
                 f"{name} exists, and {reason}. Choose another name, or add --force to replace it"
             )
+        if not output.suffixes and output.is_json:
+            check_ending(given, ".json")
         if output.suffixes and given.suffix.lower() not in output.suffixes:
             raise GscanError(
                 f"cannot write {name}: {unknown('ending', given.suffix, output.suffixes)}"

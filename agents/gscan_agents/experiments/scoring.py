@@ -7,7 +7,8 @@ from typing import Any
 from gscan_agents.experiments.named import NamedAgent
 from gscan_agents.training.flags import data_flags, pair_flags
 from gscan_env import Dataset, Examples, Result, Rollouts
-from gscan_env.evaluation.scores import chosen_examples, plan_result, score_policy
+from gscan_env.evaluation.results import chosen_examples
+from gscan_env.evaluation.scores import plan_result, score_policy
 
 
 class Evaluation:
@@ -35,6 +36,10 @@ class Evaluation:
         about |= {"agent": agent.title, "opened_as": [str(agent.name), *flags]}
         about["command"] = shlex.join([*words, *pair_flags("--filter", filter or {})])
         about["observation_asked"] = agent.observation
+        if support := agent.support_in(dataset):
+            about["support"] = support.record
+        for examples in self._chosen.values() if agent.run else ():
+            agent.run.check_words(examples.words, dataset.benchmark.name)  # type: ignore[union-attr]
         self.plan = plan_result(dataset, self._chosen, agent.origin, **about)
 
     def run(self, progress: bool = False) -> tuple[Result, dict[str, Rollouts]]:

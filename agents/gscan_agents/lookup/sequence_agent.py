@@ -13,9 +13,9 @@ from torch import Tensor, nn
 from gscan_agents.api.agent import Agent, Learner, Model
 from gscan_agents.api.config import GradientConfig, bounded
 from gscan_agents.api.loader import training_tensors
-from gscan_agents.api.sequence import SequenceModel, summed_surprise
+from gscan_agents.api.sequence import SequenceModel, summed_surprise, takes_support
 from gscan_agents.layers import Batches, Descent, Precision
-from gscan_env import Examples, GscanError, Policy, Task
+from gscan_env import Examples, GscanError, Policy, Support, Task
 from gscan_env.support.errors import brief
 from gscan_env.support.validation import dataclass_of, parameters_of
 
@@ -40,6 +40,12 @@ class SequenceConfig(GradientConfig):
     """Of training's matrix products. "auto" is bfloat16 where the hardware has it."""
 
 
+@dataclass(frozen=True)
+class SupportConfig(SequenceConfig):
+    support: int = bounded(4)
+    """How many solved examples of train come with each question."""
+
+
 class SequenceAdapter(Model):
     """The user's class stays a plain `nn.Module`, so that none of its names can clash with ours."""
 
@@ -48,6 +54,8 @@ class SequenceAdapter(Model):
         own = list(parameters_of(kind))[1:]
         self.network = kind(task, **{name: getattr(config, name) for name in own})
         self.built_in = self.network.built_in
+        self.support: Support | None = None
+        """Set by whoever has the solved examples: the learner, or the scorer."""
 
     def state_dict(self, *arguments: Any, **options: Any) -> Any:
         return self.network.state_dict(*arguments, **options)
@@ -56,10 +64,12 @@ class SequenceAdapter(Model):
         return self.network.load_state_dict(*arguments, **options)
 
     def policy(self, task: Task) -> Policy:
-        return self.network.as_policy(task)
+        return self.beam_policy(task, 1)
 
     def beam_policy(self, task: Task, width: int) -> Policy:
-        return self.network.as_policy(task, beam=width)
+        options: Any = {"beam": width} if width > 1 else {}
+        options |= {"support": self.support} if self.support else {}
+        return self.network.as_policy(task, **options)
 
 
 class _Batch(UserDict[str, Tensor]):
@@ -92,6 +102,8 @@ def _terms(network: SequenceModel, batch: _Batch) -> dict[str, Tensor]:
 class SequenceLearner(Learner):
     def __init__(self, config: SequenceConfig, model: SequenceAdapter, train: Examples) -> None:
         self._model, self._train = model, train
+        if takes_support(type(model.network)):
+            model.support = Support(train, vars(config)["support"], config.seed)
         self._precision = Precision(config.precision, model.device)
         if any(map(nn.parameter.is_lazy, model.parameters())):
             self._losses(train[:2])  # gives them their shapes
@@ -111,8 +123,8 @@ class SequenceLearner(Learner):
             self._usual_tokens = float(weights @ (train.lengths + 1) / weights.sum())
 
     def _losses(self, examples: Examples, tokens: float = 1) -> dict[str, Tensor]:
-        network = self._model.network
-        batch = _Batch(training_tensors(examples, self._model.device, network.closed_loop))
+        model, network = self._model, self._model.network
+        batch = _Batch(training_tensors(examples, model.device, network.closed_loop, model.support))
         with self._precision.autocast():
             if type(network).loss is SequenceModel.loss:
                 return {"loss": summed_surprise(network, batch) / tokens}
@@ -145,5 +157,6 @@ def agent_for(kind: type[SequenceModel]) -> Agent:
             f"trainer. Rename it, or to change the trainer's, set recipes = {{'cpu': {{...}}}}"
         )
     namespace = {"any_grid_size": kind.any_grid_size}
-    config = dataclass_of(parameters[1:], bases=(SequenceConfig,), namespace=namespace)
+    base = SupportConfig if takes_support(kind) else SequenceConfig
+    config = dataclass_of(parameters[1:], bases=(base,), namespace=namespace)
     return Agent(config, kind.recipes, partial(SequenceAdapter, kind), SequenceLearner)

@@ -1,6 +1,7 @@
 """A run folder: the record of what made it, how far it got, and the best model so far."""
 
 import warnings
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -12,9 +13,11 @@ from gscan_agents.api.config import Config
 from gscan_agents.lookup import registry, trust
 from gscan_agents.lookup.kinds import Kind, find_kind
 from gscan_agents.lookup.own_code import Source, import_named, names_code
+from gscan_agents.runs.kept_data import EXAMPLES_FILE, PLACES_FILE, KeptData
 from gscan_env import GscanError, Task
 from gscan_env.evaluation.caveats import Learned
 from gscan_env.evaluation.policy import Origin
+from gscan_env.loading.spec import DataSpec
 from gscan_env.records.differences import code_fact
 from gscan_env.records.stored import Document
 from gscan_env.records.training import RunRecord, TrainingData
@@ -72,6 +75,21 @@ class Run(RunRecord, Document):
         """Every data set that its weights have learned from."""
         others = (each for each in self.builds_on if each.fingerprint != self.fingerprint)
         return [TrainingData.model_validate(self.model_dump()), *others]
+
+    def data_spec(self, options: Mapping[str, Any]) -> DataSpec | KeptData:
+        """The data that it was trained on, with some options changed."""
+        if self.derived and not options:
+            return KeptData(self.folder, self.fingerprint)
+        return DataSpec.of(self.data | dict(options))
+
+    def check_words(self, words: Iterable[str], benchmark: str) -> None:
+        """Refuse to be scored on words that its data never had."""
+        if strange := sorted(set(words) - set(self.words_in_use)):
+            self.trainable.check_benchmark(benchmark)
+            raise GscanError(
+                f"the checkpoint in {self.folder} has another vocabulary: its data had none of the "
+                f"words {brief(strange)}. Score splits without them, or train on this data"
+            )
 
     def questions(self) -> dict[str, np.ndarray]:
         """By their fingerprints, hashes of the questions in the files that it learned from."""
@@ -172,6 +190,13 @@ def open_run(name: PathLike, code: PathLike | None = None) -> Run:
 
 def is_run_file(path: Path) -> bool:
     """Whether a resolved path is one that a run folder keeps, whether it is there yet or not."""
-    if path.name.lower() in (RUN_FILE, MODEL_FILE, CHECKPOINT_FILE, QUESTIONS_FILE):
+    if path.name.lower() in (
+        RUN_FILE,
+        MODEL_FILE,
+        CHECKPOINT_FILE,
+        QUESTIONS_FILE,
+        PLACES_FILE,
+        EXAMPLES_FILE,
+    ):
         return (path.parent / RUN_FILE).is_file()
     return path.parent.name == LOG_FOLDER and (path.parents[1] / RUN_FILE).is_file()

@@ -7,21 +7,16 @@ from typing import Any
 import numpy as np
 
 from gscan_agents.runs.folder import Run
-from gscan_env import Dataset, Examples, GscanError, NoteSection, Result, Section, Task
+from gscan_env import Dataset, Examples, GscanError, NoteSection, Result, Section, Support, Task
+from gscan_env.evaluation.caveats import Learned
 from gscan_env.evaluation.policy import Origin, PolicyParts
-from gscan_env.support.errors import brief
 
 _READ_TARGET = "Training read each example's target cell, besides its actions."
 _SHOWN_OBSERVATIONS = ("act", "reset", "plan", "inspect")
 
 
-def _check_fit(run: Run, data: Dataset | Examples, task: Task) -> None:
-    if strange := sorted(data.table.commands.words_in_use - set(run.words_in_use)):
-        run.trainable.check_benchmark(task.benchmark)
-        raise GscanError(
-            f"the checkpoint in {run.folder} has another vocabulary: its data had none of the "
-            f"words {brief(strange)}. Use data with its words, or train on this data"
-        )
+def _check_fit(run: Run, task: Task) -> None:
+    run.trainable.check_benchmark(task.benchmark)
     if task.world != run.task.world:
         raise GscanError(
             f"the model in {run.folder} takes grids of {run.task.grid_shape[2]} channels, and this "
@@ -38,25 +33,37 @@ class TrainedPolicy:
     """A run's policy. It gets commands in its own token ids, and tells results of its training."""
 
     def __init__(
-        self, run: Run, origin: Origin, data: Dataset | Examples, device: str, beam: int
+        self,
+        run: Run,
+        origin: Origin,
+        data: Dataset | Examples,
+        device: str,
+        beam: int,
+        support: Support | None,
     ) -> None:
         task, known = Task.of(data), run.task.vocabulary
-        _check_fit(run, data, task)
+        _check_fit(run, task)
         length = max(task.command_length, run.task.command_length)
         own_task = replace(task, vocabulary=known, command_length=length)
         self._run, self._model = run, run.best_model(device)
         model, self.origin = self._model, origin
+        if support:
+            model.support = support  # type: ignore[assignment]
+            about = {**origin.about, "support": support.record}
+            self.origin = origin._replace(about=about, shown=[Learned.of(support.pool)])
         self._policy = model.beam_policy(own_task, beam) if beam > 1 else model.policy(own_task)
         self._task, self._own_task, self._grammar = task, own_task, data.table.commands.grammar
         self._own_ids = lru_cache(maxsize=1 << 16)(self._in_own_ids)
-        self._translates = own_task != task
-        if self._translates and PolicyParts(self._policy).observation == "flat":
+        has_new_words = not data.table.commands.words_in_use <= set(run.words_in_use)
+        self._translates = own_task != task or has_new_words
+        if own_task != task and PolicyParts(self._policy).observation == "flat":
             raise GscanError(f"the flat input of {run.folder} fits its own vocabulary only")
 
     def _in_own_ids(self, tokens: tuple[int, ...]) -> np.ndarray:
         grammar, known = self._grammar, self._own_task.vocabulary
-        words = grammar.observed(grammar.tokenize(self._task.vocabulary.decode(tokens)), known.ids)
-        return known.encode(words, self._own_task.command_length)
+        words = grammar.tokenize(self._task.vocabulary.decode(tokens))
+        self._run.check_words(words, self._task.benchmark)
+        return known.encode(grammar.observed(words, known.ids), self._own_task.command_length)
 
     def _translated(self, observation: Any) -> Any:
         self._run.trainable.activate()

@@ -10,6 +10,7 @@ from typing import Any
 from gscan_agents.api.config import BUDGET, Config
 from gscan_agents.lookup.kinds import Kind
 from gscan_agents.runs.folder import Run, open_run
+from gscan_agents.runs.kept_data import loaded_as
 from gscan_env import Dataset, GscanError, Task
 from gscan_env.loading.spec import DataSpec
 from gscan_env.records.differences import EARLIER_BUDGETS, OF_A_SEED, TRAINING, digest_of
@@ -38,9 +39,10 @@ def _method_of(run: Run) -> str:
 
 
 def new_run(
-    folder: Path, kind: Kind, recipe: str, data: Mapping[str, Any], config: Config
+    folder: Path, kind: Kind, recipe: str, data: Dataset | Mapping[str, Any], config: Config
 ) -> tuple[Run, Dataset]:
-    dataset, settings = DataSpec.of(data).load(), plain("the settings", asdict(config))
+    dataset = data if isinstance(data, Dataset) else DataSpec.of(data).load()
+    settings = plain("the settings", asdict(config))
     kind.check_benchmark(dataset.benchmark.name)
     sources: dict[str, Run] = {}
     contents, names = contents_of(settings), config.source_runs()
@@ -52,6 +54,7 @@ def new_run(
             contents[setting] = _method_of(sources[value]) if value in sources else None
     run = Run.of(
         dataset,
+        derived=dataset is data and dataset != loaded_as(dataset.source),
         folder=folder,
         given=kind,
         kind=kind.name,

@@ -68,7 +68,7 @@ def with_data_options(command: Callable[..., None]) -> Callable[..., None]:
     return wrapper
 
 
-def data_files(data: Mapping[str, Any], spec: DataSpec | None = None) -> list[Path]:
+def data_files(data: Mapping[str, Any], spec: Any = None) -> list[Path]:
     """The files that some data options read."""
     named = (Path(each) for each in listed(data.get("held_out")) if str(each).endswith(".toml"))
     return [*(spec or DataSpec.of(data)).files, *named]

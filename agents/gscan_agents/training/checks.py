@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from gscan_agents.api.agent import Learner, Model
+from gscan_agents.api.decoding import select_rows
 from gscan_agents.api.loader import training_tensors
 from gscan_agents.api.sequence import SequenceModel, checked_logits
 from gscan_agents.lookup.kinds import DEFAULT_RECIPE, find_kind
@@ -41,14 +42,15 @@ def _same(one: dict[str, Tensor], other: dict[str, Tensor]) -> bool:
 
 
 @torch.no_grad()
-def _network_problems(network: SequenceModel, twin: SequenceModel, few: Examples) -> Iterator[str]:
-    closed = network.closed_loop
-    grid, command, previous, *_ = training_tensors(few, closed_loop=closed).values()
-    logits = checked_logits(network.eval(), grid, command, previous)
+def _network_problems(model: SequenceAdapter, twin: SequenceModel, few: Examples) -> Iterator[str]:
+    network, closed = model.network, model.network.closed_loop
+    batch = training_tensors(few, closed_loop=closed, support=model.support)
+    grid, command, previous, _, _, *support = batch.values()
+    logits = checked_logits(network.eval(), grid, command, previous, *support)
     if not torch.isfinite(logits).all():
         yield "forward returns logits that are not finite. Look for a fully masked softmax"
         return
-    if not _close(logits, network(grid, command, previous)):
+    if not _close(logits, network(grid, command, previous, *support)):
         yield (
             "forward gives two answers to one input in eval mode. Use nn.Dropout or pass "
             "training=self.training, and keep no state between calls"
@@ -65,20 +67,21 @@ def _network_problems(network: SequenceModel, twin: SequenceModel, few: Examples
             0, ("grids", torch.cat([grid[:, :middle], 1 - grid[:, middle:]], 1), previous)
         )
     for what, grids, actions in trials:
-        if not _close(logits[:, :middle], network(grids, command, actions)[:, :middle]):
+        if not _close(logits[:, :middle], network(grids, command, actions, *support)[:, :middle]):
             yield (
                 f"the decoder sees later {what}, so it will read its answer off them in training "
                 "and fail in a rollout. Make it causal: a one-way recurrent layer, or a causal mask"
             )
             return
-    if not _close(logits[-1:], checked_logits(network, grid[-1:], command[-1:], previous[-1:])):
+    last = select_rows([grid, command, previous, *support], torch.tensor([-1]))
+    if not _close(logits[-1:], checked_logits(network, *last)):
         yield "a row's logits depend on the other rows of its batch. Look for a missing batch_first"
     if (logits >= 0).all() and _close(logits.sum(2), torch.ones(previous.shape)):
         yield "forward returns probabilities. Return the logits, from before the softmax"
-    if not _close(logits, twin.eval()(grid, command, previous)):
+    if not _close(logits, twin.eval()(grid, command, previous, *support)):
         yield _NOT_SAVED
     rows = torch.arange(len(logits))
-    decoded = partial(_decoding_problems, network, grid, command, previous, logits)
+    decoded = partial(_decoding_problems, network, [grid, command, previous, *support], logits)
     if problems := list(decoded(rows % 2 == 0)):
         yield from problems
     elif not closed:  # a beam search reorders rows, and repeats them
@@ -90,18 +93,13 @@ def _network_problems(network: SequenceModel, twin: SequenceModel, few: Examples
 
 
 def _decoding_problems(
-    network: SequenceModel,
-    grid: Tensor,
-    command: Tensor,
-    previous: Tensor,
-    logits: Tensor,
-    kept: Tensor,
+    network: SequenceModel, inputs: list[Any], logits: Tensor, kept: Tensor
 ) -> Iterator[str]:
-    closed = network.closed_loop
+    closed, (grid, command, previous, *support) = network.closed_loop, inputs
     if closed and "grid" not in parameters_of(network.decode_step):
         yield "a closed-loop model's decode_step must take (state, action, grid)"
         return
-    state = network.start_decoding(grid[:, 0] if closed else grid, command)
+    state = network.start_decoding(grid[:, 0] if closed else grid, command, *support)
     for step in range(previous.shape[1]):
         if step == max(previous.shape[1] // 2, 1):
             state = network.select_rows(state, kept)
@@ -151,7 +149,7 @@ class _Trial:
         twin = self._run.new_model()
         twin.load_state_dict(weights)
         if isinstance(model, SequenceAdapter) and isinstance(twin, SequenceAdapter):
-            yield from _network_problems(model.network, twin.network, self._few)
+            yield from _network_problems(model, twin.network, self._few)
             return
         if not np.array_equal(self._answers(model), self._answers(twin)):
             yield _NOT_SAVED

@@ -21,6 +21,7 @@ from gscan_agents.runs.folder import (
     Run,
     open_run,
 )
+from gscan_agents.runs.kept_data import PLACES_FILE, keep
 from gscan_agents.runs.record import MAY_GROW, new_run
 from gscan_agents.training.flags import data_flags, pair_flags
 from gscan_env import Dataset, GscanError, Task
@@ -57,13 +58,15 @@ def _command(run: Run) -> str:
     """The command line that repeats a run, whichever way it was started."""
     settings = {name: run.settings[name] for name in ("seed", *BUDGET)} | _unusual_settings(run)
     start = ["gscan", "train", run.kind, "--out", run.folder.name, "--recipe", run.recipe]
-    return shlex.join([*start, *_flags(run.data, settings)])
+    remark = "  # on data that was derived from this in Python" * run.derived
+    return shlex.join([*start, *_flags(run.data, settings)]) + remark
 
 
 def _taken_over(run: Run, recipe: str | None, data: Mapping[str, Any], given: Any) -> str:
     """The options that a resumed run keeps, although this command does not say them."""
     usual = DataSpec.of({}).source
-    options = {k: v for k, v in run.data.items() if k not in data and v != usual.get(k)}
+    said = data.source if isinstance(data, Dataset) else data
+    options = {k: v for k, v in run.data.items() if k not in said and v != usual.get(k)}
     settings = {k: v for k, v in _unusual_settings(run).items() if k not in with_budget(given)}
     words = ["--recipe", run.recipe] * (recipe is None and run.recipe != DEFAULT_RECIPE)
     return shlex.join([*words, *_flags(options, settings)])
@@ -97,7 +100,8 @@ def _resumed_run(
     if recipe not in (None, stored.recipe):
         raise refuse(f"recipe {stored.recipe}, not {recipe}")
     config = kind.agent.config.of(stored.settings | with_budget(settings))
-    run, dataset = new_run(stored.folder, kind, stored.recipe, stored.data | dict(data), config)
+    data = data if isinstance(data, Dataset) else stored.data_spec(data).load()
+    run, dataset = new_run(stored.folder, kind, stored.recipe, data, config)
     check(run)
     if (stored.folder / MODEL_FILE).exists() and not (stored.folder / CHECKPOINT_FILE).exists():
         raise GscanError(
@@ -119,9 +123,8 @@ def _keep_questions(run: Run, dataset: Dataset) -> None:
     """Generated data can be made again, but a file may be gone when the run is scored."""
     if (run.folder / QUESTIONS_FILE).exists():
         return
-    kept: dict[str, Any] = (
-        {} if dataset.table.generated else {run.fingerprint: questions_of(dataset)}
-    )
+    can_be_made = dataset.table.generated and not run.derived
+    kept: dict[str, Any] = {} if can_be_made else {run.fingerprint: questions_of(dataset)}
     for name in run.config.source_runs():
         kept |= open_run(name).questions()
     if kept:
@@ -134,7 +137,7 @@ def train(
     out: PathLike,
     *,
     recipe: str | None = None,
-    data: Mapping[str, Any] | None = None,
+    data: Dataset | Mapping[str, Any] | None = None,
     device: str = "cpu",
     threads: int = 1,
     progress: bool = False,
@@ -148,7 +151,7 @@ def train(
         kind: a built-in or installed name; "file.py:Name" or "module:Name" for a `SequenceModel`
             or an `Agent`; or that class or agent itself.
         recipe: "cpu" (the default), "paper", or another that the agent has.
-        data: arguments of `gscan_env.load`.
+        data: arguments of `gscan_env.load`, or any data set, which the folder then keeps.
         settings: changes to the recipe, such as `seed`, `steps` or `minutes`.
     """
     return train_with(kind, out, recipe, data or {}, settings, device, threads, progress)
@@ -195,6 +198,8 @@ def train_with(
                 if (folder / RUN_FILE).exists():
                     raise GscanError(f"another process has just trained in {folder}; try again")
                 run.save(folder / RUN_FILE)
+            if run.derived and not (folder / PLACES_FILE).exists():
+                keep(dataset, folder)
             if kind.code:
                 trust.remember(kind.code)
             _keep_questions(run, dataset)

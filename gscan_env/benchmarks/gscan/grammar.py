@@ -39,7 +39,7 @@ def preferences(phrases: Sequence[Phrase]) -> np.ndarray:
 
 @compiled
 def _best_cells(
-    scores: np.ndarray, which: np.ndarray, cells: np.ndarray
+    scores: np.ndarray, which: np.ndarray, cells: np.ndarray, known: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     targets = np.zeros((len(cells), 2), np.int64)
     matches = np.zeros(len(cells), np.int64)
@@ -51,7 +51,8 @@ def _best_cells(
                 if score > best:
                     best, matches[i] = score, 0
                 if score == best:
-                    targets[i, 0], targets[i, 1] = row, column
+                    if not matches[i] or (row, column) == (known[i, 0], known[i, 1]):
+                        targets[i, 0], targets[i, 1] = row, column
                     matches[i] += 1
     return targets, matches
 
@@ -68,8 +69,8 @@ class GscanGrammar(Grammar):
 
     def resolve(self, commands: Sequence[Command], scenes: Scenes) -> Referents:
         scores = preferences([command.head for command in commands])
-        which = scenes.command_ids.astype(np.int64)
-        return Referents(*_best_cells(scores, which, np.array(scenes.cells)))
+        which, known = scenes.command_ids.astype(np.int64), scenes.targets.astype(np.int64)
+        return Referents(*_best_cells(scores, which, np.array(scenes.cells), known))
 
 
 GRAMMAR = GscanGrammar()

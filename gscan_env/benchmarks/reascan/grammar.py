@@ -77,7 +77,8 @@ class ReascanGrammar(Grammar):
         return tuple(" ".join(words).split())
 
     def resolve(self, commands: Sequence[Command], scenes: Scenes) -> Referents:
-        places, matches = meaning.find_targets(*_arguments(commands, scenes))
+        known = scenes.targets.astype(np.int64) @ [scenes.grid_size, 1]
+        places, matches = meaning.find_targets(*_arguments(commands, scenes), known)
         return Referents(np.stack(np.divmod(places, scenes.grid_size), axis=1), matches)
 
     def bind(self, commands: Sequence[Command], scenes: Scenes) -> np.ndarray:

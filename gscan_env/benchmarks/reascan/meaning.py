@@ -129,8 +129,8 @@ def _listed(codes: np.ndarray, size: int, things: Any, places: np.ndarray) -> in
 
 
 @compiled
-def find_targets(commands: Any, which: Any, codes: Any, size: int) -> tuple[np.ndarray, np.ndarray]:
-    """The place of an object that fits, and how many do. A box is never the target."""
+def find_targets(commands: Any, which: Any, codes: Any, size: int, known: Any) -> Any:
+    """The place of an object that fits, `known` if that does, and how many. No box fits."""
     targets, matches = np.zeros(len(codes), np.int64), np.zeros(len(codes), np.int64)
     room, places = np.zeros(codes.shape[1], THING), np.zeros(codes.shape[1], np.int64)
     chosen = np.zeros(MOST_PHRASES + 1, np.int64)
@@ -139,7 +139,8 @@ def find_targets(commands: Any, which: Any, codes: Any, size: int) -> tuple[np.n
         mark_fits(phrases, things)
         for head in range(len(things)):
             if things[head].shape != A_BOX and assign(phrases, things, head, chosen):
-                targets[i] = places[head]
+                if not matches[i] or places[head] == known[i]:
+                    targets[i] = places[head]
                 matches[i] += 1
     return targets, matches
 

@@ -78,7 +78,8 @@ def _search(
         for place in range(len(world)):
             found = reference_of(world, size, place, relation, phrases, best, liked[i])
             if found >= 0 or (relation < 0 and phrases[0][world[place]] == best[0]):
-                targets[i] = place
+                if not matches[i] or place == known[i]:
+                    targets[i] = place
                 matches[i] += 1
                 if place == known[i]:
                     references[i, 0] = found

@@ -6,8 +6,8 @@ from typing import Any
 from gscan_env.data.benchmark import Condition
 from gscan_env.data.conditions import SHOTS, check_keys
 from gscan_env.data.dataset import Dataset
-from gscan_env.data.example import command_words
 from gscan_env.data.holdouts import naming
+from gscan_env.data.scene import command_words
 from gscan_env.language.adverbs.programs import Program
 from gscan_env.language.commands import OFFICIAL_PROGRAMS, Language, Words
 from gscan_env.language.vocabulary import ENGLISH, SIZE_WORDS

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from gscan_env.data.benchmark import ORDINARY_SPLITS, Benchmark, benchmarks
-from gscan_env.data.builder import TableBuilder
+from gscan_env.data.builder import SceneBuilder
 from gscan_env.data.dataset import Dataset
 from gscan_env.data.formats.jsonstream import JsonStream
 from gscan_env.data.formats.lexicon import Glosses, language_of, stated_hold_outs
@@ -14,12 +14,13 @@ from gscan_env.data.formats.records import DENSE, parse_record
 from gscan_env.data.formats.sources import files_in, open_text
 from gscan_env.data.holdouts import meeting
 from gscan_env.data.selection import Examples
+from gscan_env.data.storage import Table
 from gscan_env.support.errors import GscanError, brief
 
 
 class _Reader:
     def __init__(self) -> None:
-        self._builder = TableBuilder()
+        self._builder = SceneBuilder()
         self._glosses = Glosses()
         self._header: dict[str, Any] = {}
         self._spans: dict[str, range] = {}
@@ -72,7 +73,9 @@ class _Reader:
 
     def finish(self) -> Dataset:
         self._builder.keys.update(self._header)
-        table = self._builder.finish(language_of(self._header, self._glosses), self._locate)
+        table = Table.build(
+            *self._builder.finish(language_of(self._header, self._glosses), self._locate)
+        )
         held_out, rows = stated_hold_outs(self._header), {}
         for key, span in self._spans.items():
             name = table.benchmark.split_name(key)

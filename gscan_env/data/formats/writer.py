@@ -12,7 +12,7 @@ from gscan_env.data.formats.lexicon import rules_entry
 from gscan_env.data.formats.records import actions_text, situation_json
 from gscan_env.data.storage import Table
 from gscan_env.language.captions import caption, caption_level
-from gscan_env.support.files import PathLike, atomic_write
+from gscan_env.support.files import PathLike, atomic_write, check_ending
 from gscan_env.support.progress import progress_bar
 
 
@@ -61,6 +61,7 @@ def write_dataset(
         path: it is compressed if it ends in .gz or .zip.
         captions: a level at which each example gets a `caption` entry.
     """
+    check_ending(path, ".txt", ".json", ".gz", ".zip")
     suffix, benchmark = Path(path).suffix.lower(), dataset.benchmark
     captions = captions and caption_level(captions)
     names = dict.fromkeys([*(split.name for split in benchmark.splits), *dataset])

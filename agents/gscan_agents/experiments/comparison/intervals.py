@@ -1,12 +1,14 @@
 """The difference of two scores in points, with its 95% interval and a two-sided p."""
 
+import warnings
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
+from scipy import optimize, stats
 
 _Z = stats.norm.ppf(0.975)
-_RESAMPLES, _AT_ONCE = 4000, 100
+_SUREST = 8.0
+"""In standard deviations. No p is worked out beyond it."""
 
 
 class Difference(NamedTuple):
@@ -18,6 +20,8 @@ class Difference(NamedTuple):
 
 
 def _points(difference: float, low: float, high: float, p: float, test: str) -> Difference:
+    if p >= 0.05:  # an exact test is more careful than its approximate interval
+        low, high = min(low, 0), max(high, 0)
     return Difference(100 * difference, 100 * max(low, -1), 100 * min(high, 1), float(p), test)
 
 
@@ -43,45 +47,32 @@ def unpaired(right_a: int, right_b: int, examples: int) -> Difference:
     return _points(a - b, low, high, p, "Fisher's exact test, unpaired")
 
 
-def _resampled_variance(a: np.ndarray, b: np.ndarray) -> float:
-    """The variance of the difference when each side's seeds and the shared examples are redrawn.
+def _over_seeds(a: np.ndarray, b: np.ndarray, of_examples: float, test: str) -> Difference:
+    """Welch's test on the seeds' scores, widened by a variance that comes from the examples.
 
-    Drawing one seed fewer than there are undoes the bootstrap's shrinkage of small samples.
+    Each of the two parts has its own critical value, as in Banerjee's interval.
     """
-    rng, count = np.random.default_rng(0), a.shape[1]
-    patterns, shares = np.unique(np.vstack([a, b]), axis=1, return_counts=True)
-    differences = []
-    for _ in range(_RESAMPLES // _AT_ONCE):
-        scores = rng.multinomial(count, shares / count, _AT_ONCE) @ patterns.T.astype(float) / count
-        means = []
-        for side in np.split(scores, [len(a)], axis=1):
-            drawn = rng.integers(side.shape[1], size=(_AT_ONCE, max(side.shape[1] - 1, 1)))
-            means.append(np.take_along_axis(side, drawn, 1).mean(1))
-        differences.append(means[0] - means[1])
-    return float(np.var(differences))
+    # A side with one run is taken to vary as the other does.
+    with warnings.catch_warnings(action="ignore"):  # of seeds that agree to the last digit
+        found = stats.ttest_ind(a, b, equal_var=min(len(a), len(b)) == 1)
+        low, high = found.confidence_interval()
+    difference, freedom = a.mean() - b.mean(), np.nan_to_num(found.df, nan=1)
+    error = np.nan_to_num((high - low) / 2 / stats.t.ppf(0.975, freedom))
+
+    def reach(z: float) -> float:
+        return np.hypot(stats.t.isf(stats.norm.sf(z), freedom) * error, z * of_examples**0.5)
+
+    z = _SUREST if difference else 0.0
+    if reach(z) > abs(difference) > reach(0):
+        z = optimize.brentq(lambda z: reach(z) - abs(difference), 0, z)
+    ends = difference - reach(_Z), difference + reach(_Z)
+    return _points(difference, *ends, 2 * stats.norm.sf(z), test)
 
 
-def _across_seeds(
-    a: np.ndarray, b: np.ndarray, variance: float, floor: Difference, test: str
-) -> Difference:
-    """Student's t with Welch's degrees of freedom, never surer than `floor`, the examples alone.
-
-    `a` and `b` are the seeds' scores. A side with one run is taken to vary as the other does.
-    """
-    several = [side for side in (a, b) if len(side) > 1]
-    parts = [side.var(ddof=1) / len(side) for side in several]
-    freedom = min(len(side) for side in several) - 1.0
-    if len(several) == 1:
-        variance += several[0].var(ddof=1)
-    elif sum(parts) > 0:
-        shares = (part**2 / (len(side) - 1) for part, side in zip(parts, several, strict=True))
-        # With few seeds, one side's spread is often missed, and Welch's figure is then too bold.
-        freedom = min(sum(parts) ** 2 / sum(shares), 2 * freedom - 1)
-    difference, error = a.mean() - b.mean(), np.sqrt(variance)
-    reach = stats.t.ppf(0.975, freedom) * error
-    p = 2 * stats.t.sf(abs(difference) / error, freedom) if error else 0.0
-    low, high = min(difference - reach, floor.low / 100), max(difference + reach, floor.high / 100)
-    return _points(difference, low, high, max(p, floor.p), test)
+def _no_surer(found: Difference, floor: Difference) -> Difference:
+    """Seeds that happen to agree must not make it surer than the examples alone allow."""
+    ends = min(found.low, floor.low), max(found.high, floor.high)
+    return Difference(found.difference, *ends, max(found.p, floor.p), found.test)
 
 
 def of_outcomes(a: np.ndarray, b: np.ndarray) -> Difference:
@@ -90,15 +81,13 @@ def of_outcomes(a: np.ndarray, b: np.ndarray) -> Difference:
     floor = paired(gap[gap > 0].sum(), -gap[gap < 0].sum(), len(gap))
     if len(a) == len(b) == 1:
         return floor
-    variance = _resampled_variance(a, b)
-    return _across_seeds(a.mean(1), b.mean(1), variance, floor, "seeds and examples resampled")
+    test = "a t test over seeds, widened for the examples"
+    return _no_surer(_over_seeds(a.mean(1), b.mean(1), gap.var() / len(gap), test), floor)
 
 
 def of_scores(a: np.ndarray, b: np.ndarray, examples: int) -> Difference:
     """Each side is its runs' scores as shares, where no outcomes are stored."""
-    floor = unpaired(round(a.mean() * examples), round(b.mean() * examples), examples)
-    if len(a) == len(b) == 1:
-        return floor
-    variance = sum(side.mean() * (1 - side.mean()) / examples for side in (a, b))
-    variance += sum(side.var(ddof=1) / len(side) for side in (a, b) if len(side) > 1)
-    return _across_seeds(a, b, variance, floor, "Welch's test over seeds, unpaired")
+    if not (np.ptp(a) or np.ptp(b)):
+        return unpaired(round(a.mean() * examples), round(b.mean() * examples), examples)
+    name = "Welch's" if min(len(a), len(b)) > 1 else "Student's"
+    return _over_seeds(a, b, 0, f"{name} test over seeds, unpaired")

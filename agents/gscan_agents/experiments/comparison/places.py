@@ -1,17 +1,14 @@
 """Where two agents differ, with the command that plays such an example."""
 
 import shlex
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from gscan_agents.experiments.groups import Group
 from gscan_agents.training.flags import data_flags
-from gscan_env import Dataset, GscanError, Result
-from gscan_env.evaluation.results import examples_digest
-from gscan_env.evaluation.scores import chosen_examples
-from gscan_env.loading.spec import DataSpec
+from gscan_env import Result
+from gscan_env.data.dataset import OWN_EXAMPLES
 
 ATTRIBUTES = ("verb", "adverb", "direction", "length")
 
@@ -25,33 +22,21 @@ class Places:
     def __init__(self, a: Group, b: Group) -> None:
         self._sides = a, b
 
-    @cached_property
-    def _dataset(self) -> Dataset | None:
-        """None where the data is not at hand, as when a result comes from another machine."""
-        try:
-            return DataSpec.of(self._sides[0].first["data"]).load(quiet=True)
-        except (GscanError, OSError):
-            return None
-
     def _watch(
         self, runs: list[list[Result]], split: str, attribute: str, value: str, sign: float
     ) -> str | None:
-        first, dataset = runs[0][0], self._dataset
-        if dataset is None or dataset.fingerprint != first["fingerprint"]:
-            return None
-        examples = chosen_examples(dataset, split, first.limit, first.seed, first.filter)[split]
-        if examples_digest(examples) != first["splits"][split]["outcomes"]["examples"]:
+        first = runs[0][0]
+        if first.data["dataset"] == OWN_EXAMPLES or (examples := first.examples(split)) is None:
             return None
         values, which = examples.attribute(attribute)
         there = (values.astype(str) == value)[which]
         # The runs that are furthest apart in this direction surely have such an example.
         outcomes = [np.array([run.outcomes(split) for run in side], int)[:, there] for side in runs]
         a, b = (sign * outcomes[0].sum(1)).argmax(), (sign * outcomes[1].sum(1)).argmin()
-        row = examples.rows[there][(sign * (outcomes[0][a] - outcomes[1][b])).argmax()]
-        index = int(np.flatnonzero(dataset[split].rows == row)[0])
+        index = examples.indices[there][(sign * (outcomes[0][a] - outcomes[1][b])).argmax()]
         agents = [each for each in (runs[0][a].opened_as, runs[1][b].opened_as) if each]
         names = [each[0] for each in agents] or ["oracle"]
-        flags = [word for each in agents for word in each[1:]] + data_flags(dataset.source)
+        flags = [word for each in agents for word in each[1:]] + data_flags(first.data)
         return shlex.join(
             ["gscan", "watch", *names, "--split", split, "--index", str(index), *flags]
         )

@@ -1,7 +1,7 @@
 """`compare`, and the document that it gives."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from pydantic import Field
@@ -14,6 +14,9 @@ from gscan_env.records.differences import SPLITS, digest_of
 from gscan_env.records.stored import Document, Stored
 from gscan_env.support.extras import require_extra
 from gscan_env.support.tables import TextTable, noted
+
+if TYPE_CHECKING:
+    from gscan_agents.experiments.comparison.intervals import Difference
 
 COMPARISON_FORMAT = "gscan-env comparison"
 _ENOUGH_SEEDS = 3
@@ -36,6 +39,7 @@ class Side(Stored):
 class Gap(Stored):
     """The two sides on one split."""
 
+    label: str = ""
     examples: int
     a: float
     b: float
@@ -98,7 +102,7 @@ class Comparison(Document):
         a, b, rows = self.a, self.b, []
         for name, s in self.splits.items():
             gap = f"{s.difference:+.2f}", "{:+.2f} to {:+.2f}".format(*s.interval), p_text(s.p)
-            rows.append([noted(name, [*s.caveats, *s.notes]), s.a, s.b, *gap])
+            rows.append([noted(s.label or name, [*s.caveats, *s.notes]), s.a, s.b, *gap])
         tests = " or ".join(dict.fromkeys(s.test for s in self.splits.values()))
         title = (
             f"{a.label} less {b.label}, in points of exact match, on {self.data}. "
@@ -123,19 +127,24 @@ def _seed_notes(counts: list[int], low: float, high: float) -> list[str]:
     return []
 
 
-def _split(a: Group, b: Group, split: str, places: Places) -> dict[str, Any]:
+def difference_on(a: Group, b: Group, split: str) -> "Difference":
     from gscan_agents.experiments.comparison import intervals  # SciPy takes a second to import
 
-    runs = [a.having(split), b.having(split)]
-    outcomes = [[run.outcomes(split) for run in side] for side in runs]
+    outcomes = [[run.outcomes(split) for run in side.having(split)] for side in (a, b)]
+    if all(each is not None for side in outcomes for each in side):
+        return intervals.of_outcomes(np.array(outcomes[0]), np.array(outcomes[1]))
+    scores = (np.array(side.scores(split)) / 100 for side in (a, b))
+    return intervals.of_scores(
+        next(scores), next(scores), a.having(split)[0].splits[split]["examples"]
+    )
+
+
+def _split(a: Group, b: Group, split: str, places: Places) -> dict[str, Any]:
+    runs, found = [a.having(split), b.having(split)], difference_on(a, b, split)
     scores = [np.array(side.scores(split)) for side in (a, b)]
-    examples = runs[0][0]["splits"][split]["examples"]
-    paired = all(each is not None for side in outcomes for each in side)
-    if paired:
-        found = intervals.of_outcomes(np.array(outcomes[0]), np.array(outcomes[1]))
-    else:
-        found = intervals.of_scores(scores[0] / 100, scores[1] / 100, examples)
+    examples, paired = runs[0][0].splits[split]["examples"], "unpaired" not in found.test
     return {
+        "label": a.first.split_label(split),
         "examples": examples,
         "a": round(float(scores[0].mean()), 4),
         "b": round(float(scores[1].mean()), 4),
@@ -168,7 +177,7 @@ def _notes(a: Group, b: Group, splits: dict[str, Any]) -> list[str]:
 def compare(a: SideLike, b: SideLike) -> Comparison:
     """Test the difference in exact match between two agents, A less B, on each split of both.
 
-    With one run a side, the examples are paired. With more, seeds and examples are resampled.
+    With one run a side, the examples are paired. With more, the seeds vary too.
 
     Args:
         a: a result, its file, a folder of results, `FOLDER/LABEL`, or a list of these.

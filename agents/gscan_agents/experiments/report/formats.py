@@ -2,26 +2,20 @@
 
 import csv
 import io
+import os
 import re
 from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
 
 from gscan_agents.experiments.groups import Group
 from gscan_agents.experiments.report.tables import published_beside
 from gscan_env.evaluation.results import NUMBERS
 from gscan_env.support.tables import PUBLISHED, TextTable
 
-_HEADER = (
-    "agent",
-    "data",
-    "seed",
-    "budget",
-    "split",
-    *NUMBERS,
-    "caveats",
-    "notes",
-    "checked",
-    "checksum",
-)
+_OF_A_RUN = ("agent", "data", "seed", "budget")
+_HEADER = (*_OF_A_RUN, "split", *NUMBERS, "caveats", "notes", "checked", "deviation", "checksum")
 
 
 def _markdown(text: str) -> str:
@@ -38,33 +32,39 @@ def to_markdown(table: TextTable) -> str:
     return "\n".join([*lines, *notes, ""] if notes else lines)
 
 
+def relative(figure: Path, folder: Path) -> str:
+    return Path(os.path.relpath(figure.resolve(), folder.resolve())).as_posix()
+
+
+def markdown_figure(figure: Path, folder: Path) -> str:
+    return f"![{_markdown(figure.stem)}]({quote(relative(figure, folder))})\n"
+
+
 def _inert(cell: object) -> object:
-    """A spreadsheet would run a text that starts like a formula."""
-    starts_formula = isinstance(cell, str) and (
-        cell.lstrip()[:1] in tuple("=+-@") or cell[:1] in ("\t", "\r")
+    """A spreadsheet runs what starts like a formula, and may take any of several separators."""
+    return (
+        re.sub(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@])", r"\1'", cell) if isinstance(cell, str) else cell
     )
-    return f"'{cell}" if starts_formula else cell
 
 
-def to_csv(groups: Sequence[Group]) -> str:
-    """One row for each run and split."""
-    rows: list[list[object]] = []
+def to_csv(groups: Sequence[Group], published: bool) -> str:
+    """One row for each run and split. A column of numbers holds nothing else."""
+    rows: list[dict[str, Any]] = []
     for group in groups:
-        for result, seed in zip(group.results, group.seeds, strict=True):
-            run = [group.label, group.data, seed, Group("", [result]).budget]
+        for result in group.results:
+            run = group.label, group.data, result.training_seed, Group("", [result]).budget
             for split, scores in result["splits"].items():
-                notes = " ".join(result.remarks(split)), " ".join(result.notes)
-                rows.append(
-                    [*run, split, *(scores[key] for key in NUMBERS), *notes, scores["checked"]]
-                )
-    published = {
-        (k, split): cell
-        for g in groups
-        for k, cells in published_beside(g).items()
-        for split, cell in cells.items()
-    }
-    for (name, split), cell in published.items():
-        rows.append([PUBLISHED + name, "official", "", "", split, "", cell, "", "", "", "", ""])
+                row = dict(zip(_OF_A_RUN, run, strict=True)) | {"split": split}
+                row |= {key: scores[key] for key in (*NUMBERS, "checked")}
+                notes = {"caveats": result.remarks(split), "notes": result.notes}
+                rows.append(row | {key: " ".join(texts) for key, texts in notes.items()})
+    beside = (published_beside(group).items() for group in groups if published)
+    cells = {(k, s): cell for each in beside for k, found in each for s, cell in found.items()}
+    for (name, split), cell in cells.items():
+        numbers = zip(("exact_match", "deviation"), map(float, cell.split("±")), strict=False)
+        rows.append(
+            {"agent": PUBLISHED + name, "data": "official", "split": split, **dict(numbers)}
+        )
     text = io.StringIO()
-    csv.writer(text).writerows([_HEADER, *([*map(_inert, row), ""] for row in rows)])
+    csv.writer(text).writerows([_HEADER, *([_inert(r.get(k)) for k in _HEADER] for r in rows)])
     return text.getvalue().rstrip()  # the last cell is for the checksum

@@ -1,11 +1,12 @@
 """Tables and figures as one LaTeX file, which compiles by itself and can be `\\input` as well."""
 
-import os
+import math
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from gscan_agents.experiments.report.formats import relative
 from gscan_env import GscanError
 from gscan_env.support.tables import PUBLISHED, TextTable
 
@@ -25,6 +26,8 @@ _SPELLED = {c: "\\" + c for c in "&%$#{}"} | {
     "*": "{*}",
     "λ": r"$\lambda$",
     "±": r"$\pm$",
+    "↑": r"$\uparrow$",
+    "↓": r"$\downarrow$",
 }
 _KNOWN_TO_EVERY_ENGINE = "ßæÆøØœŒłŁ‘’“”–—°×µ…"  # noqa: RUF001
 _ACCENTS = dict(
@@ -49,6 +52,12 @@ _OPENING = r"""% Compile this file as it is, or \input it into a paper.
 \def\gscanend{\end{document}}
 \begin{document}
 \fi
+% A figure is sought from this file's folder, and then from the one in which the report was made.
+\edef\gscanfolder{\ifx\CurrentFilePath\undefined\else
+  \ifx\CurrentFilePath\empty\else\CurrentFilePath/\fi\fi}
+\def\gscanfigure#1#2{\IfFileExists{\gscanfolder#1}{\edef\gscanpath{\gscanfolder#1}}%
+  {\def\gscanpath{#2}}\sbox0{\expandafter\includegraphics\expandafter{\gscanpath}}%
+  \ifdim\wd0>\linewidth\resizebox{\linewidth}{!}{\usebox0}\else\usebox0\fi}
 """
 
 
@@ -103,24 +112,28 @@ def _table(table: TextTable) -> str:
 def _as_columns(table: TextTable) -> Iterator[TextTable]:
     """Agents as columns, as papers have them, in as many tables as the page's width needs."""
     remark = "Columns marked as published are other people's figures, on the official data."
-    for first in range(0, len(table.rows), _MOST_COLUMNS):
-        rows = table.rows[first : first + _MOST_COLUMNS]
+    size = math.ceil(len(table.rows) / math.ceil(len(table.rows) / _MOST_COLUMNS))
+    for first in range(0, len(table.rows), size):
+        rows = table.rows[first : first + size]
         title = table.title + (", continued" if first else ": mean ± standard deviation over seeds")
         remarks = [remark] if any(row[0].startswith(PUBLISHED) for row in rows) else []
+        remarks += table.remarks
         header, *columns = zip(["", *table.header[1:]], *rows, strict=True)
         yield TextTable(title, header, [row for row in columns if any(row[1:])], remarks)
 
 
 def _figure(figure: Path, folder: Path) -> str:
-    path = Path(os.path.relpath(figure.resolve(), folder.resolve())).as_posix()
-    if figure.suffix.lower() == ".svg" or re.search(r"[%#{}\\]", path):
+    path, from_here = (relative(figure, start) for start in (folder, Path()))
+    from_here = path if from_here.startswith("..") else from_here
+    if figure.suffix.lower() == ".svg" or re.search(r"[%#{}\\]", path + from_here):
         raise GscanError(
             f"LaTeX cannot include {figure}; give a .pdf or .png without %, # or braces in its path"
         )
-    caption = rf"\caption{{{latex_text(figure.stem)}}}"
-    return "\n".join(
-        [r"\begin{figure}[tp]\centering", rf"\includegraphics{{{path}}}", caption, r"\end{figure}"]
+    picture, caption = (
+        rf"\gscanfigure{{{path}}}{{{from_here}}}",
+        rf"\caption{{{latex_text(figure.stem)}}}",
     )
+    return "\n".join([r"\begin{figure}[tp]\centering", picture, caption, r"\end{figure}"])
 
 
 def to_latex(

@@ -52,7 +52,12 @@ def _failures(group: Group) -> list[dict[str, Any]]:
                 tracks = [_track(example, sample[key]) for key in ("prediction", "expert")]
                 shown.append(
                     sample
-                    | {"kind": kind, "split": split, "command": example.mission, "tracks": tracks}
+                    | {
+                        "kind": kind,
+                        "split": group.first.split_label(split),
+                        "command": example.mission,
+                        "tracks": tracks,
+                    }
                 )
     return sorted(shown, key=lambda failure: failure["kind"])
 
@@ -98,7 +103,10 @@ def _details(group: Group) -> dict[str, Any]:
 
 
 def to_html(
-    groups: Sequence[Group], comparisons: Sequence[TextTable], files: Sequence[Path]
+    groups: Sequence[Group],
+    scores: Sequence[TextTable],
+    comparisons: Sequence[TextTable],
+    files: Sequence[Path],
 ) -> str:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True
@@ -111,7 +119,7 @@ def to_html(
     }
     return environment.get_template("page.html").render(
         count=sum(len(group.results) for group in groups),
-        scores=tables.score_tables(groups),
+        scores=scores,
         comparisons=comparisons,
         figures=figures,
         details=details,

@@ -1,14 +1,19 @@
 """Tables of scores, as plain text cells."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from typing import Any
 
 from gscan_agents.experiments.groups import Group, examples_of, spread
-from gscan_env.data.benchmark import benchmark_named
-from gscan_env.data.conditions import in_words
+from gscan_agents.experiments.report.marks import Marks, marks_against
+from gscan_env.data.benchmark import RANDOM, benchmark_named
+from gscan_env.data.conditions import SHOTS, in_words
 from gscan_env.data.dataset import OWN_EXAMPLES
 from gscan_env.evaluation.failures import FAILURE_KINDS
 from gscan_env.support.tables import ONE_SEED, PUBLISHED, TextTable, noted
+
+_OTHER_DATA = ("exam", "benchmark_splits", "rewired", "grid_size", "resampling")
 
 
 def _headings(group: Group) -> list[str]:
@@ -20,21 +25,30 @@ def _headings(group: Group) -> list[str]:
 
 def published_beside(group: Group) -> dict[str, dict[str, str]]:
     """Published scores, on those of a group's splits that are the ones they were measured on."""
-    first, data = group.first, group.first.data
-    other = data.get("exam") is not None or data.get("benchmark_splits") is False
-    if other or first.filter or first.subset or data["dataset"] == OWN_EXAMPLES:
+    first, data, benchmark = group.first, group.first.data, benchmark_named(group.first.benchmark)
+    usual = benchmark.sets.get(data["dataset"])
+    other = [data.get(key) not in (None, getattr(usual, key, None)) for key in _OTHER_DATA]
+    if any(other) or first.filter or first.subset or data["dataset"] == OWN_EXAMPLES:
         return {}
-    # The random split of the length set is not split A.
-    names = [s for s in group.splits if (data["dataset"], s) != ("length", "random")]
-    benchmark = benchmark_named(first.benchmark)
-    splits = [s for s in names if benchmark.owns(s, first.held_out)]
-    found = benchmark.published.items()
-    return {name: {s: cells[s] for s in splits if cells.get(s)} for name, cells in found}
+    # An own hold-out takes examples out of the random split, and the length set's is not split A.
+    other_random = data["dataset"] == "length" or isinstance(data.get("held_out"), dict)
+    names = [s for s in group.splits if not (other_random and s == RANDOM)]
+    splits, found = [s for s in names if benchmark.owns(s, first.held_out)], {}
+    for name, cells in benchmark.published.items():
+        shots = int((re.findall(r"k = (\d+)", name) or [1])[0])
+        alike = (s for s in splits if first.held_out.get(s, {}).get(SHOTS, shots) == shots)
+        if shots in (1, data.get("k")):
+            found[name] = {s: cells[s] for s in alike if cells.get(s)}
+    return found
 
 
-def _score_row(name: str, group: Group, splits: Sequence[str]) -> list[str]:
-    scores = (noted(spread(group.scores(split)), group.remarks(split)) for split in splits)
-    return [name, *scores, ", ".join(group.seeds), group.budget]
+def _score_row(name: str, group: Group, splits: Sequence[str], marks: Marks) -> list[str]:
+    scores = (
+        noted(spread(group.scores(s)) + marks.get((group.label, s), ""), group.remarks(s))
+        for s in splits
+    )
+    seeds = ("seeds " if group.seeds[1:] else "seed ") + ", ".join(group.seeds)
+    return [name, *scores, seeds, group.budget]
 
 
 def score_table(
@@ -42,18 +56,22 @@ def score_table(
     groups: Sequence[Group],
     each_seed: bool = True,
     published: Collection[str] | None = None,
+    against: str | None = None,
 ) -> TextTable:
     """`published` names the published rows to show; by default all that have a score here."""
     whole, rows = Group("", [result for group in groups for result in group.results]), []
+    marks, remarks = marks_against(against, groups)
     for group in groups:
-        rows.append(_score_row(noted(group.label, group.notes), group, whole.splits))
+        kind = group.first.training.kind if group.first.training else ""
+        name = group.label if kind in group.label or not title else f"{group.label} ({kind})"
+        rows.append(_score_row(noted(name, group.notes), group, whole.splits, marks))
         for result in group.results if each_seed and group.results[1:] else ():
-            rows.append(_score_row(ONE_SEED, Group(group.label, [result]), whole.splits))
+            rows.append(_score_row(ONE_SEED, Group(group.label, [result]), whole.splits, {}))
     beside = published_beside(whole)
     for name in beside if published is None else published:
         if cells := beside.get(name):
             rows.append([PUBLISHED + name, *(cells.get(s, "") for s in whole.splits), "", ""])
-    return TextTable(title, ["agent", *_headings(whole), "seeds", "budget"], rows)
+    return TextTable(title, ["agent", *_headings(whole), "runs", "budget"], rows, remarks)
 
 
 def by_data(groups: Sequence[Group]) -> list[list[Group]]:
@@ -64,15 +82,9 @@ def by_data(groups: Sequence[Group]) -> list[list[Group]]:
     return sorted(tables.values(), key=lambda members: -sum(len(g.results) for g in members))
 
 
-def _naming_its_kind(group: Group) -> Group:
-    kind = group.first.training.kind if group.first.training else ""
-    return group if kind in group.label else Group(f"{group.label} ({kind})", group.results)
-
-
-def score_tables(groups: Sequence[Group], each_seed: bool = True) -> list[TextTable]:
+def score_tables(groups: Sequence[Group], **options: Any) -> list[TextTable]:
     """One table for each data set."""
-    tables = by_data([_naming_its_kind(group) for group in groups])
-    return [score_table(f"Exact match on {each[0].data}", each, each_seed) for each in tables]
+    return [score_table(f"Exact match on {e[0].data}", e, **options) for e in by_data(groups)]
 
 
 def breakdown_table(group: Group, name: str) -> TextTable:

@@ -13,14 +13,23 @@ from gscan_agents.experiments.named import NamedAgent, needs_training
 from gscan_agents.experiments.scoring import Evaluation
 from gscan_agents.lookup import trust
 from gscan_agents.lookup.kinds import DEFAULT_RECIPE, find_kind
-from gscan_agents.lookup.own_code import error_text
-from gscan_agents.runs.folder import RUN_FILE, Run
+from gscan_agents.lookup.own_code import error_text, import_named
+from gscan_agents.lookup.registry import shipped_models
+from gscan_agents.runs.folder import RUN_FILE, Run, open_run
 from gscan_agents.runs.record import MAY_GROW, OF_PROGRESS, new_run
 from gscan_agents.training.start import train_with
-from gscan_env import GscanError, Result
-from gscan_env.records.differences import CODE, EARLIER_BUDGETS, differences, in_a_sentence
+from gscan_env import Dataset, GscanError, Result, load
+from gscan_env.records.differences import (
+    CODE,
+    EARLIER_BUDGETS,
+    SEED,
+    differences,
+    in_a_sentence,
+)
 from gscan_env.records.training import Progress
 from gscan_env.support.validation import bounded
+
+_FREE_OF_COST = (*MAY_GROW, SEED, "training data", "setting learning_rate", "setting evaluations")
 
 
 @dataclass(frozen=True)
@@ -29,6 +38,8 @@ class Entry:
 
     recipe: str = DEFAULT_RECIPE
     data: dict[str, Any] = field(default_factory=dict)
+    derive: str | None = None
+    """`file.py:function`, which makes the data to train on from the loaded data set."""
     settings: dict[str, Any] = field(default_factory=dict)
     splits: list[str] = field(default_factory=list)
     limit: int | None = bounded(None, 1)
@@ -62,25 +73,35 @@ class Job(Entry):
         settings = {k: v for k, v in given if k != "seed" or bare.takes_seed}
         return NamedAgent(self.kind, None, settings, self.observation, seed=seed, beam=self.beam)
 
-    def evaluation(self, run: Run | None) -> Evaluation:
+    def evaluation(self, run: Run | None, trained_on: Dataset | None = None) -> Evaluation:
         agent, data = self.agent(run), self.test_data if run else self.data | self.test_data
-        dataset, seed = agent.data_spec(data, self.splits).load(), self.settings.get("seed", 0)
+        dataset = trained_on if self.derive and not data else None
+        dataset = dataset or agent.data_spec(data, self.splits).load()
+        seed = self.settings.get("seed", 0)
         about = {"label": self.label, "training_seed": None if run else seed, "quick": self.quick}
         return Evaluation(agent, dataset, self.splits, self.limit, self.filter, **about)
 
-    def _asked_run(self) -> Run | None:
+    def training_data(self) -> Dataset | dict[str, Any]:
+        if self.derive is None:
+            return self.data
+        derived = import_named(self.derive).thing(load(**self.data))
+        if not isinstance(derived, Dataset):
+            raise GscanError(f"{self.derive} must return a data set, as data.with_train(...) does")
+        return derived
+
+    def _asked(self) -> tuple[Run, Dataset] | tuple[None, None]:
         if not needs_training(self.kind):
-            return None
+            return None, None
         kind = find_kind(self.kind)
         config = kind.config(self.recipe, self.settings)
-        run = new_run(Path(self.folder), kind, self.recipe, self.data, config)[0]
-        return run.changed(progress=Progress(finished=True))
+        run, dataset = new_run(Path(self.folder), kind, self.recipe, self.training_data(), config)
+        return run.changed(progress=Progress(finished=True)), dataset
 
     def stale(self) -> dict[str, str]:
         """Its stored run and result, where they are not what the file now asks for, and why."""
         run = Run.at(Path(self.folder)) if Path(self.folder, RUN_FILE).exists() else None
         result = Result.read(self.result) if Path(self.result).exists() else None
-        asked = self._asked_run() if run or result else None
+        asked, dataset = self._asked() if run or result else (None, None)
         found = {}
         if run and asked:
             before, now = (
@@ -92,7 +113,9 @@ class Job(Entry):
             if run and result.training and result.training.code is None:  # its run may know
                 training = result.training.changed(code=run.code)
                 result = result.changed(training=training, code=run.code)
-            found[self.result] = differences(result, self.evaluation(asked).plan, [EARLIER_BUDGETS])
+            found[self.result] = differences(
+                result, self.evaluation(asked, dataset).plan, [EARLIER_BUDGETS]
+            )
         reasons = {}
         for place, each in found.items():
             # What a release never recorded is no reason to run again, unless it is the user's code.
@@ -101,6 +124,18 @@ class Job(Entry):
                 reasons[place] = f"has {in_a_sentence(telling)}.{back}"
         return reasons
 
+    def likely_minutes(self) -> float | None:
+        """Of its training on one core, going by a shipped model with the same settings."""
+        if not (asked := self._asked()[0]):
+            return None
+        minutes, steps = asked.settings["minutes"], asked.settings["steps"]
+        found = [minutes] if minutes else []
+        for run in map(open_run, shipped_models().values()):
+            unlike = [each for each in differences(run, asked, _FREE_OF_COST) if each.certain]
+            if steps and not unlike and run.task.grid_shape == asked.task.grid_shape:
+                found.append(steps * run.progress.cpu_seconds / 60 / run.progress.step)
+        return min(found, default=None)
+
     def state(self) -> str:
         started = Path(self.folder, RUN_FILE).exists()
         return "finished" if Path(self.result).exists() else "interrupted" if started else "new"
@@ -108,7 +143,7 @@ class Job(Entry):
     def __call__(self) -> None:
         run = None
         if needs_training(self.kind):
-            asked = self.kind, self.folder, self.recipe, self.data, self.settings
+            asked = self.kind, self.folder, self.recipe, self.training_data(), self.settings
             run = train_with(*asked, self.device, self.threads, progress=True)
         self.evaluation(run).run(progress=True)[0].save(self.result)
 

@@ -16,6 +16,7 @@ from typing import Any
 from gscan_agents.experiments.named import needs_training
 from gscan_agents.experiments.sweeps.job import Entry, Job
 from gscan_agents.lookup.kinds import DEFAULT_RECIPE, find_kind
+from gscan_agents.lookup.own_code import import_named, names_code
 from gscan_env.data.benchmark import Benchmark, generated_sets
 from gscan_env.data.conditions import check_keys
 from gscan_env.envs.observations import OBSERVATIONS
@@ -90,11 +91,19 @@ def _check_agent(job: Job, benchmark: Benchmark | None) -> None:
     if needs_training(job.kind):
         kind = find_kind(job.kind)
         kind.config(job.recipe, job.settings).warn_of_idle(job.settings)
+        if job.derive and not (names_code(job.derive) and callable(import_named(job.derive).thing)):
+            raise GscanError(
+                f"derive names a function, as in 'mine.py:augment', not {job.derive!r}"
+            )
         if benchmark:
             kind.check_benchmark(benchmark.name)
         return
     taken = {"seed", *job.agent().arguments}
-    idle = {"recipe": job.recipe != DEFAULT_RECIPE, "device": job.device != "cpu"}
+    idle = {
+        "recipe": job.recipe != DEFAULT_RECIPE,
+        "device": job.device != "cpu",
+        "derive": job.derive,
+    }
     idle |= {f"the setting {name}": name not in taken for name in job.settings}
     warn_of_idle(f"{job.kind} is not trained here", idle)
 

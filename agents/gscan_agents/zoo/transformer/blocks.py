@@ -53,6 +53,7 @@ class Attention(_Residual):
         width = sizes.width
         self.query, self.out = nn.Linear(width, width), nn.Linear(width, width)
         self.key_and_value = nn.Linear(width, 2 * width)
+        self.softmax = nn.Softmax(3)
         if alike:
             with torch.no_grad():
                 self.key_and_value.weight[:width] = self.query.weight.normal_(0, width**-0.5)
@@ -65,7 +66,7 @@ class Attention(_Residual):
         queries = self.query(x).unflatten(2, (self.sizes.heads, -1)).transpose(1, 2)
         # For sequences this short, two plain products are faster on a CPU than the fused kernel.
         scores = (queries * queries.shape[3] ** -0.5) @ memory[:, 0].mT
-        weights = (scores if mask is None else scores + mask).softmax(3)
+        weights = self.softmax(scores if mask is None else scores + mask)
         return self.out((self.dropout(weights) @ memory[:, 1]).transpose(1, 2).flatten(2))
 
     def forward(self, x: Tensor, mask: Tensor | None, memory: Tensor | None = None) -> Tensor:

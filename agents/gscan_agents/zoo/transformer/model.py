@@ -2,13 +2,15 @@
 
 from typing import Any, Literal
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from gscan_agents import SequenceModel
+from gscan_agents.layers import greedy
 from gscan_agents.zoo.transformer.blocks import Attention, FeedForward, Sizes, mask_for
 from gscan_agents.zoo.transformer.encoders import LightEncoder, PaperEncoder
-from gscan_env import Action, GscanError, Task
+from gscan_env import Action, GscanError, Insight, Task
 
 _POSITIONS = 128
 """Later actions share the last position."""
@@ -120,7 +122,7 @@ class Transformer(SequenceModel):
         self.decoder: Any = nn.ModuleList(_DecoderLayer(sizes) for _ in range(decoder_layers))
         self.to_actions = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, len(Action)))
 
-    def start_decoding(self, grid: Tensor, command: Tensor) -> Any:
+    def start_decoding(self, grid: Tensor, command: Tensor, *support: Any) -> Any:
         encoded, real = self.encoder(grid, command)
         memories = [layer.across.remember(encoded) for layer in self.decoder]
         return memories, mask_for(real), [None] * len(memories)
@@ -141,3 +143,23 @@ class Transformer(SequenceModel):
 
     def forward(self, grid: Tensor, command: Tensor, previous: Tensor) -> Tensor:
         return self._continue(self.start_decoding(grid, command), previous)[0]
+
+    def inspect(self, observation: Any) -> Insight:
+        """The decoder's attention at each step, as the mean over its heads and layers."""
+        grid, command = (
+            self.places.weight.new_tensor(observation[k][:1]) for k in ("grid", "command")
+        )
+        seen: list[Tensor] = []
+        hooks = [
+            layer.across.softmax.register_forward_hook(lambda *given: seen.append(given[2]))
+            for layer in self.decoder
+        ]
+        first = command.new_full((1,), len(Action)).long()
+        greedy(self.decode_step, self.start_decoding(grid, command.long()), first, _POSITIONS)
+        for hook in hooks:
+            hook.remove()
+        weights = torch.cat(seen).unflatten(0, (-1, len(hooks))).mean((1, 2, 3)).cpu().numpy()
+        shown = observation["grid"][0].any(2) | isinstance(self.encoder, PaperEncoder)
+        cells = np.zeros((len(weights), *shown.shape))
+        cells[:, shown], words = np.split(weights, [shown.sum()], 1)
+        return Insight(cells, words if words.size else None)
