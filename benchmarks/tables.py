@@ -11,6 +11,7 @@ from importlib import import_module
 from pathlib import Path
 
 import doc_tables
+from doc_tables.composer_tables import draw_composer
 from doc_tables.sources import group
 from doc_tables.thesis_tables import CAPTION_RUNS
 from gscan_agents import load_agent
@@ -41,11 +42,12 @@ def rewritten(page):
 def figures():
     yield "ppo", charts.learning_curves([group("learning", name) for name in ("ppo", "ppo-blind")])
     yield "captions", charts.learning_curves([group("thesis", name) for name in CAPTION_RUNS])
+    yield "composer", draw_composer()
     data = load()
     blind = roll_out(load_agent("seq2seq-blind", data), data["C"])
     yield "endings", plot_endings(blind, title="seq2seq-blind")
     yield "paths", plot_paths(blind, title="seq2seq-blind")
-    agents = {name: load_agent(name, data) for name in ("seq2seq", "imitation")}
+    agents = {name: load_agent(name, data) for name in ("seq2seq", "composer")}
     yield "strip", plot_strip({name: roll_out(p, data["H"][12:13]) for name, p in agents.items()})
     yield "reascan", plot_strip({"oracle": roll_out(Oracle(), load("reascan")["B2"][:1])})
 

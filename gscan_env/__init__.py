@@ -1,6 +1,6 @@
 """The Gymnasium environment for gSCAN. Importing this package registers `gSCAN-v0`.
 
-The names in `__all__`, here and in `gscan_env.wrappers` and `gscan_env.toolkit`, are the public
+The names in `__all__`, here and in the modules `wrappers`, `chat` and `toolkit`, are the public
 interface.
 """
 
@@ -9,6 +9,7 @@ from importlib.metadata import version
 import gymnasium
 
 from gscan_env.benchmarks.reascan.dialect import reascan_tensor
+from gscan_env.chat import export_chats, reply_reward
 from gscan_env.data.audit import audit
 from gscan_env.data.dataset import Dataset
 from gscan_env.data.example import Example
@@ -72,12 +73,14 @@ __all__ = [
     "demonstration_arrays",
     "evaluate",
     "export_arrays",
+    "export_chats",
     "export_minari",
     "load",
     "plot_endings",
     "plot_paths",
     "plot_strip",
     "reascan_tensor",
+    "reply_reward",
     "roll_out",
     "sample_adverbs",
     "save_figure",

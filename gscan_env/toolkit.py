@@ -5,10 +5,9 @@ The built-in agents are written with these and the names of `gscan_env`, and wit
 
 from gscan_env.data.augment import add_adverbs
 from gscan_env.data.formats.sources import open_text
-from gscan_env.envs.episodes import Episodes
-from gscan_env.envs.observations import observer
+from gscan_env.envs.episodes import Episodes, first_observation
+from gscan_env.envs.observations import observer, row_of
 from gscan_env.envs.task import Observation
-from gscan_env.evaluation.rollout import first_observation
 from gscan_env.evaluation.traces import trace
 from gscan_env.language.adverbs.metagrammar import (
     WRAPPING_TYPES,
@@ -83,6 +82,7 @@ __all__ = [
     "replay",
     "require_extra",
     "room_to_move",
+    "row_of",
     "rule_choices",
     "steps_of",
     "straight_route",

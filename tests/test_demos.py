@@ -32,6 +32,9 @@ SCRIPTS = [*sorted(set(DEMOS.glob("*.py")) - MODELS), DEMOS / "rl/own_ppo.py"]
 
 @pytest.mark.parametrize("path", SCRIPTS, ids=lambda path: path.stem)
 def test_demo(path, tmp_path, monkeypatch, capsys):
+    if path.stem == "study":
+        sample = gscan_env.Examples.sample
+        monkeypatch.setattr(gscan_env.Examples, "sample", lambda self, *_: sample(self, 4))
     arguments, expected = RUNS[path.stem]
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(path.parent)

@@ -6,6 +6,7 @@ import stat
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
 from gscan_agents.experiments.sweeps import slurm
 from gscan_agents.experiments.sweeps.plan import read_sweep
@@ -91,3 +92,20 @@ def test_waiting_tasks_share_a_line_and_silence_is_no_verdict(cluster, saved):
     assert list(states(["70_2", "70_3", "70_4"]).values()) == ["PENDING", "GONE", "PENDING"]
     saved("#!/bin/sh\necho Socket timed out >&2; exit 1\n", "bin/squeue")
     assert states(["70_2"]) == {"70_2": "UNKNOWN"}
+
+
+def test_a_job_may_be_requeued_and_gets_the_gpu_that_it_asks_for(cluster, gscan, saved, here):
+    cluster("RUNNING", finish)
+    gscan("sweep", "s.toml", "--slurm")
+    assert "#SBATCH --requeue" in next(here.rglob("*submission*.sh")).read_text()
+    saved(f"{SWEEP}\n[slurm]\ngpus = 1", "s.toml")
+    assert 'device = "cuda"' in gscan("sweep", "s.toml", "--slurm", fails=True)
+
+
+def test_a_dead_jobs_lock_does_not_block_its_successor(here, saved, small_file):
+    run = f"kind = 'imitation'\ndata.dataset = '{small_file}'\nsettings.steps = 1\nlimit = 1"
+    (job,) = read_sweep(saved(f"[[runs]]\n{run}", "s.toml")).jobs
+    Path(job.folder).mkdir(parents=True)
+    with FileLock(Path(job.folder, ".lock")):
+        slurm._Requeued(job, here / "failure")()
+    assert job.state() == "finished"

@@ -6,16 +6,18 @@ model = PPO("MultiInputPolicy", GscanVecEnv(256, reward="dense"), policy_kwargs=
 import sys
 import time
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from gymnasium import spaces
 
+from gscan_env.envs.kernels import HISTORY
 from gscan_env.envs.observations import row_of
 from gscan_env.envs.task import Observation
 from gscan_env.envs.vector import GscanVectorEnv
 from gscan_env.support.errors import GscanError, whole_number
 from gscan_env.support.extras import require_extra
+from gscan_env.world.state import NO_ACTION
 
 require_extra("agents", "gscan_agents.sb3")
 # ruff: noqa: E402
@@ -23,9 +25,10 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
-from stable_baselines3.common.vec_env import VecEnv
+from stable_baselines3.common.vec_env import VecEnv, VecNormalize
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 from torch import Tensor
+from torch.nn.functional import one_hot
 
 from gscan_agents.layers.reactive import GroundedFeatures
 
@@ -45,10 +48,21 @@ class GscanExtractor(BaseFeaturesExtractor):
         parts = getattr(observation_space, "spaces", {})
         if not {"grid", "command", "history"} <= set(parts):
             raise GscanError("GscanExtractor needs gSCAN-v0's own observation; remove the wrapper")
-        self.features = GroundedFeatures(int(parts["command"].nvec[0]), self.features_dim, blind)
+        ids = parts["command"]
+        self._boxed = isinstance(ids, spaces.Box)
+        words = ids.high.max() + 1 if self._boxed else ids.nvec[0]
+        if parts["history"].shape != (HISTORY,) or not np.isfinite(words):
+            raise GscanError("GscanExtractor takes neither stacked nor normalised observations")
+        self.features = GroundedFeatures(int(words), self.features_dim, blind)
 
     def forward(self, observations: dict[str, Tensor]) -> Tensor:
-        return self.features(observations["grid"], observations["command"], observations["history"])
+        grid, command, history = (observations[key] for key in ("grid", "command", "history"))
+        if self._boxed:  # SB3 makes the ids one-hot in a MultiDiscrete alone
+            if command.frac().any():
+                raise GscanError("GscanExtractor needs whole ids; give VecNormalize norm_obs=False")
+            command = one_hot(command.long(), self.features.words).float()
+            history = one_hot(history.long(), NO_ACTION + 1).float()
+        return self.features(grid, command, history)
 
 
 class _SharedArguments(dict[str, Any]):
@@ -170,17 +184,48 @@ class GscanVecEnv(VecEnv):
         return [wrapper_class is Monitor for _ in self._get_indices(indices)]
 
 
+def _shapes(space: Any) -> dict[str, list[int]]:
+    """Sorted, since SB3 puts an image's channels first."""
+    return {k: sorted(part.shape) for k, part in getattr(space, "spaces", {"": space}).items()}
+
+
+def _check_fit(space: Any, batch: Any) -> None:
+    arrays = batch if isinstance(batch, dict) else {"": np.asarray(batch)}
+    ids = getattr(space, "spaces", {}).get("command")
+    if _shapes(space) != {key: sorted(array.shape[1:]) for key, array in arrays.items()} or (
+        isinstance(ids, spaces.MultiDiscrete) and (arrays["command"] >= ids.nvec).any()
+    ):
+        raise GscanError(
+            "these observations have other sizes or words than the model was trained on. Score it "
+            "on its own benchmark and grid, with the `observation` and `frames` of its training"
+        )
+
+
 class SB3Policy:
     """Lets `gscan_env.evaluate` score an SB3 model or policy, acting deterministically.
 
     Args:
         observation: that of the environment in which it was trained.
         frames: the `n_stack` of its `VecFrameStack`, if it had one.
+        normalize: the `VecNormalize` that it was trained under, or False if that left the
+            observations alone. By default it is that of the model's environment.
     """
 
     def __init__(
-        self, model: BaseAlgorithm | BasePolicy, observation: str = "grid", frames: int = 1
+        self,
+        model: BaseAlgorithm | BasePolicy,
+        observation: str = "grid",
+        frames: int = 1,
+        normalize: VecNormalize | Literal[False] | None = None,
     ) -> None:
+        if normalize is None and isinstance(model, BaseAlgorithm):
+            normalize = model.get_vec_normalize_env()
+            if normalize is None and model._last_original_obs is not None:
+                raise GscanError(
+                    "this model was trained under VecNormalize, whose statistics are stored apart. "
+                    "Give normalize=VecNormalize.load(...), or False if it had norm_obs=False"
+                )
+        self._normalize = normalize or None
         self.observation = observation
         self._model, self._frames = model, whole_number("frames", frames, 1)
         self._state: Any = None
@@ -198,9 +243,16 @@ class SB3Policy:
 
     def act(self, observation: Any) -> np.ndarray:
         """The likeliest action of each row."""
+        normalize, space = self._normalize, self._model.observation_space
+        normalizes_stacks = normalize and _shapes(normalize.observation_space) == _shapes(space)
+        if normalize and not normalizes_stacks:
+            observation = normalize.normalize_obs(observation)
         if self._frames > 1 and isinstance(observation, dict):
             observation = {key: self._stacked(key, part) for key, part in observation.items()}
         elif self._frames > 1:
             observation = self._stacked("", observation)
+        _check_fit(space, observation)
+        if normalize and normalizes_stacks:
+            observation = normalize.normalize_obs(observation)
         actions, self._state = self._model.predict(observation, self._state, deterministic=True)
         return actions

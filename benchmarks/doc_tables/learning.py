@@ -39,6 +39,15 @@ def sparse():
     return Table("", ["scenes", "exact match, each seed", "dev passes 90 by step", "budget"], rows)
 
 
+def support():
+    rows = []
+    for count in (4, 0):
+        results = group("support", f"support={count}").results
+        scores = [split["exact_match"] for each in results for split in each.splits.values()]
+        rows.append([count, spread(scores, 1), f"{min(scores):.1f} to {max(scores):.1f}"])
+    return Table("", ["solved examples", "mean over the adverbs", "range"], rows)
+
+
 def libraries():
     rows = []
     for each in groups("libraries"):

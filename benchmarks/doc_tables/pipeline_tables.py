@@ -4,10 +4,8 @@ import statistics
 from dataclasses import replace
 
 from doc_tables.sources import (
-    AUGMENTED,
-    BASELINE,
     LETTERS,
-    PUBLISHED,
+    RUIS_AND_LAKE,
     group,
     groups,
     with_method,
@@ -28,12 +26,12 @@ IN_THE_PAPER = {
     ("extra adverbs", "10"): "G rises slowly",
     ("extra adverbs", "50"): "G rises slowly",
     ("extra adverbs", "100"): "G rises slowly; H dips",
-    ("extra adverbs", "150"): "G about 80; H 74 to 78",
+    ("extra adverbs", "150"): "as above",
     ("k", "1"): "G lowest",
-    ("k", "5"): "G about 80; H 74 to 78",
+    ("k", "5"): "as above",
     ("k", "10"): "G higher",
     ("k", "50"): "G little higher than at 10",
-    ("kinds of extra adverbs", "all"): "G about 80; H 74 to 78",
+    ("kinds of extra adverbs", "all"): "as above",
     ("kinds of extra adverbs", "none"): "G above the baseline; H near it",
     ("kinds of extra adverbs", "no cautious"): "G a little above none; H above all",
     ("kinds of extra adverbs", "only cautious"): "G depends on this type",
@@ -61,7 +59,6 @@ def _scores(folder, published, method):
     others = [group(folder, label) for label in ("baseline", "baseline-augmented", folder)]
     present = [runs for runs in (*others, augmented(folder)) if runs.results]
     methods = {
-        "published: baseline": f"{PAPER}; k = 1",
         "published": PAPER,
         "baseline": "cpu recipe",
         "": method,
@@ -70,11 +67,11 @@ def _scores(folder, published, method):
 
 
 def original():
-    return _scores(ORIGINAL, [BASELINE, AUGMENTED], "their design, cpu recipe")
+    return _scores(ORIGINAL, RUIS_AND_LAKE, "their design, cpu recipe")
 
 
 def pipeline():
-    return _scores(OURS, [AUGMENTED], "our design, cpu recipe")
+    return _scores(OURS, [], "our design, cpu recipe")
 
 
 def pipeline_modules():
@@ -155,5 +152,4 @@ def overlap():
             for split in G_AND_H
         ]
         rows.append([name, *_each_seed(runs), *shares, method])
-    rows.append(["published", *(PUBLISHED[AUGMENTED][s] for s in G_AND_H), "", "", PAPER])
     return Table("", ["extra adverbs", *EACH_SEED, "overlap with G", "with H", "method"], rows)

@@ -2,76 +2,64 @@
 
 import json
 
-from doc_tables.sources import (
-    RESULTS,
-    groups,
-)
+from doc_tables.composer_tables import mean_and_lowest
+from doc_tables.sources import RESULTS, group, groups
 from gscan_agents.experiments.report.tables import score_table
-from gscan_env.data.benchmark import benchmark_named
 from gscan_env.support.tables import TextTable as Table
 
-OFFICIAL = {
-    "spatial": {
-        "train": "259,088",
-        "dev": "2,617",
-        "random": "28,526",
-        "visual": "62,250",
-        "relation": "6,285",
-        "referent": "30,492",
-        "relative_position_1": "41,576",
-        "relative_position_2": "41,529",
-        "objects in a scene": "4 to 17",
-        "a copy of the target also fits, %": "0.5",
-        "the agent starts on the reference, %": "2.3",
-    },
-    "reascan": {
-        "train": "539,722",
-        "dev": "29,920",
-        "random": "5,753",
-        "A1": "22,057",
-        "A2": "81,349",
-        "A3": "35,675",
-        "B1": "10,002",
-        "B2": "6,660",
-        "C1": "8,375",
-        "C2": "8,003",
-        "P1 examples": "121,500",
-        "P2 examples": "363,523",
-        "P3 examples": "585,963",
-        "examples with exactly one target, %": "100",
-        "P3: objects in a scene": "13 to 16",
-        "P3: mean objects": "13.8",
-        "P3: mean objects that fit the head phrase": "5.15",
-        "P3: scenes with a box, %": "48",
-        "P3: ambiguous without either clause, %": "97",
-    },
+OFFICIAL_SIZES = {
+    "reascan": (539_722, 29_920, 5753, 22_057, 81_349, 35_675, 10_002, 6660, 8375, 8003),
+    "spatial": (259_088, 2617, 28_526, 62_250, 6285, 30_492, 41_576, 41_529),
 }
+SHARES = [
+    ("spatial train", "a copy has an object on the named side"),
+    ("spatial train", "that object is of the reference's kind"),
+    ("ReaSCAN P4 commands", "says yellow square, red square or small cylinder"),
+    ("ReaSCAN P4 commands", "same shape"),
+    ("ReaSCAN P4 commands", "inside of"),
+    ("ReaSCAN P2 commands", "same color"),
+    ("ReaSCAN P2 commands", "same shape"),
+    ("ReaSCAN train, P3", "same size"),
+    ("ReaSCAN train, P3", "same shape"),
+    ("ReaSCAN train, P3", "inside of"),
+]
 
 
-def _beside_the_official(name):
-    ours = json.loads((RESULTS / "relations.json").read_text())["benchmarks"][name]["figures"]
-    rows = [
-        [key, published, f"{ours[key]:,}" if isinstance(ours[key], int) else str(ours[key])]
-        for key, published in OFFICIAL[name].items()
-    ]
-    return Table("", ["", "the authors' data", "generated"], rows)
+def _compared():
+    return json.loads((RESULTS / "relations.json").read_text())
 
 
-def spatial_statistics():
-    return _beside_the_official("spatial")
+def _sizes(name):
+    ours = _compared()["sizes"][name]
+    rows = [["official", *OFFICIAL_SIZES[name]], ["generated", *ours.values()]]
+    return Table("", ["examples", *ours], rows)
 
 
-def reascan_statistics():
-    return _beside_the_official("reascan")
+def spatial_sizes():
+    return _sizes("spatial")
+
+
+def reascan_sizes():
+    return _sizes("reascan")
+
+
+def relation_statistics():
+    found, rows = _compared(), []
+    for sample, name in SHARES:
+        theirs, ours, _ = found["statistics"][sample][name]
+        rows.append([sample, name, f"{100 * theirs:.1f}", f"{100 * ours:.1f}"])
+    return Table("", ["sample", "in percent", "the authors'", "generated"], rows)
+
+
+def relation_classifiers():
+    found = _compared()["classifiers"]
+    rows = [["accuracy", *(f"{each['accuracy']:.1f}" for each in found.values())]]
+    return Table("", ["", *found], [*rows, ["examples", *(e["examples"] for e in found.values())]])
 
 
 def _scores(name):
-    found = groups(name) if (RESULTS / name).exists() else []
-    published = benchmark_named(name).published
-    if not found:
-        splits = list(next(iter(published.values())))
-        return Table("", ["published", *splits], [[k, *v.values()] for k, v in published.items()])
-    return score_table("", found, published=list(published))
+    own = [group("composer-relations", f"composer-{name}"), *reversed(groups(name))]
+    return score_table("", own, each_seed=False)
 
 
 def spatial_scores():
@@ -80,3 +68,33 @@ def spatial_scores():
 
 def reascan_scores():
     return _scores("reascan")
+
+
+def composer_hold_outs():
+    cells = [
+        ("C2, without the prior", "no prior", "C2"),
+        ("C1, without the prior", "no prior", "C1"),
+        ("ReaSCAN: same color together with same column", "another pair", "pair"),
+        ("spatial: west of", "other directions", "west"),
+        ("spatial: north east of", "other directions", "north_east"),
+    ]
+    found = [(text, group("composer-relations", label).scores(s)) for text, label, s in cells]
+    rows = [[text, mean_and_lowest(scores), len(scores)] for text, scores in found]
+    return Table("", ["held out", "composer", "seeds"], rows)
+
+
+def composer_checks():
+    titles = {
+        "ReaSCAN-compositional-demo.zip": "the published two-clause test set",
+        "reascan-sample.txt.gz": "ReaSCAN's later code",
+        "spatial-sample.txt.gz": "the spatial code",
+        "own examples": "ours, nested three deep",
+    }
+    rows = []
+    for name, title in titles.items():
+        both = [each for each in groups("composer-checks") if each.first.data["dataset"] == name]
+        for split in both[0].splits:
+            cells = [mean_and_lowest(each.scores(split)) for each in both]
+            count = both[0].first.splits[split]["examples"]
+            rows.append([title, both[0].first.split_label(split), count, *cells])
+    return Table("", ["examples from", "part", "count", "composer", "transformer"], rows)

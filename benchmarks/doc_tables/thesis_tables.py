@@ -25,7 +25,7 @@ CAPTION_RUNS = (
     *(f"blind captions={level}" for level in CAPTION_LEVELS),
     "seq2seq-long",
 )
-METHODS = {"published": "Adam, 200,000 steps of 200; official data", "↳": "", "": "cpu recipe"}
+METHODS = {"published": "Adam, 200,000 steps of 200; official data", "": "cpu recipe"}
 # Locatelli (2020), sections 5.5 and 7.3.
 THESIS_CORNERS = {"hesitantly": "bottom right"}
 # Its tables 7.1 and 7.2.
@@ -39,7 +39,7 @@ THESIS_UNUSED = {"Mod-5": "2 of 5", "Mod-10": "4 of 10"}
 
 def thesis():
     own = [group("thesis", label) for label in ("seq2seq-long", *THESIS_MODELS)]
-    return with_method(score_table("", own, published=[BASELINE, MOD_5, MOD_10]), METHODS)
+    return with_method(score_table("", own, False, published=[BASELINE, MOD_5, MOD_10]), METHODS)
 
 
 def _bands(result):
@@ -75,7 +75,7 @@ def routing():
 
 
 def captions():
-    table = scores_of("thesis", CAPTION_RUNS, [BASELINE])
+    table = scores_of("thesis", CAPTION_RUNS)
     blind = ["published: blind (Locatelli 2020)", *("0" * (h == "C") for h in table.header[1:])]
     methods = {"blind": "cpu recipe; proposed in the thesis, but not run there"}
     return with_method(replace(table, rows=[*table.rows, blind]), methods | METHODS)

@@ -67,6 +67,12 @@ class Support:
                     yield i
         raise GscanError(f"there are too few examples for a support of {self.count}; lower it")
 
+    def like(self, command: str, key: int) -> "Examples":
+        """For a question that is known by its words alone. `key` stands for its scene."""
+        known = self._vocabulary.ids
+        tokens = tuple(i for word, i in known.items() if f" {word} " in f" {command} ")
+        return self.pool[np.fromiter(self._in_order(tokens, key), int, self.count)]
+
     def __call__(self, tokens: np.ndarray, grids: np.ndarray) -> "Examples":
         """`count` examples for each question, one question after another."""
         cells, poses = decode_grids(grids)

@@ -11,7 +11,6 @@ import pygame
 
 from gscan_env.display.palette import (
     ATTENTION,
-    FAINT,
     FLOOR,
     INK,
     PAINTS,
@@ -96,9 +95,9 @@ class Board:
             color = blend(FLOOR, ATTENTION, 0.8 * attention)
             self.canvas.box(color, self.square(row, column, 1 - 1.5 / self.cell))
 
-    def thing(self, thing: Object) -> None:
+    def thing(self, thing: Object, scale: float = 1.0) -> None:
         canvas, paint = self.canvas, PAINTS[thing.color]
-        x, y, side, _ = box = self.square(thing.row, thing.column, WIDTHS[thing.size])
+        x, y, side, _ = box = self.square(thing.row, thing.column, scale * WIDTHS[thing.size])
         edge = blend(paint, INK, 0.45)
         if thing.shape == "square":
             canvas.box(paint, box, 1)
@@ -116,8 +115,8 @@ class Board:
 
     def size_label(self, thing: Object) -> None:
         if self.cell >= 40:
-            x, y, _, _ = self.square(thing.row, thing.column, 0.9)
-            self.canvas.text(str(thing.size), x, y, 15 if self.cell >= 60 else 12, FAINT)
+            x, y, _, _ = self.square(thing.row, thing.column, 0.91)
+            self.canvas.text(str(thing.size), x, y, 16 if self.cell >= 60 else 11, INK)
 
     def trail(self, exits: Sequence[int], starts_here: bool) -> None:
         """In the first cell: a line from its middle to the edge in each direction of `exits`."""
@@ -130,11 +129,10 @@ class Board:
         if starts_here:
             self.canvas.ellipse(TRAIL, self.square(0, 0, 0.2))
 
-    def agent(self, pose: Pose, on_object: bool) -> None:
-        """On an object it shrinks to the edge that it faces, so that even size 1 stays in view."""
+    def agent(self, pose: Pose, size: float, shift: float) -> None:
+        """A frame round its cell, and a dart that is shifted toward the edge that it faces."""
         down, right = int(ROW_STEP[pose.heading]), int(COLUMN_STEP[pose.heading])
         x, y = self.center(pose.row, pose.column)
-        size, shift = (0.18, 0.27) if on_object else (0.3, 0.0)
         x, y = x + right * shift * self.cell, y + down * shift * self.cell
         dart = [(1, 0), (-0.75, 0.85), (-0.35, 0), (-0.75, -0.85)]
         points = [(a * right - b * down, a * down + b * right) for a, b in dart]

@@ -80,12 +80,12 @@ def _cell(
     board = Board(canvas, 1, (0, 0), side)
     board.floor(shade / _SHADES)
     board.trail(sorted(exits), starts_here)
+    if heading is not None:
+        board.agent(Pose(0, 0, heading), *((0.115, 0.385) if code else (0.3, 0.0)))
     if code:
         thing = Object(*THING_TYPES[code - 1], 0, 0)
-        board.thing(thing)
+        board.thing(thing, 0.78)  # which leaves a margin for its size and for the agent
         board.size_label(thing)
-    if heading is not None:
-        board.agent(Pose(0, 0, heading), bool(code))
     return canvas.pixels()
 
 

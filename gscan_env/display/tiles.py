@@ -51,7 +51,7 @@ def draw_world(cells: np.ndarray, pose: Sequence[int] | None, size: int) -> np.n
     for thing in objects_in(cells):
         board.thing(thing)
     if pose is not None:
-        board.agent(Pose(*pose), bool(cells[pose[0], pose[1]]))
+        board.agent(Pose(*pose), *((0.18, 0.27) if cells[pose[0], pose[1]] else (0.3, 0.0)))
     return np.array(Image.fromarray(canvas.pixels()).resize((size, size), Image.Resampling.BOX))
 
 

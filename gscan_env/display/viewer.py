@@ -53,7 +53,7 @@ def save_gif(episodes: Iterable[Panels], path: PathLike, fps: float = RENDER_FPS
         length = max(map(len, panels))
         # One palette an episode keeps colours steady, and lets unchanged pixels be left out.
         sample = np.vstack([_moment(panels, step) for step in (0, length // 2, length)])
-        palette = Image.fromarray(sample).quantize(255, Image.Quantize.MAXCOVERAGE)
+        palette = Image.fromarray(sample).quantize(255, Image.Quantize.MEDIANCUT)
         for step in range(length):
             image = Image.fromarray(_moment(panels, step))
             images.append(image.quantize(palette=palette, dither=Image.Dither.NONE))

@@ -285,3 +285,8 @@ class Episodes:
             if record["terminated"] and not stopped:
                 outcome = Outcome.WRONG_ACTION
         return Frame(self.example(i), tuple(actions), outcome)
+
+
+def first_observation(examples: Examples) -> Observation:
+    """The default observation with which the episode of each example starts."""
+    return Episodes.on_each(examples, Task.of(examples)).observe()

@@ -101,6 +101,15 @@ class GscanEnv(gym.Env[Any, Any]):
         observation, _, _, _, info = self._advance(None)
         return observation, info
 
+    @property
+    def np_random(self) -> np.random.Generator:
+        """Assign another, and the episodes from the next reset on follow from it."""
+        return super().np_random
+
+    @np_random.setter
+    def np_random(self, value: np.random.Generator) -> None:
+        self._np_random, self._np_random_seed, self._seeded = value, -1, False
+
     def _choose(self, options: dict[str, Any]) -> tuple[Episodes, np.ndarray | None]:
         index, example = options.get("index"), options.get("example")
         if index is not None and example is not None:

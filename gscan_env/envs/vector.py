@@ -25,7 +25,7 @@ class GscanVectorEnv(VectorEnv[Any, Any, np.ndarray]):
     """`num_envs` episodes stepped by one compiled loop.
 
     It takes the arguments of `GscanEnv`, and behaves as that many of them would in a
-    `SyncVectorEnv`, seeds included. `max_episode_steps` is another name for `max_steps`.
+    `SyncVectorEnv`, seeds included.
     Reset options: `index`, one for all or one each, and Gymnasium's `reset_mask`.
     In "human" mode the window shows the first environment.
     """
@@ -64,8 +64,12 @@ class GscanVectorEnv(VectorEnv[Any, Any, np.ndarray]):
         self.render_mode = render_mode
         self._screen = Screen(render_mode)
         examples = choose_split(split, dataset, k, data_seed, **data_options)
-        limits = [limit for limit in (max_steps, max_episode_steps) if limit is not None]
-        self.task = Task.of(examples, min(limits, default=None))
+        self.task = Task.of(examples, max_steps)
+        # As in Gymnasium's TimeLimit, which also truncates an episode that ends at that very step.
+        self._time_limit = max_episode_steps not in (None, -1) and max_episode_steps
+        if max_episode_steps not in (None, -1):
+            steps = whole_number("max_episode_steps", max_episode_steps, 1)
+            self.task = Task.of(examples, min(steps, self.task.max_steps))
         self._observer = observer(observation, self.task)
         self._takes_names = observation == "text"
         self.single_observation_space = self._observer.space
@@ -76,6 +80,17 @@ class GscanVectorEnv(VectorEnv[Any, Any, np.ndarray]):
         self.examples = self.episodes.examples
         self._all = np.ones(self.num_envs, bool)
         self._started = False
+
+    @property
+    def np_random(self) -> np.random.Generator:
+        """Assign another, and the episodes from each next reset on follow from it."""
+        return super().np_random
+
+    @np_random.setter
+    def np_random(self, value: np.random.Generator) -> None:
+        self._np_random, self._np_random_seed = value, -1
+        for i in range(self.num_envs * self._started):
+            self.episodes.seed(i, int(value.integers(2**63)))
 
     def _seeds(self, seed: int | Sequence[int | None] | None) -> list[int | None]:
         if seed is None:
@@ -139,6 +154,8 @@ class GscanVectorEnv(VectorEnv[Any, Any, np.ndarray]):
             )
         rewards = episodes.step(actions, restart=mode is AutoresetMode.NEXT_STEP)
         terminated, truncated, infos = episodes.report()
+        if self._time_limit:
+            truncated |= episodes.records["steps"] >= self._time_limit
         final = self._restart(terminated | truncated) if mode is AutoresetMode.SAME_STEP else {}
         infos = _masked(episodes.infos() if final else infos, self._all) | final
         return self._observe(), rewards, terminated, truncated, infos

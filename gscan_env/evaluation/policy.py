@@ -71,8 +71,6 @@ class Origin(NamedTuple):
     seed: int | None = None
     about: Mapping[str, Any] = {}
     """Further fields of the record."""
-    shown: Sequence[Learned] = ()
-    """Where the solved examples come from that it is shown with a question."""
 
 
 class PolicyParts:
@@ -80,10 +78,14 @@ class PolicyParts:
 
     observation: Any = "grid"
     """The name of the observation that it wants."""
+    reads_grid = False
+    """Whether it can take no observation but one with the grid and the ids as they are."""
     open_loop = False
     """Whether it ignores every observation after the first, so that none need be made."""
     result_entries: Mapping[str, Any] = {}
     """Own entries at the top of a result."""
+    shown: Sequence[Examples] = ()
+    """Where the solved examples come from that it is shown. They count as training data."""
     origin = Origin()
 
     def __init__(self, policy: Any) -> None:
@@ -91,6 +93,9 @@ class PolicyParts:
         vars(self).update({name: getattr(policy, name) for name in names})
         if not isinstance(vars(self).get("origin"), Origin):
             self.origin = Origin(class_digests(type(policy)))
+
+    def expect(self, count: int) -> None:
+        """Be told how many examples are about to be scored."""
 
     def reset(self, observation: Any) -> None:
         """Take the first observation of a new batch."""
@@ -104,7 +109,7 @@ class PolicyParts:
         return {}
 
     def diagnose(self, rollouts: Any) -> dict[str, Any]:
-        """Own entries in one split of a result."""
+        """Own entries in one split of a result. Any `caveats` join the others."""
         return {}
 
     def report_sections(self, result: Any) -> Sequence[Section]:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gscan_env.chat.replies import FAULTS, Reply, read_reply, reply_caveats
 from gscan_env.data.builder import SceneBuilder
 from gscan_env.data.conditions import SHOTS
 from gscan_env.data.dataset import Dataset
@@ -42,9 +43,18 @@ class _Answer(NamedTuple):
     stopped: bool = False
     odd: bool = False
     """It has a token that is no action, which stands as a `stay` here."""
+    fault: str = ""
+    """Why a reply gave no actions."""
 
 
 def _answer(record: dict[str, Any]) -> _Answer:
+    if "reply" in record and "prediction" not in record:
+        if not isinstance(text := record["reply"], str | None):
+            raise GscanError(f"a reply is the model's text, not {brief(text)}")
+        reading = read_reply(Reply(text, record.get("finish_reason"), record.get("refusal")))
+        return (
+            _Answer(fault=reading) if isinstance(reading, str) else _answer({"prediction": reading})
+        )
     actions, odd = bytearray(), False
     for position, token in enumerate(tokens_of(record["prediction"])):
         word = token.strip().lower() if isinstance(token, str) else token
@@ -222,7 +232,9 @@ def _summary(examples: Examples, given: list[_Answer | None], reasons: list[str]
         goal_reached=replayed.goal_reached & stopped & ~odd,
     )
     counts = {"odd_tokens": int(odd.sum()), "missing": given.count(None)}
-    return summarize(replayed, reasons) | {key: count for key, count in counts.items() if count}
+    counts |= {fault: sum(answer.fault == fault for answer in answers) for fault in FAULTS}
+    scores = summarize(replayed, reasons + reply_caveats(counts))
+    return scores | {key: count for key, count in counts.items() if count or key in FAULTS}
 
 
 def score_predictions(

@@ -12,7 +12,7 @@ from gscan_env.data.example import Example
 from gscan_env.data.selection import Examples
 from gscan_env.display.frame import Frame, Outcome
 from gscan_env.envs.episodes import Episodes, by_number
-from gscan_env.envs.task import Observation, Task
+from gscan_env.envs.task import Task
 from gscan_env.evaluation.policy import Insight, Oracle, Policy, PolicyParts, Replay
 from gscan_env.evaluation.traces import trace
 from gscan_env.evaluation.views import ObservationLike, View, view_for
@@ -84,11 +84,6 @@ class Rollouts:
     def _tokens_of(self, word: str) -> tuple[str, ...]:
         commands = self.examples.commands
         return commands.grammar.observed((word,), commands.vocabulary.ids)
-
-
-def first_observation(examples: Examples) -> Observation:
-    """The default observation with which the episode of each example starts."""
-    return Episodes.on_each(examples, Task.of(examples)).observe()
 
 
 def _run(policy: Policy, episodes: Episodes, view: View, advance: Callable[[float], None]) -> None:

@@ -114,15 +114,17 @@ def score_policy(
     **options: Any,
 ) -> tuple[Result, dict[str, Rollouts]]:
     """Roll a policy out, and fill its scores in. `options` are those of `roll_out`."""
-    options["quick"] = plan.quick
-    with progress_bar("rolling out", sum(map(len, chosen.values())), progress) as advance:
+    options["quick"], total = plan.quick, sum(map(len, chosen.values()))
+    PolicyParts(policy).expect(total)
+    with progress_bar("rolling out", total, progress) as advance:
         rollouts = {k: roll_out(policy, v, advance=advance, **options) for k, v in chosen.items()}
     parts, splits = PolicyParts(policy), {}
-    seen_data = [*(origin.learned or ()), *parts.origin.shown]
+    seen_data = [*(origin.learned or ()), *map(Learned.of, parts.shown)]
     for name, each in rollouts.items():
         reasons = [*origin.caveats, *caveats(each.examples, dataset, seen_data)]
         checked = origin.learned is not None and UNKNOWN_DATA not in reasons
-        splits[name] = summarize(each, reasons, checked) | plain("diagnose", parts.diagnose(each))
+        told = plain("diagnose", parts.diagnose(each))
+        splits[name] = summarize(each, reasons + told.pop("caveats", []), checked) | told
     own = plain("result_entries", {**parts.result_entries, "analysis": parts.analyze(dataset)})
     seen = _name_of(observation_for(policy, options["observation"]))
     own = {key: value for key, value in own.items() if key not in plan.model_fields_set}

@@ -93,4 +93,6 @@ def observation_for(policy: Any, observation: ObservationLike) -> str | Callable
 
 def view_for(policy: Any, task: Task, observation: ObservationLike) -> View:
     observation = observation_for(policy, observation)
+    if PolicyParts(policy).reads_grid and observation in ("box", "flat", "pixels", "text"):
+        raise GscanError(f"this model reads the grid, not {observation}; leave the observation out")
     return _Wrapped(observation) if callable(observation) else _Named(observation, task)

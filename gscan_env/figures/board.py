@@ -8,7 +8,8 @@ import numpy as np
 from gscan_env.display.palette import ATTENTION, INK, PAINTS, PAPER, RULE, WIDTHS
 from gscan_env.world.state import BOX, COLUMN_STEP, ROW_STEP, Object
 
-_ARROW = np.array([(0.46, 0), (-0.05, 0.28), (0.08, 0), (-0.05, -0.28)])
+_ARROW = np.array([(0.68, 0), (0.38, 0.26), (0.38, -0.26)])
+"""It stands at the cell's edge, clear of any object."""
 _SMALLEST_TEXT = 3.5
 
 
@@ -26,7 +27,7 @@ def draw_object(panel: Any, thing: Object, points: float) -> None:
     from matplotlib import colors, patches
 
     x, y, paint = float(thing.column), float(thing.row), PAINTS[thing.color]
-    letter = {"ha": "center", "va": "center_baseline", "color": INK, "zorder": 4}
+    letter: dict[str, Any] = {"ha": "center", "va": "center_baseline", "color": INK, "zorder": 4}
     letter["fontsize"] = min(0.5 * points, 7)
     if thing.shape == BOX:
         inset = 0.46 - 0.02 * thing.size
@@ -35,7 +36,7 @@ def draw_object(panel: Any, thing: Object, points: float) -> None:
         panel.add_patch(patches.Rectangle(corner, side, side, fill=False, ec=paint, lw=1))
         x, y = x - 0.27, y - 0.25
     else:
-        side = WIDTHS[thing.size] + 0.1
+        side = 0.8 * WIDTHS[thing.size] + 0.1
         tint = 0.55 * np.array(colors.to_rgb(paint)) + 0.45
         style: dict[str, Any] = {"fc": tuple(tint), "ec": INK, "lw": 0.3, "zorder": 2}
         width = 0.62 * side if thing.shape == "cylinder" else side
@@ -47,6 +48,8 @@ def draw_object(panel: Any, thing: Object, points: float) -> None:
         else:
             rounded = f"round,pad=0,rounding_size={0.4 * width}"
             panel.add_patch(patches.FancyBboxPatch(corner, width, side, rounded, **style))
+        if thing.size == 1:  # the letter would hide it
+            x, y, letter["fontsize"] = x + 0.28, y - 0.22, 0.75 * letter["fontsize"]
     if 0.5 * points >= _SMALLEST_TEXT:
         panel.text(x, y, thing.color[0], **letter)
 
@@ -67,13 +70,15 @@ def draw_target(panel: Any, cell: Sequence[int]) -> None:
 
 
 def draw_agent(panel: Any, trail: Sequence[Sequence[int]]) -> None:
-    """The way that it came, from a hollow dot, and an arrowhead where it stands."""
-    from matplotlib.patches import Polygon
+    """The way that it came, from a hollow dot, and a frame with an arrowhead where it stands."""
+    from matplotlib.patches import Polygon, Rectangle
 
     rows, columns, headings = zip(*trail, strict=True)
     if len({*zip(rows, columns, strict=True)}) > 1:
         panel.plot(columns, rows, color=INK, lw=0.9, zorder=1.5)
-        panel.plot(columns[0], rows[0], "o", ms=2.5, mfc=PAPER, mec=INK, mew=0.7, zorder=3)
+        panel.plot(columns[0], rows[0], "o", ms=2.5, mfc=PAPER, mec=INK, mew=0.7, zorder=1.6)
     right, down = COLUMN_STEP[headings[-1]], ROW_STEP[headings[-1]]
     arrow = _ARROW @ np.array([(right, down), (-down, right)]) + (columns[-1], rows[-1])
-    panel.add_patch(Polygon(arrow, fc=INK, ec=PAPER, lw=0.3, zorder=5))
+    corner = columns[-1] - 0.42, rows[-1] - 0.42
+    panel.add_patch(Rectangle(corner, 0.84, 0.84, fill=False, ec=INK, lw=0.7, zorder=1.7))
+    panel.add_patch(Polygon(arrow, fc=INK, lw=0, zorder=1.7, clip_on=False))

@@ -5,9 +5,10 @@ import itertools
 import json
 import os
 import re
+import time
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -16,6 +17,7 @@ from gscan_env.support.errors import GscanError
 PathLike = str | os.PathLike[str]
 _FORMATS = """arrow bz2 csv docx eps gif gz h5 hdf5 htm html jpeg jpg json jsonl md mp4 ndjson npy
 npz parquet pdf pickle pkl png pt pth svg tar tex tgz toml tsv xls xlsx xml xz yaml yml zip zst"""
+_WAITS = (0.05, 0.2, 1, 2, 4)
 _MARK = b"gscan-env checksum "
 _SEAL = re.compile(rb"([0-9a-f]{16})\W{0,8}")
 
@@ -46,6 +48,11 @@ def atomic_write(path: PathLike) -> Iterator[IO[bytes]]:
             yield file
             file.flush()
             os.fsync(file.fileno())
+        for wait in _WAITS:  # Windows refuses while a viewer or a virus scanner has it open
+            with suppress(PermissionError):
+                partial.replace(path)
+                return
+            time.sleep(wait)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

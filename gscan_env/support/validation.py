@@ -6,6 +6,7 @@ Settings, data options and sweep files are dataclasses, and all pass through `bu
 import copy
 import dataclasses
 import inspect
+import sys
 import typing
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache, partial
@@ -43,13 +44,20 @@ def defaults_of(cls: Any) -> dict[str, Any]:
     }
 
 
+def signature_of(function: Callable[..., Any]) -> inspect.Signature:
+    try:
+        return inspect.signature(function, eval_str=True)
+    except NameError:  # an annotation that only a type checker can resolve
+        if sys.version_info >= (3, 14):  # where even reading it would evaluate it
+            import annotationlib
+
+            return inspect.signature(function, annotation_format=annotationlib.Format.FORWARDREF)
+        return inspect.signature(function)
+
+
 def parameters_of(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
     """Those that have a name of their own, unlike `*arguments`."""
-    try:
-        signature = inspect.signature(function, eval_str=True)
-    except NameError:  # an annotation that only a type checker can resolve
-        signature = inspect.signature(function)
-    parameters = signature.parameters.items()
+    parameters = signature_of(function).parameters.items()
     return {k: p for k, p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
 
 
@@ -58,7 +66,7 @@ def dataclass_of(parameters: Iterable[inspect.Parameter], **options: Any) -> Any
     fields = []
     for each in parameters:
         hint, default, field = each.annotation, each.default, dataclasses.field()
-        if hint is each.empty or isinstance(hint, str):
+        if hint is each.empty or isinstance(hint, str | typing.ForwardRef):
             hint = type(default) if type(default) in (bool, int, float, str) else Any
         if default is not each.empty:
             field = dataclasses.field(default_factory=partial(copy.copy, default))

@@ -12,7 +12,6 @@ from torch import Tensor, nn
 from gscan_agents.api.decoding import beam_search, select_rows
 from gscan_agents.api.loader import support_tensors
 from gscan_env import Action, GscanError, Insight, Planner, Policy, Support, Task
-from gscan_env.evaluation.caveats import Learned
 from gscan_env.evaluation.policy import Origin, PolicyParts
 from gscan_env.records.code import class_digests
 from gscan_env.support.errors import brief, whole_number
@@ -125,14 +124,16 @@ def checked_logits(
 
 
 class _Decoder:
+    reads_grid = True
+
     def __init__(
         self, model: SequenceModel, task: Task, support: Support | None, decoding: str = ""
     ) -> None:
         self._model, self._device = model, next(model.parameters(), torch.zeros(0)).device
         self._task, self._support = task, support
         about = {"decoding": decoding, "support": support.record if support else {}}
-        shown = [Learned.of(support.pool)] if support and support.count else []
-        self.origin = Origin(class_digests(type(model), repr(model)), about=about, shown=shown)
+        self.shown = [support.pool] if support and support.count else []
+        self.origin = Origin(class_digests(type(model), repr(model)), about=about)
 
     def inspect(self, observation: Any) -> Insight | None:
         with self._scoring():

@@ -1,5 +1,6 @@
 """The `gscan` command."""
 
+import io
 import sys
 import warnings
 from typing import Annotated, Any
@@ -63,6 +64,8 @@ def _show_warning(message: Any, *_: Any, **__: Any) -> None:
 
 def main(arguments: list[str] | None = None) -> None:
     """Run the `gscan` command, with these arguments in place of the command line's."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a console in cp1252 lacks some of our signs
+        sys.stdout.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings():
         warnings.showwarning = _show_warning
         try:

@@ -1,6 +1,5 @@
 """`gscan generate`, `gscan stats`, `gscan export` and `gscan download`."""
 
-import shlex
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,14 +9,25 @@ from typer import Argument, Option
 from gscan_agents.experiments.outputs import Output, check_outputs, json_output
 from gscan_agents.terminal import options
 from gscan_agents.terminal.printing import print_table, printable
-from gscan_env import CAPTION_LEVELS, GscanError, export_arrays, export_minari, load, write_dataset
+from gscan_agents.training.flags import command_line
+from gscan_env import (
+    CAPTION_LEVELS,
+    GscanError,
+    export_arrays,
+    export_chats,
+    export_minari,
+    load,
+    write_dataset,
+)
 from gscan_env.benchmarks.gscan.published import OFFICIAL_FILES
+from gscan_env.chat import Prompt
 from gscan_env.data.audit import FAULTS, FINDINGS, STATISTICS_FORMAT, statistics
 from gscan_env.data.conditions import in_words
 from gscan_env.loading import download as official
 from gscan_env.loading.spec import default_dataset
 from gscan_env.support.errors import warn_of_idle
-from gscan_env.support.files import write_json
+from gscan_env.support.files import check_ending, write_json
+from gscan_env.support.validation import build, dataclass_of, parameters_of
 
 Captions = Annotated[str | None, Option(help=f"Add captions: {', '.join(CAPTION_LEVELS)}.")]
 
@@ -49,7 +59,7 @@ def generate(
 
 @options.with_data_options
 def export(
-    out: Annotated[Path | None, Option(help="Write plain arrays to this .npz file.")] = None,
+    out: Annotated[Path | None, Option(help="Plain arrays as .npz, or chats as .jsonl.")] = None,
     minari: Annotated[
         str | None, Option(help="Make a Minari data set, as in gscan/train-v0.")
     ] = None,
@@ -58,18 +68,31 @@ def export(
     observation: options.Observation = None,
     reward: Annotated[str, Option(help="exact, goal or dense.")] = "exact",
     captions: Captions = None,
+    setting: Annotated[
+        list[str] | None, Option("--set", help="NAME=VALUE changes the prompt of chats.")
+    ] = None,
     force: options.Force = False,
     *,
     data: dict[str, Any],
 ) -> None:
     """Export the demonstrations of a split, by default train, with every observation."""
     if (out is None) == (minari is None) or (minari and captions):
-        raise GscanError("give either --out FILE.npz, with --captions if you like, or --minari ID")
-    split = split or "train"
+        raise GscanError("give either --out FILE, with --captions if you like, or --minari ID")
+    check_ending(out or "", ".npz", ".jsonl")
+    split, chats = split or "train", out is not None and out.suffix.lower() == ".jsonl"
+    if chats and observation not in (None, "text"):
+        raise GscanError("chats are exported as text; leave --observation out")
+    idle = {"--captions": captions, "--reward": reward != "exact"} if chats else {"--set": setting}
+    warn_of_idle("it is for another format", idle)
     _check_new(out, force, data)
     dataset = load(**{"dataset": default_dataset(split), **data})
     examples = dataset.nonempty(split).sample(limit)
-    if out:
+    if out and chats:
+        known = dataclass_of(list(parameters_of(Prompt).values())[2:])
+        export_chats(
+            examples, out, **vars(build(known, options.pairs(setting, "--set"), "setting"))
+        )
+    elif out:
         export_arrays(examples, out, reward, captions, observation or "grid")
     elif minari:
         arguments = {"data_seed" if k == "seed" else k: v for k, v in dataset.source.items()}
@@ -158,6 +181,6 @@ def download(
         path = official.download(name, folder, url)
         print(
             f"Its sha256 is right. There is no need to unpack it:\n"
-            f"  gscan evaluate oracle --dataset {shlex.quote(str(path))}\n"
+            f"  gscan evaluate oracle --dataset {command_line([str(path)])}\n"
             f"  gym.make('gSCAN-v0', dataset={str(path)!r})"
         )

@@ -1,6 +1,5 @@
 """`gscan evaluate` and `gscan score`."""
 
-import shlex
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,7 +15,7 @@ from gscan_agents.experiments.outputs import (
 from gscan_agents.experiments.scoring import Evaluation
 from gscan_agents.terminal import options
 from gscan_agents.terminal.printing import print_with_notes
-from gscan_agents.training.flags import data_flags
+from gscan_agents.training.flags import command_line, data_flags
 from gscan_env import Result, TableSection, load, score_predictions
 from gscan_env.evaluation.prediction_writer import write_predictions
 from gscan_env.evaluation.results import BREAKDOWNS, NUMBERS
@@ -132,6 +131,6 @@ def score(
         predictions, dataset, split=split, label=label, training_seed=training_seed
     )
     words = ["gscan", "score", predictions.name, *data_flags(dataset.source if dataset else {})]
-    result.command = shlex.join([*words, "--split", split] if split else words)
+    result.command = command_line([*words, "--split", split] if split else words)
     check_outputs([result_output(json, result)], inputs, force)
     _present(result, by, json)

@@ -1,6 +1,5 @@
 """`gscan train` and `gscan sweep`."""
 
-import shlex
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,6 +12,7 @@ from gscan_agents.lookup.registry import kinds, shipped_models
 from gscan_agents.runs.folder import open_run
 from gscan_agents.terminal import options
 from gscan_agents.terminal.printing import print_table, printable
+from gscan_agents.training.flags import command_line
 from gscan_agents.training.start import train_with
 from gscan_env.support.errors import GscanError, warn_of_idle
 from gscan_env.support.extras import require_extra
@@ -54,7 +54,7 @@ def train(
         f"{kind}, {run.parameters:,} parameters: {done.step:,} steps in "
         f"{done.seconds / 60:.1f} minutes.\n"
         f"Best exact match on dev: {done.best_dev:.2f}, at step {done.best_step:,}.\n"
-        f"Next: gscan evaluate {shlex.quote(folder)}"
+        f"Next: gscan evaluate {command_line([folder])}"
     )
 
 

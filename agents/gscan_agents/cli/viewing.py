@@ -13,6 +13,7 @@ from typer import Argument, Option
 from gscan_agents.experiments.named import NamedAgent
 from gscan_agents.experiments.outputs import check_outputs, picture_output
 from gscan_agents.experiments.scoring import Evaluation, shown_split
+from gscan_agents.lookup.registry import shipped_models
 from gscan_agents.terminal import options
 from gscan_agents.terminal.printing import print_with_notes, printable
 from gscan_env import Dataset, Examples, GscanEnv, Policy, Rollouts, roll_out, save_figure
@@ -242,11 +243,14 @@ def demo(
     scored = [Evaluation(each, dataset, limit=limit).run(progress=True) for each in agents]
     results, remarks = [result for result, _ in scored], ["Exact match, in percent."]
     for each, result in zip(agents, results, strict=True):
-        run = each.run
-        if result.data["dataset"] == "compositional" and (not run or run.config.any_grid_size):
-            longer = Evaluation(each, each.data_spec({}, ["I"]).load(), ["I"], limit)
+        if result.data["dataset"] == "compositional" and (
+            not each.run or each.run.config.any_grid_size
+        ):
+            name = f"{each.name}-length"
+            its_own = NamedAgent(name) if name in shipped_models() else each
+            longer = Evaluation(its_own, its_own.data_spec({}, ["I"]).load(), ["I"], limit)
             result.splits |= longer.run(progress=True)[0].splits
-            remarks += [f"I is on a 12x12 grid, and {each.title} was trained on 6x6."] * bool(run)
+            remarks += [f"I has its own training set, and so is {name}'s."] * (its_own is not each)
     rows = [
         [dataset.benchmark.title_of(split, dataset.held_out)]
         + [noted(f"{r.splits[split]['exact_match']:.2f}", r.remarks(split)) for r in results]

@@ -33,7 +33,7 @@ from gscan_env.loading.spec import DEFAULT_DATASET, DataSpec, default_dataset
 from gscan_env.support.errors import unknown, warn_of_idle, whole_number
 from gscan_env.support.extras import require_extra
 from gscan_env.support.files import PathLike
-from gscan_env.support.validation import build, dataclass_of, parameters_of, plain
+from gscan_env.support.validation import build, dataclass_of, parameters_of, plain, signature_of
 
 UNTRAINED = ("oracle", "random")
 
@@ -170,7 +170,9 @@ class NamedAgent:
             return {}
         own = {k: p for k, p in self.parameters.items() if k not in self._supplied}
         given = ({"seed": self.seed} if self.seed and "seed" in own else {}) | dict(self.settings)
-        takes_any = inspect.getfullargspec(self.factory.thing).varkw
+        takes_any = any(
+            p.kind is p.VAR_KEYWORD for p in signature_of(self.factory.thing).parameters.values()
+        )
         others = {k: given.pop(k) for k in list(given) if takes_any and k not in own}
         typed = dataclass_of(p for k, p in own.items() if k in given or p.default is p.empty)
         usual = {

@@ -1,11 +1,10 @@
 """Evaluating an agent by name: first the record of what is asked for, and then the scores."""
 
-import shlex
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from gscan_agents.experiments.named import NamedAgent
-from gscan_agents.training.flags import data_flags, pair_flags
+from gscan_agents.training.flags import command_line, data_flags, pair_flags
 from gscan_env import Dataset, Examples, Result, Rollouts
 from gscan_env.evaluation.results import chosen_examples
 from gscan_env.evaluation.scores import plan_result, score_policy
@@ -34,7 +33,7 @@ class Evaluation:
         words += ["--quick"] if about.get("quick") else []
         words += ["--seed", str(agent.seed)] if agent.seed else []
         about |= {"agent": agent.title, "opened_as": [str(agent.name), *flags]}
-        about["command"] = shlex.join([*words, *pair_flags("--filter", filter or {})])
+        about["command"] = command_line([*words, *pair_flags("--filter", filter or {})])
         about["observation_asked"] = agent.observation
         if support := agent.support_in(dataset):
             about["support"] = support.record

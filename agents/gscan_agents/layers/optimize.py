@@ -136,7 +136,7 @@ class Descent:
             raise GscanError(f"the loss is {loss.item()} at step {number}; lower learning_rate")
         loss.backward()
         if self._config.clip_norm is not None:
-            nn.utils.clip_grad_norm_(self._parameters, self._config.clip_norm, foreach=True)
+            nn.utils.clip_grad_norm_(self._parameters, self._config.clip_norm)
         for optimizer in self.optimizers:
             for group in optimizer.param_groups:
                 group["lr"] = self._rate(number, spent) * group["share"]

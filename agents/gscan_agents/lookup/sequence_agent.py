@@ -1,6 +1,5 @@
 """Makes a whole agent of a `SequenceModel`: its settings, batches, loss and optimiser."""
 
-import inspect
 from collections import UserDict
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -17,7 +16,7 @@ from gscan_agents.api.sequence import SequenceModel, summed_surprise, takes_supp
 from gscan_agents.layers import Batches, Descent, Precision
 from gscan_env import Examples, GscanError, Policy, Support, Task
 from gscan_env.support.errors import brief
-from gscan_env.support.validation import dataclass_of, parameters_of
+from gscan_env.support.validation import dataclass_of, parameters_of, signature_of
 
 
 @dataclass(frozen=True)
@@ -87,7 +86,7 @@ class _Batch(UserDict[str, Tensor]):
 def _terms(network: SequenceModel, batch: _Batch) -> dict[str, Tensor]:
     name = f"{type(network).__name__}.loss"
     try:
-        inspect.signature(network.loss).bind(batch)
+        signature_of(network.loss).bind(batch)
     except TypeError:
         raise GscanError(f"training calls {name}(batch); give it that form, or rename it") from None
     loss = network.loss(batch)

@@ -8,7 +8,6 @@ import numpy as np
 
 from gscan_agents.runs.folder import Run
 from gscan_env import Dataset, Examples, GscanError, NoteSection, Result, Section, Support, Task
-from gscan_env.evaluation.caveats import Learned
 from gscan_env.evaluation.policy import Origin, PolicyParts
 
 _READ_TARGET = "Training read each example's target cell, besides its actions."
@@ -49,9 +48,9 @@ class TrainedPolicy:
         model, self.origin = self._model, origin
         if support:
             model.support = support  # type: ignore[assignment]
-            about = {**origin.about, "support": support.record}
-            self.origin = origin._replace(about=about, shown=[Learned.of(support.pool)])
+            self.origin = origin._replace(about={**origin.about, "support": support.record})
         self._policy = model.beam_policy(own_task, beam) if beam > 1 else model.policy(own_task)
+        self.reads_grid = run.trainable.code is None or PolicyParts(self._policy).reads_grid
         self._task, self._own_task, self._grammar = task, own_task, data.table.commands.grammar
         self._own_ids = lru_cache(maxsize=1 << 16)(self._in_own_ids)
         has_new_words = not data.table.commands.words_in_use <= set(run.words_in_use)

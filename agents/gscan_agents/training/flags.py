@@ -1,11 +1,19 @@
 """Options as a command line spells them, for the commands that runs and results record."""
 
 import json
-from collections.abc import Mapping
+import shlex
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from typing import Any
 
 from gscan_env.loading.spec import DataSpec, flag_name
+
+
+def command_line(words: Sequence[str]) -> str:
+    """Quoted for this system's shell."""
+    return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
 
 
 def pair_flags(flag: str, values: Mapping[str, Any]) -> list[str]:

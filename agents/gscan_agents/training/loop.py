@@ -5,6 +5,7 @@ import math
 import time
 import warnings
 from collections import defaultdict
+from contextlib import suppress
 
 import numpy as np
 import torch
@@ -32,6 +33,8 @@ def take_step(
     torch.default_generator.manual_seed(own_seed := hash64(seed, number))
     if torch.cuda.is_initialized():
         torch.cuda.manual_seed_all(own_seed)
+    if model.device.type == "mps":
+        torch.mps.manual_seed(own_seed)
     model.train()
     metrics = learner.step(number, spent)
     try:
@@ -168,7 +171,8 @@ class Trainer:
                     log.add_scalar("dev/exact_match", score, progress.step)
                     note = f"dev {score:.1f}"
                 if due or progress.seconds - saved_at >= CHECKPOINT_SECONDS:
-                    self._save()
+                    with suppress(PermissionError):  # a viewer has a file open: the next save tries
+                        self._save()
                     saved_at = progress.seconds
                 advance(self._spent - before, f"step {progress.step:,}  {note}")
         self._save()

@@ -1,6 +1,5 @@
 """`train`: start a run in a folder, or resume the one that is there."""
 
-import shlex
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
@@ -23,7 +22,7 @@ from gscan_agents.runs.folder import (
 )
 from gscan_agents.runs.kept_data import PLACES_FILE, keep
 from gscan_agents.runs.record import MAY_GROW, new_run
-from gscan_agents.training.flags import data_flags, pair_flags
+from gscan_agents.training.flags import command_line, data_flags, pair_flags
 from gscan_env import Dataset, GscanError, Task
 from gscan_env.evaluation.caveats import questions_of
 from gscan_env.evaluation.results import hardware
@@ -33,7 +32,7 @@ from gscan_env.support.errors import whole_number
 from gscan_env.support.files import PathLike, atomic_write
 from gscan_env.support.validation import defaults_of
 
-_LOCK_FILE = ".lock"
+LOCK_FILE = ".lock"
 
 
 def _flags(data: Mapping[str, Any], settings: Mapping[str, Any]) -> list[str]:
@@ -59,7 +58,7 @@ def _command(run: Run) -> str:
     settings = {name: run.settings[name] for name in ("seed", *BUDGET)} | _unusual_settings(run)
     start = ["gscan", "train", run.kind, "--out", run.folder.name, "--recipe", run.recipe]
     remark = "  # on data that was derived from this in Python" * run.derived
-    return shlex.join([*start, *_flags(run.data, settings)]) + remark
+    return command_line([*start, *_flags(run.data, settings)]) + remark
 
 
 def _taken_over(run: Run, recipe: str | None, data: Mapping[str, Any], given: Any) -> str:
@@ -69,7 +68,7 @@ def _taken_over(run: Run, recipe: str | None, data: Mapping[str, Any], given: An
     options = {k: v for k, v in run.data.items() if k not in said and v != usual.get(k)}
     settings = {k: v for k, v in _unusual_settings(run).items() if k not in with_budget(given)}
     words = ["--recipe", run.recipe] * (recipe is None and run.recipe != DEFAULT_RECIPE)
-    return shlex.join([*words, *_flags(options, settings)])
+    return command_line([*words, *_flags(options, settings)])
 
 
 def _as_the_run_saw_it(dataset: Dataset, task: Task) -> Dataset:
@@ -190,7 +189,7 @@ def train_with(
         trainer = Trainer(run, dataset, device)
         folder.mkdir(parents=True, exist_ok=True)
         try:
-            lock = FileLock(folder / _LOCK_FILE).acquire(timeout=0)
+            lock = FileLock(folder / LOCK_FILE).acquire(timeout=0)
         except Timeout:
             raise GscanError(f"another process is training in {folder}; wait for it") from None
         with lock:

@@ -1,12 +1,11 @@
 """Where two agents differ, with the command that plays such an example."""
 
-import shlex
 from typing import Any
 
 import numpy as np
 
 from gscan_agents.experiments.groups import Group
-from gscan_agents.training.flags import data_flags
+from gscan_agents.training.flags import command_line, data_flags
 from gscan_env import Result
 from gscan_env.data.dataset import OWN_EXAMPLES
 
@@ -37,7 +36,7 @@ class Places:
         agents = [each for each in (runs[0][a].opened_as, runs[1][b].opened_as) if each]
         names = [each[0] for each in agents] or ["oracle"]
         flags = [word for each in agents for word in each[1:]] + data_flags(first.data)
-        return shlex.join(
+        return command_line(
             ["gscan", "watch", *names, "--split", split, "--index", str(index), *flags]
         )
 

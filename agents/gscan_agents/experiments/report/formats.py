@@ -36,8 +36,8 @@ def relative(figure: Path, folder: Path) -> str:
     return Path(os.path.relpath(figure.resolve(), folder.resolve())).as_posix()
 
 
-def markdown_figure(figure: Path, folder: Path) -> str:
-    return f"![{_markdown(figure.stem)}]({quote(relative(figure, folder))})\n"
+def markdown_figure(figure: Path, caption: str, folder: Path) -> str:
+    return f"![{_markdown(caption)}]({quote(relative(figure, folder))})\n"
 
 
 def _inert(cell: object) -> object:

@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from gscan_agents.experiments.report.formats import relative
@@ -122,7 +122,7 @@ def _as_columns(table: TextTable) -> Iterator[TextTable]:
         yield TextTable(title, header, [row for row in columns if any(row[1:])], remarks)
 
 
-def _figure(figure: Path, folder: Path) -> str:
+def _figure(figure: Path, title: str, folder: Path) -> str:
     path, from_here = (relative(figure, start) for start in (folder, Path()))
     from_here = path if from_here.startswith("..") else from_here
     if figure.suffix.lower() == ".svg" or re.search(r"[%#{}\\]", path + from_here):
@@ -131,7 +131,7 @@ def _figure(figure: Path, folder: Path) -> str:
         )
     picture, caption = (
         rf"\gscanfigure{{{path}}}{{{from_here}}}",
-        rf"\caption{{{latex_text(figure.stem)}}}",
+        rf"\caption{{{latex_text(title)}}}",
     )
     return "\n".join([r"\begin{figure}[tp]\centering", picture, caption, r"\end{figure}"])
 
@@ -139,10 +139,10 @@ def _figure(figure: Path, folder: Path) -> str:
 def to_latex(
     scores: Sequence[TextTable],
     others: Sequence[TextTable],
-    figures: Sequence[Path],
+    figures: Mapping[Path, str],
     folder: Path,
 ) -> str:
     """`folder` is where the file will be, from which it names its figures."""
     tables = [*(part for table in scores for part in _as_columns(table)), *others]
-    parts = [*map(_table, tables), *(_figure(figure, folder) for figure in figures)]
+    parts = [*map(_table, tables), *(_figure(*each, folder) for each in figures.items())]
     return "\n\n".join([_OPENING, *parts, "\\gscanend\n"])

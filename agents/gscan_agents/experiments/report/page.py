@@ -2,7 +2,7 @@
 
 import base64
 import mimetypes
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
@@ -106,7 +106,7 @@ def to_html(
     groups: Sequence[Group],
     scores: Sequence[TextTable],
     comparisons: Sequence[TextTable],
-    files: Sequence[Path],
+    files: Mapping[Path, str],
 ) -> str:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True
@@ -115,7 +115,8 @@ def to_html(
     details = [_details(group) for group in ordered]
     figures = {"Learning curves": _image(charts.learning_curves(ordered))}
     figures |= {
-        file.name: _address(file.read_bytes(), mimetypes.guess_type(file)[0]) for file in files
+        title: _address(file.read_bytes(), mimetypes.guess_type(file)[0])
+        for file, title in files.items()
     }
     return environment.get_template("page.html").render(
         count=sum(len(group.results) for group in groups),

@@ -2,7 +2,7 @@
 
 import json
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 
@@ -43,7 +43,11 @@ def _without_folders(stored: Any, folders: Sequence[str]) -> Any:
 
 
 def _text(
-    out: Path, groups: list[Group], comparisons: list[TextTable], figures: list[Path], **shown: Any
+    out: Path,
+    groups: list[Group],
+    comparisons: list[TextTable],
+    figures: Mapping[Path, str],
+    **shown: Any,
 ) -> str:
     match out.suffix.lower():
         case ".html":
@@ -52,7 +56,9 @@ def _text(
             return to_html(groups, score_tables(groups, **shown), comparisons, figures)
         case ".md":
             tables = map(to_markdown, [*score_tables(groups, **shown), *comparisons])
-            return "\n".join([*tables, *(markdown_figure(each, out.parent) for each in figures)])
+            return "\n".join(
+                [*tables, *(markdown_figure(*each, out.parent) for each in figures.items())]
+            )
         case ".tex":
             scores = score_tables(groups, each_seed=False, **shown)
             return to_latex(scores, comparisons, figures, out.parent)
@@ -124,7 +130,8 @@ def write_report(
         save_figure(score_curves(groups, str(curve)), path)
     options: Any = {"against": against, "published": None if published else ()}
     for path in tables:
-        included = [drawn[path], *pictures] if path in drawn else pictures
+        included = {drawn[path]: f"Exact match against {curve}"} if path in drawn else {}
+        included |= {picture: picture.stem for picture in pictures}
         try:
             text = _text(path, groups, gaps, included, **options)
         except (LookupError, TypeError) as error:  # a policy's own entries may be anything

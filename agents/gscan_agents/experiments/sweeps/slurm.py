@@ -17,6 +17,7 @@ from filelock import FileLock
 from gscan_agents.experiments.sweeps.job import Endings, Job, last_line
 from gscan_agents.experiments.sweeps.plan import SlurmOptions
 from gscan_agents.experiments.sweeps.slurm_states import ENDED, UNKNOWN, states
+from gscan_agents.training.start import LOCK_FILE
 from gscan_env.support.errors import GscanError
 from gscan_env.support.extras import require_extra
 from gscan_env.support.files import read_json, write_json
@@ -47,6 +48,8 @@ class _Requeued:
 
     def __call__(self) -> None:
         try:
+            # Slurm runs a job once at a time, but on a shared disk a dead one's lock may remain.
+            Path(self.job.folder, LOCK_FILE).unlink(missing_ok=True)
             self.job()
         except Exception as error:
             kind = "" if isinstance(error, GscanError) else f"{type(error).__name__}: "
@@ -90,6 +93,7 @@ def _submit(jobs: list[Job], logs: Path, at_once: int | None, options: SlurmOpti
             time=options.minutes,
             mem=f"{options.memory_gb}G",
             cpus_per_task=max(job.threads for job in jobs),
+            additional_parameters={"requeue": True},
             array_parallelism=at_once or len(jobs),
             **{name: value for name, value in places.items() if value},
         )

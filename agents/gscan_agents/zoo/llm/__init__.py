@@ -1,3 +1,3 @@
-"""Any language model behind an OpenAI-compatible server, on the text observation."""
+"""Any language model behind an OpenAI-compatible server."""
 
 POLICIES = {"llm": "policy:LanguageModel"}

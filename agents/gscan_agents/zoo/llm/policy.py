@@ -1,33 +1,27 @@
 """The policy behind `gscan evaluate llm`."""
 
-from collections.abc import Sequence
+import sys
+from collections import Counter
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-from gscan_agents.zoo.llm import prompt
-from gscan_agents.zoo.llm.server import Server
-from gscan_env import Examples, GscanError, NoteSection, Planner, Result, Rollouts, Section, Task
-from gscan_env.toolkit import Stream, cache_folder, warn_of_idle
+from gscan_agents.zoo.llm.server import Server, text_of
+from gscan_env import Examples, GscanError, NoteSection, Result, Rollouts, Section, Task
+from gscan_env.chat import FAULTS, TEMPLATE, Conversation, Prompt, reply_caveats
+from gscan_env.toolkit import cache_folder, row_of, warn_of_idle
 
-_NO_ANSWER = ["stay"]
-"""No demonstration is this."""
+_USUAL_SHOTS = 8
+_LETTERS_A_TOKEN = 3.5
 
 
-class LanguageModel(Planner):
-    """Asks once for each example, for all of its actions.
+class LanguageModel:
+    """Holds a conversation for each example. The manual's page on language models has its settings.
 
     Args:
-        base_url: the server, as in http://localhost:8000/v1. A key is read from OPENAI_API_KEY.
-        shots: how many solved examples of train the prompt shows; `seed` draws them.
-        explain_adverbs: add each adverb's program to the rules.
-        template: a text, or its file, with the fields {rules}, {shots} and {observation}.
-        temperature, max_tokens: None leaves them to the server.
-        workers: requests at a time.
-        retries: after a 429, a 5xx, a lost connection, or `timeout` seconds.
-        replies: the folder in which replies are kept; by default one in the cache.
+        base_url: the server, as in http://localhost:8000/v1.
+        shots, support, seed, explain_adverbs, template, turns: as for `gscan_env.chat.Prompt`.
+        request: further fields of each request.
     """
-
-    observation = "text"
 
     def __init__(
         self,
@@ -35,62 +29,94 @@ class LanguageModel(Planner):
         train_split: Examples | None,
         base_url: str,
         model: str,
-        shots: int = 8,
+        key_variable: str | None = None,
+        observation: Literal["text", "pixels"] = "text",
+        turns: Literal["one", "many"] = "one",
+        shots: int = _USUAL_SHOTS,
+        support: int = 0,
         seed: int = 0,
         explain_adverbs: bool = False,
-        template: str = prompt.TEMPLATE,
+        template: str = TEMPLATE,
         temperature: float | None = 0.0,
         max_tokens: int | None = None,
+        request: dict[str, Any] | None = None,
         workers: int = 8,
         retries: int = 5,
         timeout: float = 600.0,
         replies: str | None = None,
     ) -> None:
-        if min(shots, retries) < 0 or workers < 1 or timeout <= 0:
-            raise GscanError("shots and retries are at least 0; workers and timeout are above 0")
-        if shots > len(train_split or ()):
-            raise GscanError(
-                f"shots come from train, which has {len(train_split or ()):,} examples; lower shots"
-            )
-        self._task, self._workers = task, workers
-        self._template = prompt.read_template(template)
-        uses = ("shots", "shots", shots), ("rules", "explain_adverbs", explain_adverbs)
-        for field, name, given in uses:
-            idle = given and f"{{{field}}}" not in self._template
-            warn_of_idle(f"the template has no {{{field}}}", {name: idle})
-        picked = Stream(seed, "shots").permutation(len(train_split or ()))[:shots]
-        self._fields = {
-            "rules": prompt.rules_text(task, train_split, explain_adverbs),
-            "shots": prompt.shots_text(train_split[picked], task) if train_split and shots else "",
-        }
-        request = {"model": model, "temperature": temperature, "max_tokens": max_tokens}
-        request = {key: value for key, value in request.items() if value is not None}
+        if retries < 0 or workers < 1 or timeout <= 0:
+            raise GscanError("retries is at least 0; workers and timeout are above 0")
+        if taken := {"messages", "model", "stream", "n"}.intersection(request or {}):
+            raise GscanError(f"request cannot set {', '.join(sorted(taken))}; leave that out")
+        warn_of_idle(
+            "support takes their place", {"shots": support and shots not in (0, _USUAL_SHOTS)}
+        )
+        self.observation, self._workers, self._explains = observation, workers, explain_adverbs
+        options = shots, support, seed, explain_adverbs, template, turns
+        self._prompt = prompt = Prompt(task, train_split, *options)
+        self.shown = [each for each in (prompt.shots, prompt.support and train_split) if each]
+        self._support = prompt.support.record | {"examples": support} if prompt.support else {}
+        fields = {"model": model, "temperature": temperature, "max_tokens": max_tokens} | (
+            request or {}
+        )
+        fields = {key: value for key, value in fields.items() if value is not None}
         folder = Path(replies).expanduser() if replies else cache_folder() / "replies"
-        self._server = Server(base_url, request, folder, retries, timeout)
-        self._unreadable: set[str] = set()
-        about: dict[str, Any] = {"shots": picked.tolist(), "explain_adverbs": explain_adverbs}
-        about["prompt"] = self._prompt("{observation}")
-        self.result_entries = {"language_model": request | about, "budget": f"{shots} shots"}
+        self._server = Server(base_url, key_variable, fields, seed, folder, retries, timeout)
+        self._talks: list[Conversation] = []
+        self.expect(0)
 
-    def _prompt(self, question: str) -> str:
-        return prompt.filled(self._template, self._fields | {"observation": question})
+    def expect(self, count: int) -> None:
+        self._expected, self._cut, self._held = count, set[Conversation](), list[Conversation]()
 
-    def plan(self, observation: Sequence[str]) -> list[list[str]]:
-        questions = prompt.questions(observation)
-        prompts = [self._prompt(question) for question in questions]
-        replies = self._server.replies(prompts, self._workers)
-        plans = [prompt.read_reply(replies[each]) for each in prompts]
-        self._unreadable |= {q for q, plan in zip(questions, plans, strict=True) if plan is None}
-        return [plan or _NO_ANSWER for plan in plans]
+    def _announce(self, messages: list[Any]) -> None:
+        letters = sum(len(text_of(each)) for each in messages) / len(messages)
+        count, self._expected = self._expected, 0
+        more = ", and one more for each further turn" * (self._prompt.turns == "many")
+        print(
+            f"This takes {count:,} requests{more}: about {count * letters / _LETTERS_A_TOKEN:,.0f} "
+            "tokens of text, besides pictures and replies. Kept replies are not asked for again.",
+            file=sys.stderr,
+        )
+
+    def reset(self, observation: Any) -> None:
+        for talk in self._talks:
+            talk.messages.clear()  # only how it ended is needed from here on
+        rows = observation["command"] if isinstance(observation, dict) else observation
+        self._talks = [Conversation(self._prompt) for _ in rows]
+        self._held += self._talks
+
+    def act(self, observation: Any) -> list[int]:
+        asked = {t: t.ask(row_of(observation, i)) for i, t in enumerate(self._talks) if t.waits}
+        if asked and self._expected:
+            self._announce(list(asked.values()))
+        answers = self._server.replies(list(asked.values()), self._workers) if asked else []
+        for talk, (reply, prompt_cut) in zip(asked, answers, strict=True):
+            talk.hear(reply)
+            self._cut |= {talk} if prompt_cut else set()
+        return [talk.act() for talk in self._talks]
 
     def diagnose(self, rollouts: Rollouts) -> dict[str, Any]:
-        questions = prompt.questions_of(rollouts.examples, self._task)
-        return {"unreadable": sum(question in self._unreadable for question in questions)}
+        talks, self._held = self._held[: len(rollouts)], self._held[len(rollouts) :]
+        faults, cut = Counter(talk.fault for talk in talks), len(self._cut.intersection(talks))
+        short = f"The server seems to have cut {cut:,} prompts short: it counted too few tokens."
+        counts = {fault: faults[fault] for fault in FAULTS}
+        return counts | {"caveats": reply_caveats(counts) + [short] * bool(cut)}
+
+    @property
+    def result_entries(self) -> dict[str, Any]:
+        shots = self._prompt.shots.indices.tolist() if self._prompt.shots else []
+        about = {"shots": shots, "support": self._support, "explain_adverbs": self._explains}
+        about |= {"prompt": self._prompt.filled("{observation}", "text"), **self._server.record}
+        budget = f"{self._support.get('examples', len(shots))} shots"
+        return {"language_model": about, "budget": budget}
 
     def report_sections(self, result: Result) -> list[Section]:
         about = result["language_model"]
         adverbs = "explains" if about["explain_adverbs"] else "does not explain"
+        others = [name for name in about["served_by"] if name != about["model"]]
+        served = f", served as {' and '.join(others)}" * bool(others)
         text = (
-            f"{about['model']}, with {len(about['shots'])} shots. The prompt {adverbs} the adverbs."
+            f"{about['model']}{served}, with {result['budget']}. The prompt {adverbs} the adverbs."
         )
         return [NoteSection("Language model", text)]
