@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 import gscan_env
+from gscan_agents.zoo.pipeline.config import edit_distance
 from gscan_env import Dataset, Example, GscanError, Oracle, Program, evaluate, load, sample_adverbs
 from gscan_env.data.audit import audit
 from gscan_env.evaluation.traces import trace
-from gscan_env.language.adverbs.metagrammar import behaviour, edit_distance
+from gscan_env.language.adverbs.metagrammar import behaviour
 from gscan_env.language.commands import OFFICIAL_PROGRAMS, Language
 
 

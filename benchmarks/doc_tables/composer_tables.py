@@ -8,7 +8,7 @@ from gscan_env.support.tables import TextTable as Table
 from gscan_env.support.tables import noted
 
 KINDS = "ABCDEFGH"
-MADE_ON = {"exam": range(5), "rewired": (2, 13)}
+MADE_ON = {"exam": range(10), "rewired": range(24)}
 """The exams and the worlds that were looked at while the design was made."""
 ABLATIONS = {
     "whole objects": "the pointer scores whole kinds of object, not channels",

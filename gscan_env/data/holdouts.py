@@ -135,9 +135,10 @@ def finish_own(dataset: Dataset, own: HeldOut, seed: int) -> Dataset:
 
 
 def warn_of_lost_words(dataset: Dataset, own: HeldOut) -> None:
-    known = dataset[TRAIN].words if own else set()
+    observed = dataset.benchmark.grammar.observed
+    known = observed(tuple(dataset[TRAIN].words)) if own else ()
     for name in own:
-        if lost := sorted(dataset[name].words - known):
+        if lost := sorted(set(observed(tuple(dataset[name].words))).difference(known)):
             warnings.warn(
                 f"the split {name} uses {', '.join(map(repr, lost))}, which train no longer has, "
                 "so no agent can know it. Narrow the condition, or give it shots",

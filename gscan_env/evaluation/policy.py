@@ -19,6 +19,8 @@ from gscan_env.support.errors import GscanError
 from gscan_env.world.ragged import Ragged
 from gscan_env.world.state import DONE, Action, action_of, tokens_of
 
+BATCH_SIZE = 1024
+
 
 def batch_size_of(observation: Any) -> int:
     """The number of rows in a batch of any form of observation."""
@@ -78,6 +80,8 @@ class PolicyParts:
 
     observation: Any = "grid"
     """The name of the observation that it wants."""
+    episodes_at_once = BATCH_SIZE
+    """The batch size that suits it, unless one is given."""
     reads_grid = False
     """Whether it can take no observation but one with the grid and the ids as they are."""
     open_loop = False

@@ -20,9 +20,9 @@ from gscan_env.data.scene import MAX_ACTIONS, command_words, number
 from gscan_env.data.selection import Examples, part_caveat
 from gscan_env.data.storage import Table
 from gscan_env.evaluation.caveats import caveats
-from gscan_env.evaluation.policy import Origin, Replay
+from gscan_env.evaluation.policy import BATCH_SIZE, Origin, Replay
 from gscan_env.evaluation.results import Result
-from gscan_env.evaluation.rollout import BATCH_SIZE, roll_out
+from gscan_env.evaluation.rollout import roll_out
 from gscan_env.evaluation.scores import plan_result, summarize
 from gscan_env.loading.spec import load
 from gscan_env.support.errors import GscanError, brief, whole_number

@@ -20,8 +20,6 @@ from gscan_env.support.errors import GscanError, whole_number
 from gscan_env.world.ragged import Ragged
 from gscan_env.world.state import DONE
 
-BATCH_SIZE = 1024
-
 
 @dataclass(frozen=True, repr=False)
 class Rollouts:
@@ -106,7 +104,7 @@ def roll_out(
     examples: Sequence[Example],
     *,
     max_steps: int | None = None,
-    batch_size: int = BATCH_SIZE,
+    batch_size: int | None = None,
     observation: ObservationLike = None,
     quick: bool = False,
     advance: Callable[[float], None] = lambda count: None,
@@ -120,7 +118,8 @@ def roll_out(
     if not len(examples):
         raise GscanError("there are no examples to roll out")
     examples = as_examples(examples)
-    task, size = Task.of(examples, max_steps), whole_number("batch_size", batch_size, 1)
+    size = PolicyParts(policy).episodes_at_once if batch_size is None else batch_size
+    task, size = Task.of(examples, max_steps), whole_number("batch_size", size, 1)
     if quick and callable(observation):
         raise GscanError("quick cannot end the episodes of a wrapper; leave one of them out")
     view, reward = view_for(policy, task, observation), "dense" if quick else "exact"

@@ -15,7 +15,7 @@ from gscan_env.evaluation.endings import endings, paths
 from gscan_env.evaluation.failures import FAILURE_KINDS, failure_kinds
 from gscan_env.evaluation.policy import Origin, Policy, PolicyParts
 from gscan_env.evaluation.results import BREAKDOWNS, METRICS, Result, chosen_examples, pack_outcomes
-from gscan_env.evaluation.rollout import BATCH_SIZE, Rollouts, roll_out
+from gscan_env.evaluation.rollout import Rollouts, roll_out
 from gscan_env.evaluation.views import ObservationLike, observation_for
 from gscan_env.support.errors import GscanError
 from gscan_env.support.progress import progress_bar
@@ -144,7 +144,7 @@ def evaluate(
     *,
     limit: int | None = None,
     seed: int = 0,
-    batch_size: int = BATCH_SIZE,
+    batch_size: int | None = None,
     progress: bool = False,
     observation: ObservationLike = None,
     label: str | None = None,

@@ -20,7 +20,8 @@ from gscan_env import Dataset, Examples, GscanEnv, Policy, Rollouts, roll_out, s
 from gscan_env.display.frame import Frame
 from gscan_env.display.screen import RENDER_FPS
 from gscan_env.evaluation.failures import FAILURE_KINDS, failure_kinds
-from gscan_env.evaluation.rollout import BATCH_SIZE, demonstrations, insight_into
+from gscan_env.evaluation.policy import BATCH_SIZE
+from gscan_env.evaluation.rollout import demonstrations, insight_into
 from gscan_env.figures.strip import MOMENTS, strip_of
 from gscan_env.support.errors import GscanError, unknown, warn_of_idle, whole_number
 from gscan_env.support.extras import has_extra

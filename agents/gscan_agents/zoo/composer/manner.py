@@ -43,8 +43,10 @@ class Manner(nn.Module):
         it, so no other word can hold a piece of it.
         """
         moments, runs = words.split([len(MOMENTS), words.shape[2] - len(MOMENTS)], 2)
-        after, before = (bags @ moments).transpose(0, 1).split(3, 2)
-        begins = (self.plain + after[..., None] + before[..., None, :]).sigmoid()
+        after, before = moments.split(3, 2)
+        # A word can ask for a run, but cannot hold back that of a word which it never met.
+        asks = (after[..., None] + before[..., None, :]).clamp(min=0)
+        begins = (self.plain + torch.tensordot(bags, asks, ([1], [1]))).sigmoid()
         voices = (moments.amax(2)[:, None] + bags.log()).softmax(2)
         run = (voices @ runs).transpose(0, 1).unflatten(2, (-1, GO + 1))
         not_empty = torch.zeros_like(run[0, 0])

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 
 class ComposerPolicy:
+    episodes_at_once = 6144
+
     def __init__(self, network: "Composer") -> None:
         self._network = network
         self._story: list[tuple[int, int, bool]] = []
