@@ -29,6 +29,6 @@ for batch in itertools.islice(gscan_agents.data_loader(data["train"], 64, seed),
 
 policy = model.as_policy(task)
 about = {"label": "own loop", "training_seed": seed, "trained_on": data["train"]}
-result = gscan_env.evaluate(policy, data, "A", limit=500, **about)
+result = gscan_env.evaluate(policy, data, "A", limit=500, quick=True, **about)
 result.save(f"runs/own-loop/seed{seed}.json")
 print("exact match on a sample of A:", result["splits"]["random"]["exact_match"])

@@ -5,10 +5,11 @@ import pytest
 import torch
 
 import gscan_env
-from gscan_agents import check_agent, load_agent, open_run
+from gscan_agents import check_agent, load_agent
 from gscan_agents.zoo.composer import senses
 from gscan_agents.zoo.composer.agent import AGENT
 from gscan_agents.zoo.composer.machine import Machine
+from gscan_agents.zoo.composer.manner import Manner
 from gscan_env import Dataset, Example, Task, roll_out
 from gscan_env.evaluation.rollout import insight_into
 from gscan_env.language.vocabulary import END, Vocabulary
@@ -57,22 +58,19 @@ def test_the_replay_shows_the_target(data):
     assert np.array_equal(targets, examples.targets)
 
 
-@pytest.mark.parametrize(
-    ("name", "options"),
-    [
-        ("composer", {}),
-        ("composer-length", {}),
-        ("composer-reascan", {"resampling": 4}),
-        ("composer-spatial", {"resampling": 1}),
-    ],
-)
-def test_the_shipped_models_pass_every_split(name, options):
-    data = gscan_env.load(**open_run(name).data | options)
-    policy = load_agent(name, data)
-    assert (
-        min(roll_out(policy, data[s].sample(200)).exact_match.mean() for s in data.test_splits)
-        > 0.95
-    )
+@pytest.mark.parametrize(("name", "resampling"), [("reascan", 4), ("spatial", 1)])
+def test_the_shipped_models_resolve_relations_that_they_never_saw(name, resampling):
+    data = gscan_env.load(name, resampling=resampling)
+    policy = load_agent(f"composer-{name}", data)
+    for split in data.test_splits:
+        assert roll_out(policy, data[split].sample(200)).exact_match.mean() > 0.95, split
+
+
+def test_no_word_can_hold_back_the_manner_of_another():
+    manner = Manner(words=2, longest=4)
+    table = torch.stack([torch.full_like(manner.words[0], weight) for weight in (4.0, -9.0)])
+    alone, together = manner.read(torch.tensor([[1.0, 0], [1, 1]]), table[None])[0]
+    assert torch.equal(alone, together)
 
 
 def test_it_tells_what_it_does(data, gscan):

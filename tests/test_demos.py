@@ -2,6 +2,7 @@ import ast
 import json
 import runpy
 import sys
+from functools import partial
 from pathlib import Path
 
 import gymnasium as gym
@@ -32,8 +33,10 @@ SCRIPTS = [*sorted(set(DEMOS.glob("*.py")) - MODELS), DEMOS / "rl/own_ppo.py"]
 
 @pytest.mark.parametrize("path", SCRIPTS, ids=lambda path: path.stem)
 def test_demo(path, tmp_path, monkeypatch, capsys):
-    if path.stem == "study":
+    if path.stem in ("study", "own_split"):
         sample = gscan_env.Examples.sample
+        if path.stem == "study":
+            monkeypatch.setattr(gscan_env, "load", partial(gscan_env.load, resampling=1))
         monkeypatch.setattr(gscan_env.Examples, "sample", lambda self, *_: sample(self, 4))
     arguments, expected = RUNS[path.stem]
     monkeypatch.chdir(tmp_path)

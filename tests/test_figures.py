@@ -37,7 +37,7 @@ def test_the_endings_of_any_agent(data, gscan, here):
     lines = gscan_env.plot_paths(rollouts).axes[0].lines
     assert [round(line.get_xdata()[-1]) for line in lines] == [5] * 16
     gscan("paths", "random", "--limit", 20, "--save", "p.svg")
-    assert "paths on random" in Path("p.svg").read_text("utf-8")
+    assert "paths on A" in Path("p.svg").read_text("utf-8")
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not on the PATH")

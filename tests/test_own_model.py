@@ -178,7 +178,7 @@ def test_a_planner_and_the_seeds_of_a_model_from_elsewhere(data, here):
         result.save(f"{seed}.json")
     share = 100 * np.mean(examples.lengths == 2)
     gscan_agents.write_report(".", "r.md")
-    assert f"| ahead | {share:.2f} ± 0.00 <sup>[1,2]</sup> | 3, 4 | not recorded |" in Path(
+    assert f"| ahead | {share:.2f} ± 0.00 <sup>[1,2]</sup> | seeds 3, 4 | not recorded |" in Path(
         "r.md"
     ).read_text("utf-8")
 

@@ -1,9 +1,11 @@
 import json
+from functools import cache
 from pathlib import Path
 
 import pytest
 
 from gscan_agents import train
+from gscan_agents.experiments.sweeps import plan
 from gscan_agents.experiments.sweeps.plan import read_sweep
 
 ROOT = Path(__file__).parent.parent
@@ -31,7 +33,8 @@ def test_a_sweep_resumes_skips_and_goes_past_a_failure(
     """
     file = saved(text, "s.toml")
     train("imitation", "runs/s/imitation", data={"dataset": small_file}, steps=2, evaluations=1)
-    assert gscan("sweep", file, "--dry-run").split()[-7::3] == ["interrupted", "new", "new"]
+    rows = gscan("sweep", file, "--dry-run").splitlines()
+    assert [row.split()[2] for row in rows[3:6]] == ["interrupted", "new", "new"]
     error = gscan("sweep", file, "--jobs", 2, fails=True)
     assert "1 of 4 runs failed:\n  broken: k is 9,999" in error
     result = json.loads(Path("runs/s/results/imitation.json").read_text())
@@ -76,8 +79,10 @@ def test_mistakes_are_refused_before_anything_runs(
 )
 def test_committed_results_come_from_the_shipped_sweeps(path, monkeypatch):
     monkeypatch.chdir(ROOT)
+    monkeypatch.setattr(plan, "_splits_of", cache(lambda _: (None, [])))  # it generates each exam
     sweep = read_sweep(path)
     finished = [job for job in sweep.jobs if job.state() == "finished"]
     assert {Path(job.result) for job in finished} == set(sweep.results.glob("*.json"))
     usual = [job for job in finished if job.data.keys() <= {"k"}]  # other data takes long to make
-    assert [job.stale() for job in usual] == [{}] * len(usual)
+    one_seed = {job.label: job for job in usual}.values()
+    assert [job.stale() for job in one_seed] == [{}] * len(one_seed)

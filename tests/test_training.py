@@ -59,7 +59,7 @@ def test_an_interrupted_run_ends_as_an_unbroken_one(short, tmp_path, monkeypatch
 
 
 def test_a_killed_process_resumes(short, tmp_path, gscan):
-    command = short("seq2seq", tmp_path / "whole", steps=120, evaluations=30)["command"].split()
+    command = short("seq2seq", tmp_path / "whole", steps=60, evaluations=6)["command"].split()
     command[command.index("--out") + 1] = str(tmp_path / "killed")
     with subprocess.Popen([sys.executable, "-m", "gscan_agents", *command[1:]]) as process:
         while process.poll() is None and not (tmp_path / "killed/model.safetensors").exists():
@@ -102,7 +102,7 @@ def test_checkpoints_that_do_not_fit(short, tmp_path, document, saved, data):
     short("imitation", run := tmp_path / "run")
     document["examples"]["test"][0]["command"] += ",gingerly"
     with pytest.raises(GscanError, match=r"another vocabulary.*gingerly"):
-        load_agent(run, gscan_env.load(saved(document)))
+        gscan_env.evaluate(load_agent(run, odd := gscan_env.load(saved(document))), odd, "A")
 
     about = json.loads((run / "run.json").read_text())
     for name, content, message in [

@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 import numpy as np
 from gymnasium import spaces
+from gymnasium.utils.env_checker import data_equivalence
 
 from gscan_env.envs.kernels import HISTORY
 from gscan_env.envs.observations import row_of
@@ -220,7 +221,8 @@ class SB3Policy:
     ) -> None:
         if normalize is None and isinstance(model, BaseAlgorithm):
             normalize = model.get_vec_normalize_env()
-            if normalize is None and model._last_original_obs is not None:
+            raw = model._last_original_obs
+            if normalize is None and raw is not None and not data_equivalence(raw, model._last_obs):
                 raise GscanError(
                     "this model was trained under VecNormalize, whose statistics are stored apart. "
                     "Give normalize=VecNormalize.load(...), or False if it had norm_obs=False"
@@ -243,7 +245,7 @@ class SB3Policy:
 
     def act(self, observation: Any) -> np.ndarray:
         """The likeliest action of each row."""
-        normalize, space = self._normalize, self._model.observation_space
+        normalize, space = self._normalize, getattr(self._model, "observation_space", None)
         normalizes_stacks = normalize and _shapes(normalize.observation_space) == _shapes(space)
         if normalize and not normalizes_stacks:
             observation = normalize.normalize_obs(observation)
@@ -251,7 +253,8 @@ class SB3Policy:
             observation = {key: self._stacked(key, part) for key, part in observation.items()}
         elif self._frames > 1:
             observation = self._stacked("", observation)
-        _check_fit(space, observation)
+        if space is not None:
+            _check_fit(space, observation)
         if normalize and normalizes_stacks:
             observation = normalize.normalize_obs(observation)
         actions, self._state = self._model.predict(observation, self._state, deterministic=True)

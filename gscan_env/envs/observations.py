@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from gscan_env.envs import text_space
 from gscan_env.envs.task import Observation, Task
-from gscan_env.envs.text_space import SharedText
 from gscan_env.language import captions
 from gscan_env.support.errors import GscanError, unknown, whole_number
 from gscan_env.world.state import (
@@ -171,7 +171,7 @@ class Text(Observer):
         self._level, words = captions.caption_level(level), task.vocabulary.words
         things = task.grid_size**2 * (2 if task.world.has_boxes else 1)
         longest = 400 + 60 * things + task.command_length * (1 + max(map(len, words)))
-        self.space = SharedText(longest, charset=frozenset(string.printable + "".join(words)))
+        self.space = text_space.Text(longest, charset=frozenset(string.printable + "".join(words)))
 
     def __call__(self, batch: Observation) -> tuple[str, ...]:
         (cells, poses), boxes = decode_grids(batch["grid"]), decode_boxes(batch["grid"])

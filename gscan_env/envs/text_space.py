@@ -12,11 +12,11 @@ from gymnasium import spaces
 from gymnasium.vector.utils import read_from_shared_memory, write_to_shared_memory
 
 
-class SharedText(spaces.Text):
-    pass
+class Text(spaces.Text):
+    """Gymnasium's own, but for how it is kept in shared memory."""
 
 
-def _texts(space: SharedText, memory: Any) -> np.ndarray:
+def _texts(space: Text, memory: Any) -> np.ndarray:
     return np.frombuffer(memory.get_obj(), f"U{space.max_length}")
 
 
@@ -34,11 +34,11 @@ class _LiveTexts(Sequence[str]):
         return tuple(self)
 
 
-@read_from_shared_memory.register(SharedText)
-def _read(space: SharedText, shared_memory: Any, n: int = 1) -> Any:
+@read_from_shared_memory.register(Text)
+def _read(space: Text, shared_memory: Any, n: int = 1) -> Any:
     return _LiveTexts(_texts(space, shared_memory))
 
 
-@write_to_shared_memory.register(SharedText)
-def _write(space: SharedText, index: int, value: str, shared_memory: Any) -> None:
+@write_to_shared_memory.register(Text)
+def _write(space: Text, index: int, value: str, shared_memory: Any) -> None:
     _texts(space, shared_memory)[index] = value

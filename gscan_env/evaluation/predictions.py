@@ -43,8 +43,8 @@ class _Answer(NamedTuple):
     stopped: bool = False
     odd: bool = False
     """It has a token that is no action, which stands as a `stay` here."""
-    fault: str = ""
-    """Why a reply gave no actions."""
+    fault: str | None = None
+    """For a raw reply: why it gave no actions, or nothing if it did."""
 
 
 def _answer(record: dict[str, Any]) -> _Answer:
@@ -52,9 +52,9 @@ def _answer(record: dict[str, Any]) -> _Answer:
         if not isinstance(text := record["reply"], str | None):
             raise GscanError(f"a reply is the model's text, not {brief(text)}")
         reading = read_reply(Reply(text, record.get("finish_reason"), record.get("refusal")))
-        return (
-            _Answer(fault=reading) if isinstance(reading, str) else _answer({"prediction": reading})
-        )
+        if isinstance(reading, str):
+            return _Answer(fault=reading)
+        return _answer({"prediction": reading})._replace(fault="")
     actions, odd = bytearray(), False
     for position, token in enumerate(tokens_of(record["prediction"])):
         word = token.strip().lower() if isinstance(token, str) else token
@@ -232,9 +232,10 @@ def _summary(examples: Examples, given: list[_Answer | None], reasons: list[str]
         goal_reached=replayed.goal_reached & stopped & ~odd,
     )
     counts = {"odd_tokens": int(odd.sum()), "missing": given.count(None)}
-    counts |= {fault: sum(answer.fault == fault for answer in answers) for fault in FAULTS}
-    scores = summarize(replayed, reasons + reply_caveats(counts))
-    return scores | {key: count for key, count in counts.items() if count or key in FAULTS}
+    counts = {key: count for key, count in counts.items() if count}
+    if faults := [answer.fault for answer in answers if answer.fault is not None]:
+        counts |= {fault: faults.count(fault) for fault in FAULTS}
+    return summarize(replayed, reasons + reply_caveats(counts)) | counts
 
 
 def score_predictions(
