@@ -10,7 +10,6 @@ from typing import Any, Literal
 
 import numpy as np
 from gymnasium import spaces
-from gymnasium.utils.env_checker import data_equivalence
 
 from gscan_env.envs.kernels import HISTORY
 from gscan_env.envs.observations import row_of
@@ -208,8 +207,8 @@ class SB3Policy:
     Args:
         observation: that of the environment in which it was trained.
         frames: the `n_stack` of its `VecFrameStack`, if it had one.
-        normalize: the `VecNormalize` that it was trained under, or False if that left the
-            observations alone. By default it is that of the model's environment.
+        normalize: the `VecNormalize` that it was trained under, or False for
+            none. By default it is that of the model's environment.
     """
 
     def __init__(
@@ -221,11 +220,12 @@ class SB3Policy:
     ) -> None:
         if normalize is None and isinstance(model, BaseAlgorithm):
             normalize = model.get_vec_normalize_env()
-            raw = model._last_original_obs
-            if normalize is None and raw is not None and not data_equivalence(raw, model._last_obs):
+            last: Any = model._last_obs if model._last_original_obs is not None else {}
+            parts = last.values() if isinstance(last, dict) else [last]
+            if normalize is None and any((part % 1).any() for part in parts):  # ours are whole
                 raise GscanError(
                     "this model was trained under VecNormalize, whose statistics are stored apart. "
-                    "Give normalize=VecNormalize.load(...), or False if it had norm_obs=False"
+                    "Give normalize=VecNormalize.load(...), or False if it was not"
                 )
         self._normalize = normalize or None
         self.observation = observation

@@ -137,7 +137,7 @@ class Run(RunRecord, Document):
             caveats.append(f"Training had not finished: it was at step {self.progress.step:,}.")
         learned = [Learned(each, None, kept.get(each.fingerprint)) for each in self.trained_on]
         code = code if caveats else self.code  # a file may have been renamed
-        return Origin(code, self.record, self.weights, learned, caveats, self.settings["seed"])
+        return Origin(code, self.record, self.weights, learned, caveats, self.settings.get("seed"))
 
     @property
     def config(self) -> Config:
