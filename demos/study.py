@@ -20,7 +20,7 @@ for fraction in (0.01, 0.1, 1.0):
         run = train(model, out / f"{fraction}-{seed}", data=data, seed=seed, **budget)
         policy = load_agent(run.folder, data)
         label = f"Pointer train_fraction={fraction}"
-        result = gscan_env.evaluate(policy, data, ["A", "C", "F", "H"], limit=500, label=label)
+        result = gscan_env.evaluate(policy, data, ["A", "H"], limit=1000, label=label)
         result.save(out / f"{fraction}-{seed}.json")
 
 rows = result.to_frame(by="example").query("split == 'pull_spinning' and not exact_match")

@@ -63,7 +63,8 @@ def score_table(
     marks, remarks = marks_against(against, groups)
     for group in groups:
         kind = group.first.training.kind if group.first.training else ""
-        name = group.label if kind in group.label or not title else f"{group.label} ({kind})"
+        named = kind.rpartition(":")[2] in group.label or not title
+        name = group.label if named else f"{group.label} ({kind})"
         rows.append(_score_row(noted(name, group.notes), group, whole.splits, marks))
         for result in group.results if each_seed and group.results[1:] else ():
             rows.append(_score_row(ONE_SEED, Group(group.label, [result]), whole.splits, {}))
