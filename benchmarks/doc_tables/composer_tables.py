@@ -52,12 +52,6 @@ def composer():
     return Table("", ["hold-outs", "runs", *LETTERS.values()], rows, [remark])
 
 
-def composer_worlds():
-    found = (each.first for each in groups("composer") if "rewired" in each.first.data)
-    rows = [[r.data["rewired"], *_cells([r])] for r in found]
-    return Table("", ["world", *KINDS], sorted(rows))
-
-
 def composer_ablations():
     rows = [
         [text, *_cells(group("composer-ablations", k).results)] for k, text in ABLATIONS.items()
