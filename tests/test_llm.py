@@ -8,7 +8,7 @@ import pytest
 
 import gscan_env
 from gscan_env import Result, Task, load, reply_reward
-from gscan_env.chat import ChatEnvironment, Prompt, Reply, read_reply
+from gscan_env.chat import FAULTS, ChatEnvironment, Prompt, Reply, read_reply
 from gscan_env.toolkit import first_observation, observer, row_of
 
 
@@ -80,6 +80,7 @@ def server(small_file, here, monkeypatch):
             choice = {"message": {"content": step or "Actions: " + ", ".join(actions)}}
             usage = {"prompt_tokens": running.context, "completion_tokens": 7}
             body = {"choices": [step if isinstance(step, dict) else choice], "usage": usage}
+            running.gave.append(body["choices"][0])
             status, *more = step if isinstance(step, tuple) else [200]
             body = {"error": f"{more} {self.headers['Authorization']}"} if status > 200 else body
             self.send_response(status)
@@ -95,6 +96,7 @@ def server(small_file, here, monkeypatch):
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as running:
         running.asked, running.script, running.context, running.rule = [], [], 9000, lambda _: None
+        running.gave = []
         threading.Thread(target=running.serve_forever, args=[0.01], daemon=True).start()
         yield running
         running.shutdown()
@@ -280,3 +282,41 @@ def test_the_environment_for_trl(data):
     assert env.get_reward() == 1
     with pytest.raises(gscan_env.GscanError, match="other data"):
         env.reset(index=3, split="train")
+
+
+@pytest.mark.parametrize(("observation", "turns"), [("text", "one"), ("pixels", "many")])
+def test_inspect_gives_our_score_on_the_same_replies(server, ask, small_file, observation, turns):
+    inspect_ai = pytest.importorskip("inspect_ai")
+    from inspect_ai.model import ModelOutput, ModelUsage, get_model
+
+    cut = {"message": {"content": "Actions: walk"}, "finish_reason": "length"}
+    server.script = ["Actions: walk, done", "No idea.", cut, "<think>Actions: walk"]
+    ask(f"observation={observation}", f"turns={turns}", "shots=2", "workers=1")
+    given = {
+        json.dumps(contents(a["messages"])): c
+        for (a, _), c in zip(server.asked, server.gave, strict=True)
+    }
+
+    def same_reply(messages, *_):
+        choice = given[json.dumps(contents([m.model_dump() for m in messages]))]
+        reason = "max_tokens" if choice.get("finish_reason") else "stop"
+        output = ModelOutput.from_content("m", choice["message"]["content"], reason)
+        return output.model_copy(update={"usage": ModelUsage()})
+
+    arguments = {"observation": observation, "turns": turns, "shots": 2, "limit": 10}
+    (log,) = inspect_ai.eval(
+        "gscan_agents/gscan",
+        get_model("mockllm/model", custom_outputs=same_reply),
+        task_args=arguments | {"dataset": str(small_file)},
+        display="none",
+    )
+    theirs = {each.name: each.metrics["mean"].value for each in log.results.scores}
+    assert 100 * theirs["exact_match"] == scores()["exact_match"] == 60
+    assert [10 * theirs[fault] for fault in FAULTS] == [scores()[fault] for fault in FAULTS]
+    assert [scores()[fault] for fault in FAULTS] == [1, 2, 0]
+
+
+def contents(messages):
+    """The texts and pictures of some messages, in OpenAI's form or in Inspect's."""
+    parts = [[{"text": c}] if isinstance(c := m["content"], str) else c for m in messages]
+    return [[p.get("text") or p.get("image") or p["image_url"]["url"] for p in m] for m in parts]

@@ -26,6 +26,8 @@ TEMPLATE = """{rules}
 
 {shots}{observation}
 Reply with the actions in order, separated by commas, on a last line that starts with "Actions:"."""
+USUAL_SHOTS = 8
+"""In scoring. Exported examples have none."""
 _FIELD = re.compile(r"\{(rules|shots|observation)\}")
 _PICTURE = re.compile("\0(.*?)\0")
 """How a picture stands in a text, until the text is cut into a message's parts."""

@@ -65,6 +65,7 @@ def export(
     ] = None,
     split: options.Split = None,
     limit: options.Limit = None,
+    filter: options.Filter = None,
     observation: options.Observation = None,
     reward: Annotated[str, Option(help="exact, goal or dense.")] = "exact",
     captions: Captions = None,
@@ -86,7 +87,8 @@ def export(
     warn_of_idle("it is for another format", idle)
     _check_new(out, force, data)
     dataset = load(**{"dataset": default_dataset(split), **data})
-    examples = dataset.nonempty(split).sample(limit)
+    conditions = options.pairs(filter, "--filter")
+    examples = dataset.nonempty(split).filter(**conditions).sample(limit)
     if out and chats:
         known = dataclass_of(list(parameters_of(Prompt).values())[2:])
         export_chats(
@@ -97,6 +99,7 @@ def export(
     elif minari:
         arguments = {"data_seed" if k == "seed" else k: v for k, v in dataset.source.items()}
         arguments |= {"observation": observation} if observation else {}
+        arguments |= {"filter": conditions} if conditions else {}
         export_minari(minari, limit=limit, split=split, reward=reward, **arguments)
     print(f"Exported {len(examples):,} demonstrations to {out or minari}")
 

@@ -129,12 +129,15 @@ class Job(Entry):
         if not (asked := self._asked()[0]):
             return None
         minutes, steps = asked.settings["minutes"], asked.settings["steps"]
-        found = [minutes] if minutes else []
+        found = []
         for run in map(open_run, shipped_models().values()):
             unlike = [each for each in differences(run, asked, _FREE_OF_COST) if each.certain]
             if steps and not unlike and run.task.grid_shape == asked.task.grid_shape:
-                found.append(steps * run.progress.cpu_seconds / 60 / run.progress.step)
-        return min(found, default=None)
+                likely = steps * run.progress.cpu_seconds / 60 / run.progress.step
+                found.append((run.fingerprint != asked.fingerprint, likely))
+        return min(
+            [likely for _, likely in sorted(found)[:1]] + [minutes] * bool(minutes), default=None
+        )
 
     def state(self) -> str:
         started = Path(self.folder, RUN_FILE).exists()

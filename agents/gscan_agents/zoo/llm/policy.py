@@ -7,10 +7,9 @@ from typing import Any, Literal
 
 from gscan_agents.zoo.llm.server import Server, text_of
 from gscan_env import Examples, GscanError, NoteSection, Result, Rollouts, Section, Task
-from gscan_env.chat import FAULTS, TEMPLATE, Conversation, Prompt, reply_caveats
+from gscan_env.chat import FAULTS, TEMPLATE, USUAL_SHOTS, Conversation, Prompt, reply_caveats
 from gscan_env.toolkit import cache_folder, row_of, warn_of_idle
 
-_USUAL_SHOTS = 8
 _LETTERS_A_TOKEN = 3.5
 
 
@@ -32,7 +31,7 @@ class LanguageModel:
         key_variable: str | None = None,
         observation: Literal["text", "pixels"] = "text",
         turns: Literal["one", "many"] = "one",
-        shots: int = _USUAL_SHOTS,
+        shots: int = USUAL_SHOTS,
         support: int = 0,
         seed: int = 0,
         explain_adverbs: bool = False,
@@ -50,7 +49,7 @@ class LanguageModel:
         if taken := {"messages", "model", "stream", "n"}.intersection(request or {}):
             raise GscanError(f"request cannot set {', '.join(sorted(taken))}; leave that out")
         warn_of_idle(
-            "support takes their place", {"shots": support and shots not in (0, _USUAL_SHOTS)}
+            "support takes their place", {"shots": support and shots not in (0, USUAL_SHOTS)}
         )
         self.observation, self._workers, self._explains = observation, workers, explain_adverbs
         options = shots, support, seed, explain_adverbs, template, turns
