@@ -7,7 +7,7 @@ setup: .venv/.installed
 
 .venv/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[agents,llm,inspect,minari,notebook,slurm,dev,docs]'
+	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[agents,llm,inspect,minari,notebook,slurm,dev,docs]'
 	touch $@
 
 demo: setup

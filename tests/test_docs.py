@@ -51,8 +51,6 @@ def tiny_budgets(jobs_in_this_process, monkeypatch):
 
 def test_snippets_run(page, here, gscan, tiny_budgets):
     shutil.copytree(tables.ROOT / "demos", "demos")
-    Path("benchmarks").mkdir()
-    shutil.copy(tables.ROOT / "benchmarks/composer_ablations.py", "benchmarks")
     names = {}
     for language, text in re.findall(r"```(\w+)\n(.*?)```", page.read_text("utf-8"), re.S):
         if file := re.match(r"# (\S+\.\w+)\n", text):

@@ -14,7 +14,7 @@ from gscan_env.language.command_list import CommandList
 from gscan_env.language.commands import Language
 from gscan_env.language.vocabulary import Vocabulary
 from gscan_env.support.errors import GscanError
-from gscan_env.support.jit import compiled
+from gscan_env.support.jit import kernel
 from gscan_env.world.ragged import Ragged, combine_hashes, frozen
 from gscan_env.world.rules import act
 from gscan_env.world.state import AGENT, Scenes, objects_in
@@ -40,11 +40,11 @@ FACTS = np.dtype(
 ARRAYS = ("facts", "cells", "boxes", "references", "action_values")
 
 
-@compiled
+@kernel
 def _note_ends(facts: np.ndarray, cells: np.ndarray, actions: np.ndarray, agents: Any) -> None:
     agent = agents[0]
     for i in range(len(facts)):
-        fact, world = facts[i], cells[i].copy()
+        fact, world = facts[i], cells[i]
         agent.row, agent.column, agent.heading = fact.agent[0], fact.agent[1], fact.agent[2]
         agent.effort = 0
         for j in range(fact.first_action, fact.first_action + fact.length):
@@ -106,7 +106,7 @@ class Table:
         facts["command"] = scenes.command_ids
         facts["agent"], facts["target"] = scenes.poses, scenes.targets
         facts["first_action"], facts["length"] = actions.starts[:-1], actions.lengths
-        _note_ends(facts, frozen(scenes.cells), actions.values, np.zeros(1, AGENT))
+        _note_ends(facts, scenes.cells.copy(), actions.values, np.zeros(1, AGENT))
         facts["digest"] = combine_hashes(
             commands.digests[scenes.command_ids],
             world_hashes(scenes.cells, scenes.boxes),

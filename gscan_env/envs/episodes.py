@@ -18,8 +18,10 @@ from gscan_env.envs.kernels import EPISODE, HISTORY, REWARDS
 from gscan_env.envs.task import Observation, Task
 from gscan_env.support.errors import GscanError, brief, unknown
 from gscan_env.support.rng import hash64
-from gscan_env.world.ragged import Ragged
+from gscan_env.world.ragged import Ragged, frozen
 from gscan_env.world.state import DONE, NO_ACTION, Scenes, action_of
+
+_PARTS, _NO_PLACES = ("grid", "command", "history"), np.zeros(0, np.int64)
 
 
 class EpisodeOverError(GscanError, ResetNeeded):
@@ -81,6 +83,7 @@ class Episodes:
         self._state = tuple(self._named)
         self._plans = np.zeros((count, task.max_steps), np.uint8)
         self._scratch = np.zeros((3, count), np.int64)
+        self._seen: Any = None
         self._serve(examples)
         self.set_filter(filter)
 
@@ -117,7 +120,7 @@ class Episodes:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self._named = kernels.State(*(np.array(part) for part in self._named))
-        self._state = tuple(self._named)
+        self._state, self._seen = tuple(self._named), None
         self._serve(self._served)
 
     @property
@@ -215,9 +218,17 @@ class Episodes:
         )
 
     def observe(self) -> Observation:
-        grid, command, history = self._blank(self.count)
-        kernels.observe(self._state, self._data, grid, command, history)
-        return {"grid": grid, "command": command, "history": history}
+        kernels.observe(self._state, self._data, seen := self._blank(self.count), _NO_PLACES)
+        return dict(zip(_PARTS, seen, strict=True))
+
+    def observe_in_place(self) -> Observation:
+        """The same arrays each time, with what changed written anew: call it after every step.
+
+        They are read-only, since a change from outside would stay in them.
+        """
+        self._seen = self._seen or (self._blank(self.count), np.full(self.count, -1))
+        kernels.observe(self._state, self._data, *self._seen)
+        return dict(zip(_PARTS, map(frozen, self._seen[0]), strict=True))
 
     def advance_one(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         """Gymnasium's step for a batch of one, without the batch axis. None only observes."""
@@ -227,9 +238,9 @@ class Episodes:
             raise bad_action(action) from None
         if action is not None and not 0 <= value <= DONE:
             raise bad_action(value)
-        grid, command, history = self._blank()
+        grid, command, history = seen = self._blank()
         reward, terminated, truncated, index, exact, goal = kernels.advance_one(
-            self._state, self._data, int(value), self.reward_mode, grid, command, history
+            self._state, self._data, int(value), self.reward_mode, seen
         )
         observation = {"grid": grid, "command": command, "history": history}
         return (

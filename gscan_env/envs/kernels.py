@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gscan_env.support.jit import inlined, kernel, prefetch
+from gscan_env.support.jit import copy_bytes, inlined, kernel, prefetch
 from gscan_env.support.rng import below
 from gscan_env.world.rules import act
 from gscan_env.world.state import (
-    AGENT_BITS,
+    AGENT_CHANNEL,
     AGENT_FIELDS,
     BOX_BITS,
     DONE,
@@ -45,10 +45,7 @@ EPISODE = np.dtype(
     align=True,
 )
 
-# Eight channels of a cell are written as one 64-bit word.
-_OBJECT_WORDS = OBJECT_BITS.view(np.uint64)
-_AGENT_WORDS = AGENT_BITS.view(np.uint64)
-_BOX_WORDS = BOX_BITS.view(np.uint64)
+_WIDTH, _BOX_WIDTH = OBJECT_BITS.shape[1], BOX_BITS.shape[1]
 
 
 class State(NamedTuple):
@@ -80,9 +77,8 @@ class Data(NamedTuple):
 @inlined
 def _load(state: State, data: Data, i: int, row: int) -> None:
     episode, fact = state.episodes[i], data.facts[row]
-    world, first = state.cells[i].flat, data.cells[row].flat
-    for j in range(state.cells[i].size):
-        world[j] = first[j]
+    area = state.cells.strides[0]
+    copy_bytes(state.cells, i * area, data.cells, row * area, area)
     episode.row, episode.column, episode.heading = fact.agent[0], fact.agent[1], fact.agent[2]
     episode.target_row, episode.target_column = fact.target[0], fact.target[1]
     episode.end_row, episode.end_column = fact.end[0], fact.end[1]
@@ -103,7 +99,7 @@ def _start(state: State, data: Data, i: int, index: int) -> None:
     _load(state, data, i, data.rows[index])
 
 
-@kernel
+@inlined
 def _goal_reached(state: State, data: Data, i: int) -> bool:
     cells, scratch = state.cells, len(state.episodes) - 1
     _load(state, data, scratch, state.rows[i])
@@ -119,17 +115,17 @@ def _goal_reached(state: State, data: Data, i: int) -> bool:
 
 @inlined
 def _demonstrated(episode: Any, demonstrations: np.ndarray) -> int:
-    if episode.steps >= episode.length:
-        return DONE
-    return demonstrations[episode.first_action + episode.steps]
+    """The next action of a faithful episode's demonstration, with no branch to mispredict."""
+    within = episode.faithful & (episode.steps < episode.length)
+    action = demonstrations[np.uint64((episode.first_action + episode.steps) * within)]
+    return action * within + DONE * (not within)
 
 
 @inlined
 def _step(state: State, data: Data, i: Any, action: int, reward_mode: int) -> float:
     episode, cells, taken = state.episodes[i], state.cells, state.taken
-    if episode.faithful:
-        episode.faithful = action == _demonstrated(episode, data.demonstrations)
-    taken[i, HISTORY + episode.steps] = action
+    episode.faithful &= action == _demonstrated(episode, data.demonstrations)
+    taken[i, np.uint32(HISTORY + episode.steps)] = action
     episode.steps += 1
     on_target = (episode.row == episode.target_row) & (episode.column == episode.target_column)
     if act(cells[i], episode, action) and on_target:
@@ -147,26 +143,40 @@ def _step(state: State, data: Data, i: Any, action: int, reward_mode: int) -> fl
 
 
 @inlined
-def _observe(state: State, data: Data, i: int, words: Any, command: Any, history: Any) -> None:
-    episode, world, area = state.episodes[i], state.cells[i].flat, state.cells[i].size
-    place = episode.row * state.cells.shape[2] + episode.column
-    if data.boxes.shape[1]:
-        boxes = data.boxes[state.rows[i]].flat
-        for j in range(area):
-            code = world[j]
-            words[3 * j], words[3 * j + 1] = _OBJECT_WORDS[code, 0], _OBJECT_WORDS[code, 1]
-            words[3 * j + 2] = _BOX_WORDS[boxes[j], 0]
-        words[3 * place + 1] |= _AGENT_WORDS[episode.heading, 1]
-    else:
-        for j in range(area):
-            code = world[j]
-            words[2 * j], words[2 * j + 1] = _OBJECT_WORDS[code, 0], _OBJECT_WORDS[code, 1]
-        words[2 * place + 1] |= _AGENT_WORDS[episode.heading, 1]
-    tokens, recent = data.tokens[episode.command], state.taken[i, episode.steps :]
-    for j in range(len(command)):
-        command[j] = tokens[j]
+def _draw(state: State, data: Data, i: int, grids: Any, first: int, last: int) -> None:
+    """Write the cells from `first` to `last`, counted through the whole batch, less the agent."""
+    cells, width = state.cells.flat, grids.shape[-1]
+    for j in range(first, last):
+        copy_bytes(grids, j * width, OBJECT_BITS, cells[j] * _WIDTH, _WIDTH)
+    if width > _WIDTH:
+        boxes, shift = data.boxes.flat, (state.rows[i] - i) * state.cells.strides[0]
+        for j in range(first, last):
+            code = boxes[j + shift]
+            copy_bytes(grids, j * width + _WIDTH, BOX_BITS, code * _BOX_WIDTH, _BOX_WIDTH)
+
+
+@inlined
+def _observe(state: State, data: Data, i: int, seen: Any, was: int) -> int:
+    """Write an episode's observation, and return the agent's cell.
+
+    `was` is its cell in the observation that is overwritten, one step before, or else -1.
+    """
+    (grids, commands, histories), episode = seen, state.episodes[i]
+    area, width = state.cells.strides[0], grids.shape[-1]
+    place = i * area + episode.row * state.cells.shape[2] + episode.column
+    if was < 0:
+        _draw(state, data, i, grids, i * area, (i + 1) * area)
+        size = data.tokens.strides[0]
+        copy_bytes(commands, i * size, data.tokens, episode.command * size, size)
+    else:  # an object moves only along with the agent
+        _draw(state, data, i, grids, was, was + 1)
+        _draw(state, data, i, grids, place, place + 1)
+    marks, history = grids.flat, histories.flat
+    marks[place * width + AGENT_CHANNEL] = 1
+    marks[place * width + AGENT_CHANNEL + 1 + episode.heading] = 1
     for j in range(HISTORY):
-        history[j] = recent[j]
+        history[i * HISTORY + j] = state.taken[i, np.uint64(np.uint32(episode.steps) + j)]
+    return place
 
 
 @kernel
@@ -198,7 +208,7 @@ def step(
     if outside:
         return False
     state, data = State(*state), Data(*data)
-    episodes, rows = state.episodes, data.rows
+    episodes, rows, area = state.episodes, data.rows, data.cells.strides[0]
     over, running, drawn = scratch[0], scratch[1], scratch[2]
     overs = runnings = 0
     for i in range(len(actions)):
@@ -210,15 +220,15 @@ def step(
     restarts = overs * restart
     for j in range(restarts):
         drawn[j] = below(state.streams, over[j], len(rows))
-        prefetch(rows, drawn[j])
+        prefetch(rows, drawn[j] * rows.itemsize)
     for j in range(runnings):
         # A random example is never in the processor's cache. Asking for the next ones a few at a
         # time, between steps, hides the wait.
         if j % 4 == 0 and j // 4 < restarts:
             row = rows[drawn[j // 4]]
-            prefetch(data.facts, row)
-            prefetch(data.cells, row)
-            prefetch(data.cells, row + 1)  # the end of this grid may be on the next line
+            prefetch(data.facts, row * data.facts.itemsize)
+            prefetch(data.cells, row * area)
+            prefetch(data.cells, (row + 1) * area - 1)  # its end may be on the next line
         own = np.uint64(running[j])  # unsigned, so that indexing need not handle negatives
         rewards[own] = _step(state, data, own, actions[own], reward_mode)
     for j in range(restarts):
@@ -227,11 +237,15 @@ def step(
 
 
 @kernel
-def observe(state: Any, data: Any, grids: Any, commands: Any, histories: Any) -> None:
+def observe(state: Any, data: Any, seen: Any, places: np.ndarray) -> None:
+    """Write the grids, commands and histories. `places` is empty, or else kept with `seen`."""
     state, data = State(*state), Data(*data)
-    words = grids.reshape(len(grids), -1).view(np.uint64)
-    for i in range(len(grids)):
-        _observe(state, data, i, words[i], commands[i], histories[i])
+    for i in range(len(state.rows)):
+        if len(places):
+            was = places[i] if state.episodes[i].steps else -1
+            places[i] = _observe(state, data, i, seen, was)
+        else:
+            _observe(state, data, i, seen, -1)
 
 
 @kernel
@@ -244,7 +258,7 @@ def report(episodes: np.ndarray, indices: np.ndarray, flags: np.ndarray) -> None
 
 @kernel
 def advance_one(
-    state: Any, data: Any, action: int, reward_mode: int, grid: Any, command: Any, history: Any
+    state: Any, data: Any, action: int, reward_mode: int, seen: Any
 ) -> tuple[float, bool, bool, int, bool, bool]:
     """Step the first episode and observe it, all in one call, since calls cost more than the work.
 
@@ -252,7 +266,7 @@ def advance_one(
     """
     state, data = State(*state), Data(*data)
     reward = 0.0 if action == NO_ACTION else _step(state, data, 0, action, reward_mode)
-    _observe(state, data, 0, grid.reshape(-1).view(np.uint64), command, history)
+    _observe(state, data, 0, seen, -1)
     e = state.episodes[0]
     return reward, e.terminated, e.truncated, e.index, e.exact_match, e.goal_reached
 

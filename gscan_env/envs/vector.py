@@ -27,6 +27,7 @@ class GscanVectorEnv(VectorEnv[Any, Any, np.ndarray]):
     It takes the arguments of `GscanEnv`, and behaves as that many of them would in a
     `SyncVectorEnv`, seeds included.
     Reset options: `index`, one for all or one each, and Gymnasium's `reset_mask`.
+    With `copy=False`, a step overwrites the last observation, which is read-only.
     In "human" mode the window shows the first environment.
     """
 
@@ -52,6 +53,7 @@ class GscanVectorEnv(VectorEnv[Any, Any, np.ndarray]):
         *,
         observation: str = "grid",
         endless: bool = False,
+        copy: bool = True,
         **data_options: Any,
     ) -> None:
         self.num_envs = whole_number("num_envs", num_envs, 1)
@@ -79,7 +81,7 @@ class GscanVectorEnv(VectorEnv[Any, Any, np.ndarray]):
         self.episodes = Episodes(examples, self.task, self.num_envs, reward, filter, endless)
         self.examples = self.episodes.examples
         self._all = np.ones(self.num_envs, bool)
-        self._started = False
+        self._started, self._copy = False, copy
 
     @property
     def np_random(self) -> np.random.Generator:
@@ -193,7 +195,7 @@ class GscanVectorEnv(VectorEnv[Any, Any, np.ndarray]):
     def _observe(self) -> Observation:
         if self.render_mode == "human":
             self.render()
-        return self.observe()
+        return self.observe() if self._copy else self._observer(self.episodes.observe_in_place())
 
     def _check_started(self) -> None:
         if not self._started:

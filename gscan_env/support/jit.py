@@ -3,15 +3,17 @@
 import hashlib
 import inspect
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from llvmlite import ir
-from numba.extending import intrinsic, is_jitted
+from numba.core import cgutils
+from numba.extending import intrinsic, is_jitted, register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
+_PARTS: set[Callable[..., Any]] = set()
 
 
 @cache
@@ -22,23 +24,29 @@ def _source(path: str) -> bytes:
 def _imported_kernels_digest(function: Callable[..., Any]) -> str:
     digest = hashlib.sha256()
     for value in function.__globals__.values():
-        if is_jitted(value) and value.py_func.__module__ != function.__module__:
-            digest.update(value.py_func.__qualname__.encode())
-            digest.update(_source(inspect.getfile(value.py_func)))
+        part = value.py_func if is_jitted(value) else value
+        if inspect.isfunction(part) and part in _PARTS and part.__module__ != function.__module__:
+            digest.update(part.__qualname__.encode() + _source(inspect.getfile(part)))
     return digest.hexdigest()[:8]
+
+
+def _noted(function: F) -> F:
+    # Numba notices changes to a function's own file only. The name is part of its cache key,
+    # so this suffix retires the machine code when a kernel from another file changes.
+    function.__qualname__ += "_" + _imported_kernels_digest(function)
+    _PARTS.add(function)
+    return function
 
 
 def compiler(**options: Any) -> Callable[[F], F]:
     """A decorator that compiles with the given Numba options."""
 
     def decorate(function: F) -> F:
-        # Numba notices changes to a function's own file only. The name is part of its cache key,
-        # so this suffix retires the machine code when a kernel from another file changes.
-        function.__qualname__ += "_" + _imported_kernels_digest(function)
+        jit = partial(numba.njit, _noted(function), no_cfunc_wrapper=True, **options)
         try:
-            return cast(F, numba.njit(cache=True, **options)(function))
+            return cast(F, jit(cache=True))
         except RuntimeError:  # no writable place for the cache: compile on every start
-            return cast(F, numba.njit(**options)(function))
+            return cast(F, jit())
 
     return decorate
 
@@ -47,21 +55,41 @@ compiled = compiler()
 # For functions that allocate nothing. Counting references to their array arguments would cost
 # several times the work that they do.
 kernel = compiler(_nrt=False)
-inlined = compiler(_nrt=False, forceinline=True)
 
 
-def _prefetch(_: Any, array: Any, index: Any) -> Any:
+def inlined(function: F) -> F:
+    """A part of compiled functions. Python calls it as it is, so it needs no wrapper of its own."""
+    options = {"_nrt": False, "forceinline": True, "no_cfunc_wrapper": True}
+    return cast(F, register_jitable(**options)(_noted(function)))
+
+
+def _address(context: Any, builder: Any, kind: Any, array: Any, offset: Any) -> Any:
+    data = context.make_array(kind)(context, builder, array).data
+    return builder.gep(builder.bitcast(data, cgutils.voidptr_t), [offset])
+
+
+def _prefetch(_: Any, array: Any, offset: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        view = context.make_array(array)(context, builder, arguments[0])
-        offset = builder.mul(builder.extract_value(view.strides, 0), arguments[1])
-        pointer, flag = ir.IntType(8).as_pointer(), ir.IntType(32)
-        address = builder.gep(builder.bitcast(view.data, pointer), [offset])
+        pointer, flag = cgutils.voidptr_t, ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
         function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
+        address = _address(context, builder, array, *arguments)
         builder.call(function, [address, flag(0), flag(3), flag(1)])  # read, keep close, data
 
     return numba.void(array, numba.intp), build
 
 
+def _copy_bytes(_: Any, target: Any, at: Any, source: Any, start: Any, count: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        to = _address(context, builder, target, *arguments[:2])
+        of = _address(context, builder, source, *arguments[2:4])
+        cgutils.raw_memcpy(builder, to, of, arguments[4], 1)
+
+    return numba.void(target, numba.intp, source, numba.intp, numba.intp), build
+
+
 prefetch = intrinsic(_prefetch)
-"""In compiled code, `prefetch(array, i)` asks the processor to start loading `array[i]`."""
+"""In compiled code, `prefetch(array, offset)` asks the processor to start loading that byte."""
+copy_bytes = intrinsic(_copy_bytes)
+"""In compiled code, `copy_bytes(target, at, source, start, count)`, for contiguous arrays. It runs
+and compiles several times faster than a loop or a slice."""

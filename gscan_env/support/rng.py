@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from gscan_env.support.jit import compiled, inlined
+from gscan_env.support.jit import compiled, inlined, kernel
 
 T = TypeVar("T")
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
@@ -30,6 +30,11 @@ def below(states: np.ndarray, i: int, bound: int) -> int:
     return np.int64(((mix(states[i]) >> np.uint64(32)) * np.uint64(bound)) >> np.uint64(32))  # type: ignore[return-value]
 
 
+@kernel
+def _one_below(state: np.ndarray, bound: int) -> int:
+    return below(state, 0, bound)
+
+
 @compiled
 def below_each(states: np.ndarray, bounds: np.ndarray) -> np.ndarray:
     """One number from each stream, below its own bound."""
@@ -46,7 +51,7 @@ def upcoming(states: np.ndarray, count: int) -> np.ndarray:
     return seeds
 
 
-@compiled
+@kernel
 def _shuffle(state: np.ndarray, values: np.ndarray) -> None:
     for i in range(len(values) - 1, 0, -1):
         j = below(state, 0, i + 1)
@@ -65,7 +70,7 @@ class Stream:
         self.state = np.array([hash64(*name)], np.uint64)
 
     def below(self, bound: int) -> int:
-        return below(self.state, 0, bound)
+        return _one_below(self.state, bound)
 
     def between(self, low: int, high: int) -> int:
         """Both ends included."""

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from gscan_env.support.jit import compiled
+from gscan_env.support.jit import compiled, kernel
 from gscan_env.support.rng import mix
 from gscan_env.world.state import NO_ACTION
 
@@ -31,25 +32,21 @@ def among(hashes: np.ndarray, pool: np.ndarray) -> np.ndarray:
     return np.searchsorted(ordered, hashes, "right") > np.searchsorted(ordered, hashes)
 
 
-@compiled
-def _gather(values: np.ndarray, sources: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    gathered = np.empty(starts[-1], np.uint8)
+@kernel
+def _gather(values: Any, sources: Any, starts: Any, gathered: np.ndarray) -> None:
     for i in range(len(sources)):
         for j in range(starts[i + 1] - starts[i]):
             gathered[starts[i] + j] = values[sources[i] + j]
-    return gathered
 
 
-@compiled
-def _hashes(values: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    hashes = np.empty(len(starts) - 1, np.uint64)
+@kernel
+def _hashes(values: np.ndarray, starts: np.ndarray, hashes: np.ndarray) -> None:
     for i in range(len(hashes)):
         state = np.uint64(1)
         for j in range(starts[i], starts[i + 1]):
             state = state * np.uint64(0x9E3779B97F4A7C15) + np.uint64(values[j] + 1)
             state ^= state >> np.uint64(29)
         hashes[i] = mix(state)
-    return hashes
 
 
 @compiled
@@ -117,7 +114,8 @@ class Ragged:
 
     def take(self, rows: np.ndarray) -> "Ragged":
         starts = _starts(self.starts[rows + 1] - self.starts[rows])
-        return Ragged(_gather(self.values, self.starts[rows], starts), starts)
+        _gather(self.values, self.starts[rows], starts, values := np.empty(starts[-1], np.uint8))
+        return Ragged(values, starts)
 
     def replace(self, rows: np.ndarray, others: "Ragged") -> "Ragged":
         """A copy in which the sequences at `rows` are `others`."""
@@ -136,4 +134,5 @@ class Ragged:
         return _equal_positions(self.values, self.starts, other.values, other.starts)
 
     def hashes(self) -> np.ndarray:
-        return _hashes(self.values, self.starts)
+        _hashes(self.values, self.starts, hashes := np.empty(len(self), np.uint64))
+        return hashes

@@ -14,7 +14,7 @@ from gscan_env.data.selection import Examples
 from gscan_env.data.storage import Table, check_size
 from gscan_env.language.command_list import CommandList
 from gscan_env.language.commands import Phrase
-from gscan_env.support.jit import compiled, inlined
+from gscan_env.support.jit import inlined, kernel
 from gscan_env.support.rng import Stream, below
 from gscan_env.world.state import COLORS, SHAPES, SIZE_OF, SIZES, Scenes
 
@@ -93,7 +93,7 @@ def add_distractors(
             room = place_anywhere(world, agent, room, pair, drawn, rng)
 
 
-@compiled
+@kernel
 def _furnish(
     cells: np.ndarray,
     agents: np.ndarray,
@@ -101,18 +101,15 @@ def _furnish(
     names_color: np.ndarray,
     signs: np.ndarray,
     states: np.ndarray,
+    others: np.ndarray,
 ) -> None:
     """With one random state the grids share it; with one each, none depends on another."""
-    others, rng = np.arange(_N_PAIRS - 1), states[:1].copy()
     separate, room = len(states) == len(cells), cells.shape[1] - 2
     for i in range(len(cells)):
-        if separate:
-            rng[0] = states[i]
-            for j in range(len(others)):
-                others[j] = j
+        for j in range(len(others) * separate):
+            others[j] = j
+        rng = states[i * separate :]
         add_distractors(cells[i], agents[i], room, codes[i], names_color[i], signs[i], others, rng)
-        if separate:
-            states[i] = rng[0]
 
 
 def _scenes(
@@ -133,6 +130,7 @@ def _scenes(
         np.array([bool(command.color) for command in commands.outlines])[which],
         np.array([SIZE_SIGNS[command.size] for command in commands.outlines])[which],
         states,
+        np.arange(_N_PAIRS - 1),
     )
     return Scenes.plain(which, cells, facing_east(layouts), targets)
 

@@ -42,6 +42,10 @@ class _Course:
             weights = weights * np.array([config.verb_weights.get(v, 1.0) for v in verbs])[which]
         if name == "transformation" and weights is not None:
             lengths = train.lengths
+            if config.own_share and config.programs:
+                adverbs = train.attribute("adverb")[1]
+                most = config.own_share * config.per_adverb
+                weights = weights * np.minimum(most / np.bincount(adverbs, weights)[adverbs], 1)
             if isinstance(config, PipelineConfig) and config.design == "light":
                 # Inputs repeat heavily. The square root of an input's count favours the rare ones.
                 keys = combine_hashes(train.attribute("adverb")[1], self._truth.actions.hashes())
@@ -115,9 +119,14 @@ class PipelineLearner(Learner):
 
 
 class OriginalLearner(PipelineLearner):
+    def __init__(self, config: OriginalConfig, model: Pipeline, train: Examples) -> None:
+        super().__init__(config, model, train)
+        shots = train[np.flatnonzero(few_shot_weights(train, 2) > 1)]
+        self._more_dev = [shots] if config.shots_in_dev and len(shots) else []
+
     def part_scores(self, dev: Examples) -> dict[str, float]:
-        names = list(self._courses)
-        wrong = self._model.policy(Task.of(dev)).mistakes(dev, names)
+        names, policy = list(self._courses), self._model.policy(Task.of(dev))
+        wrong = np.hstack([policy.mistakes(each, names) for each in (dev, *self._more_dev)])
         return dict(zip(names, (100 - 100 * wrong.mean(1)).tolist(), strict=True))
 
 

@@ -58,7 +58,12 @@ class ChainConfig(GradientConfig):
     """How many times each example of a few-shot adverb counts."""
 
     adverbs: int = bounded(0)
-    """How many adverbs to sample, with `seed`, for the transformation module alone."""
+    """How many adverbs to sample, for the transformation module alone."""
+    adverb_seed: int | None = bounded(None)
+    """Draws them. Without it, each `seed` draws its own."""
+    own_share: float | None = bounded(None, 0.01)
+    """Transformation meets each of the data's own manners at most this many times as often as an
+    extra adverb."""
     keep_types: str = ",".join(ADVERB_TYPES)
     drop_within: int | None = bounded(None)
     """Drop sampled programs this many edits or fewer from `cautiously` or `while spinning`."""
@@ -91,10 +96,11 @@ class ChainConfig(GradientConfig):
         idle = super().idle_settings()
         if not self.adverbs:
             idle |= dict.fromkeys(
-                ("keep_types", "drop_within", "drop_alike", "sampler"), "no adverbs are sampled"
+                ("keep_types", "drop_within", "drop_alike", "sampler", "adverb_seed"),
+                "no adverbs are sampled",
             )
         if not (self.adverbs or self.program):
-            idle["per_adverb"] = "no adverbs are added"
+            idle |= dict.fromkeys(("per_adverb", "own_share"), "no adverbs are added")
         if not self.reuse:
             idle["retrain"] = "without reuse, every module is trained"
         if "transformation" not in self.trained_modules:
@@ -108,7 +114,8 @@ class ChainConfig(GradientConfig):
     @cached_property
     def programs(self) -> list[Program]:
         types = _names(self.keep_types, "adverb type", ADVERB_TYPES)
-        drawn = sample_adverbs(self.adverbs, self.seed, sampler=self.sampler)
+        seed = self.seed if self.adverb_seed is None else self.adverb_seed
+        drawn = sample_adverbs(self.adverbs, seed, sampler=self.sampler)
         kept = [p for p in drawn if p.type in types and not (self.drop_alike and _acts_alike(p))]
         if (edits := self.drop_within) is not None:
             kept = [p for p in kept if min(edit_distance(p, tested) for tested in _TESTED) > edits]
@@ -158,6 +165,8 @@ class OriginalConfig(ChainConfig):
     transformation_batch: int | None = bounded(None, 1)
     """Transformation's own batch size, with no `group`. An adverb with five examples is learned
     better from many small batches that hold one of them than from a few that hold a run."""
+    shots_in_dev: bool = False
+    """The few examples of an adverb that `train` has also help to pick each module's checkpoint."""
     verb_weights: dict[str, float] = field(default_factory=dict)
     """How often interaction draws the examples of some verbs, against 1 for the others."""
     precision: Literal["float32", "bfloat16", "auto"] = "float32"
