@@ -10,6 +10,7 @@ import json
 import multiprocessing
 import os
 import shlex
+import subprocess
 import sys
 import tempfile
 import time
@@ -100,6 +101,21 @@ def single():
     }
 
 
+def _first_seconds(name):
+    code = f"import gymnasium; env = gymnasium.make({name!r}); env.reset(); env.step(0)"
+    with tempfile.TemporaryDirectory() as empty:
+        caches = os.environ | {"NUMBA_CACHE_DIR": empty, "GSCAN_CACHE_DIR": empty}
+        run = partial(subprocess.run, [sys.executable, "-c", code], env=caches, check=True)
+        return timeit.repeat(run, number=1, repeat=2)
+
+
+def first_use():
+    """A new process makes an environment and steps it: with empty caches, and then again."""
+    rounds = [_first_seconds("gscan_env:gSCAN-v0") + _first_seconds("CartPole-v1") for _ in "abc"]
+    first, again, cartpole, _ = np.median(rounds, axis=0).round(2).tolist()
+    return {"seconds": first, "again": again, "ratio": round(first / cartpole, 1)}
+
+
 def generate():
     seconds, peak = in_new_process(partial(gscan_env.load, seed=1))
     return {"seconds": seconds, "cartpole_steps": round(seconds * cartpole_rate()), "peak_mb": peak}
@@ -145,6 +161,7 @@ def _batched_row(count):
     for label, name, arguments in (
         ("cartpole", "CartPole-v1", {}),
         ("grid_12", "gSCAN-v0", {"dataset": "length"}),
+        ("in_place_6", "gSCAN-v0", {"copy": False}),
         ("grid_6", "gSCAN-v0", {}),
     ):
         env = gym.make_vec(name, count, **arguments)
@@ -255,9 +272,33 @@ def training():
     return result
 
 
+def scoring():
+    """The shipped baseline on all of A to H, beside the plain decoder on every 200th example."""
+    from gscan_agents import load_agent, open_run
+
+    data, model = gscan_env.load(), open_run("seq2seq").best_model().eval()
+    policy, few = load_agent("seq2seq", data), [data[name][::200] for name in "ABCDEFGH"]
+    gscan_env.evaluate(policy, data, limit=1)  # compiles
+    seconds = median_seconds(lambda: gscan_env.evaluate(policy, data), 1)
+    plain = median_seconds(lambda: [model.decode(e.tokens, e.grids, 120, True) for e in few], 3)
+    return {"seconds": round(seconds), "ratio": round(200 * plain / seconds, 1)}
+
+
 JOBS = {
     job.__name__: job
-    for job in (single, generate, read, oracle, batched, pixels, endless, relations, training)
+    for job in (
+        first_use,
+        single,
+        generate,
+        read,
+        oracle,
+        batched,
+        pixels,
+        endless,
+        relations,
+        training,
+        scoring,
+    )
 }
 
 if __name__ == "__main__":

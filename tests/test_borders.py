@@ -1,10 +1,12 @@
 """Where we meet other libraries and machines. A stand-in plays any machine that is not here."""
 
+import inspect
 import os
 import subprocess
 import sys
 import threading
 from pathlib import Path
+from types import SimpleNamespace
 
 import gymnasium as gym
 import numpy as np
@@ -21,7 +23,7 @@ from gscan_agents.runs.weights import usable_device
 from gscan_agents.sb3 import POLICY_KWARGS, GscanVecEnv, SB3Policy
 from gscan_agents.training import flags, loop
 from gscan_env import GscanError, load, roll_out
-from gscan_env.support import files
+from gscan_env.support import files, validation
 
 
 @pytest.mark.parametrize("order", ["alone", "stack first", "stack last"])
@@ -156,3 +158,18 @@ def test_a_windows_console(monkeypatch):
     assert b"100.00" in out
     monkeypatch.setattr(sys, "platform", "win32")
     assert flags.command_line(["gscan", r"C:\my runs\a", "b\\c"]) == r'gscan "C:\my runs\a" b\c'
+
+
+def test_annotations_that_python_3_14_defers_are_not_evaluated(monkeypatch):
+    """There, reading a signature evaluates them, unless forward references are asked for."""
+
+    def deferring(function, eval_str=False, annotation_format="value"):
+        if annotation_format != "forward":
+            raise NameError("name 'Task' is not defined")
+        return usual(function)
+
+    usual, formats = inspect.signature, SimpleNamespace(FORWARDREF="forward")
+    monkeypatch.setitem(sys.modules, "annotationlib", SimpleNamespace(Format=formats))
+    monkeypatch.setattr(validation, "sys", SimpleNamespace(version_info=(3, 14)))
+    monkeypatch.setattr(validation, "inspect", SimpleNamespace(signature=deferring))
+    assert list(validation.parameters_of(lambda task, width=3: None)) == ["task", "width"]

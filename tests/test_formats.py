@@ -11,6 +11,7 @@ import gscan_env
 from gscan_agents import load_agent, open_run, train
 from gscan_agents.experiments.groups import grouped, read_results
 from gscan_agents.lookup.registry import shipped_models
+from gscan_agents.zoo.seq2seq.config import Seq2SeqConfig
 from gscan_env.data.audit import statistics
 
 V1 = Path(__file__).parent / "fixtures/v1"
@@ -97,3 +98,8 @@ def test_the_formats_with_hold_outs_checksums_and_outcomes(here, gscan):
     assert [point["step"] for point in resumed["progress"]["curve"]] == [60, 61]
     gscan("report", ".", "--out", "report.md")
     assert "imitation less oracle" in Path("report.md").read_text("utf-8")
+
+
+def test_a_released_modular_run_keeps_its_routing():
+    assert open_run(V1 / "run").settings["routing"] == "command"
+    assert open_run("seq2seq").settings["routing"] == Seq2SeqConfig().routing == "words"

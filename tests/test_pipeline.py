@@ -1,9 +1,11 @@
 import copy
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
 
+import gscan_env
 from gscan_agents import load_agent, open_run, train
 from gscan_agents.lookup.kinds import find_kind
 from gscan_agents.zoo.pipeline.agent import OriginalLearner, PipelineLearner
@@ -192,3 +194,16 @@ def test_the_overlap_of_an_extra_adverb_with_h(data):
     for seed in range(3):
         kept = kind.config("cpu", {"drop_alike": True, "seed": seed}).programs
         assert overlap(kept, data["H"].sample(300))["overlap"]["percent"] == 0
+
+
+def test_transformation_meets_spinning_about_as_often_as_an_extra_adverb():
+    data, settings = gscan_env.load(k=5, resampling=1), {"adverbs": 4, "per_adverb": 200}
+    kind = find_kind("pipeline-original-augmented")
+    config = kind.config("cpu", settings | {"own_share": 2.0, "repeats": 20})
+    learner = kind.agent.learner(config, kind.model(config, Task.of(data)), data["train"])
+    course = learner._courses["transformation"]
+    rows = np.concatenate([course._batches[i] for i in range(len(course._train) // 48)])
+    names, which = course._train[rows].attribute("adverb")
+    met = dict(zip(names.tolist(), np.bincount(which), strict=False))
+    assert met["while spinning"] / met["augmented 0"] == pytest.approx(2, rel=0.1)
+    assert met["cautiously"] / met["augmented 0"] == pytest.approx(5 * 20 / 200, rel=0.1)

@@ -114,7 +114,10 @@ def test_the_blind_model_ignores_the_grid(data):
 
 
 def test_experts_are_sampled_in_training_and_fixed_at_test_time(data):
-    layer, logits = model_for(data, experts=5).modular, torch.zeros(200, 5, requires_grad=True)
+    layer, logits = (
+        model_for(data, experts=5, routing="command").modular,
+        torch.zeros(200, 5, requires_grad=True),
+    )
     sampled = layer.select(logits)
     assert len(sampled.unique(dim=0)) > 20
     assert sampled.sum(1).min() == 1
@@ -184,7 +187,7 @@ def test_the_routing_analysis():
 
 @pytest.mark.parametrize("logits", [[3.0, -3, -3, -3], [3.0, 3, 3, 3]])
 def test_load_balancing_evens_out_the_experts(data, logits):
-    model, tokens = model_for(data, experts=4), data["dev"][:64].tokens
+    model, tokens = model_for(data, experts=4, routing="command"), data["dev"][:64].tokens
     model.modular.to_logits.bias.data = torch.tensor(logits)
     optimizer, imbalances = torch.optim.Adam(model.modular.parameters(), 0.05), []
     for _ in range(20):
@@ -203,6 +206,6 @@ def test_information_between_words_and_experts():
 
 
 def test_routing_by_word_picks_one_expert_for_each(data):
-    model = model_for(data, experts=5, routing="words").eval()
+    model = model_for(data, experts=5).eval()
     assert (model.modular.choices(model.command(data["dev"][:9].tokens)).sum(2) == 1).all()
     assert model.policy(Task.of(data)).analyze(data)["routing"]["information"]["bits"] > 0.3

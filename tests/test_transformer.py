@@ -1,8 +1,13 @@
+import json
+from pathlib import Path
+
 import pytest
 import torch
 
 import gscan_env
-from gscan_agents import load_agent, train
+from gscan_agents import load_agent, open_run, train
+from gscan_agents.layers import Descent
+from gscan_agents.lookup.kinds import find_kind
 from gscan_agents.zoo.transformer.biases import GapBias, SteeredBias, offsets_between
 from gscan_agents.zoo.transformer.blocks import Sizes
 from gscan_agents.zoo.transformer.encoders import LightEncoder
@@ -55,3 +60,25 @@ def test_scores_say_whose_design_it_is(small_file, tmp_path, recipe, ours):
     notes = " ".join(result.notes)
     assert ("not Qiu et al.'s" in notes) == ours
     assert ("scores those offsets itself" in notes) == (recipe == "spatial")
+
+
+@pytest.mark.parametrize(("design", "count"), [("paper", 3_395_327), ("plain", 2_896_253)])
+def test_the_paper_recipe_has_the_parameters_of_qius_code(data, design, count):
+    kind = find_kind("transformer")
+    model = kind.model(config := kind.config("paper", {"design": design}), gscan_env.Task.of(data))
+    assert sum(p.numel() for p in model.parameters()) == count
+    spread = model.network.decoder[0].back.query.weight.std().item()
+    assert (spread == pytest.approx(0.01, rel=0.05)) == (design == "paper")
+    (optimizer,) = Descent(model, config).optimizers
+    decays = {(p.ndim > 1, g["weight_decay"]) for g in optimizer.param_groups for p in g["params"]}
+    assert decays == {(True, 0.01), (False, 0.0)}
+
+
+def test_a_released_run_of_the_paper_recipe_keeps_its_design(small_file, here):
+    sizes = {"width": 8, "layers": 1, "decoder_layers": 1, "design": "plain"}
+    train("transformer", "run", recipe="paper", data={"dataset": small_file}, steps=1, **sizes)
+    saved = json.loads(Path("run/run.json").read_text())
+    saved["settings"]["design"], saved["version"] = "paper", 2
+    saved["task"]["vocabulary"], saved["code"] = saved["task"]["vocabulary"]["words"], None
+    Path("run/run.json").write_text(json.dumps(saved))
+    assert "ordinary blocks" in open_run("run").best_model().built_in

@@ -165,3 +165,23 @@ def test_minari_round_trip(gscan, tmp_path, monkeypatch):
             observation, reward, *_ = env.step(action)
         assert reward == episode.rewards[-1] == 1
         assert len(episode.observations["grid"]) == len(episode.actions) + 1
+
+
+@pytest.mark.parametrize("mode", AutoresetMode)
+@pytest.mark.parametrize("more", [{}, {"endless": True}, {"dataset": "reascan", "resampling": 1}])
+def test_without_copies_the_observations_are_the_same(mode, more):
+    usual, lean = (
+        gym.make_vec("gSCAN-v0", 16, autoreset_mode=mode, copy=c, **more) for c in (True, False)
+    )
+    first = lean.reset(seed=1)
+    assert same(usual.reset(seed=1), first)
+    rng = np.random.default_rng(0)
+    for _ in range(150):
+        actions = np.where(rng.random(16) < 0.8, usual.expert_actions(), rng.integers(7, size=16))
+        step, last = usual.step(actions), lean.step(actions)
+        assert same(step, last)
+        ended = (step[2] | step[3] | (rng.random(16) < 0.01)) & (mode is AutoresetMode.DISABLED)
+        assert same(*(env.reset(options={"reset_mask": ended}) for env in (usual, lean)))
+    assert np.shares_memory(first[0]["grid"], last[0]["grid"])
+    with pytest.raises(ValueError, match="read-only"):
+        last[0]["grid"][0] = 0

@@ -11,6 +11,7 @@ from doc_tables.sources import (
     group,
 )
 from gscan_agents import open_run
+from gscan_agents.lookup.kinds import find_kind
 from gscan_agents.lookup.registry import shipped_models
 from gscan_env.support.tables import TextTable as Table
 
@@ -39,10 +40,19 @@ def published():
     return Table("", ["", *LETTERS.values()], rows)
 
 
+def _recipe_of(run):
+    """The named recipe that makes a shipped model, given its seed and its data."""
+    kind = find_kind(run.kind)
+    given = {key: value for key, value in run.settings.items() if key in ("seed", "reuse")}
+    made = kind.agent.config.of(run.settings)
+    return next(r for r in ("cpu", *kind.agent.recipes) if kind.config(r, given) == made)
+
+
 def shipped():
     rows = []
     for name in shipped_models():
         run = open_run(name)
-        cells = [name, run.data["k"], run.settings["seed"], f"{run.progress.best_dev:.2f}"]
+        cells = [name, run.kind, _recipe_of(run), run.data["dataset"], run.data["k"]]
+        cells += [run.settings["seed"], f"{run.progress.best_dev:.2f}"]
         rows.append([*map(str, cells), f"{run.parameters:,}" if run.parameters else "rules"])
-    return Table("", ["name", "k", "seed", "dev", "parameters"], rows)
+    return Table("", ["name", "kind", "recipe", "data set", "k", "seed", "dev", "parameters"], rows)

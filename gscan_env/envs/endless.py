@@ -12,18 +12,33 @@ from typing import Any
 import numpy as np
 
 from gscan_env.data.benchmark import DEV, RANDOM, TRAIN
-from gscan_env.data.holdouts import meeting
+from gscan_env.data.holdouts import decided_by_draft, meeting
 from gscan_env.data.selection import Examples
 from gscan_env.data.storage import Table
 from gscan_env.support.errors import GscanError
+from gscan_env.support.jit import kernel
 from gscan_env.support.rng import GOLDEN, below_each, upcoming
+from gscan_env.world.ragged import among
 
 _STOCK = 1 << 17
 """About this many scenes are made at once, for all environments together."""
+_BUCKETS = 1 << 18
 _DEPTHS = 4, 256
 _TRIES_AN_EXAMPLE = 4
 """Some stored examples have hardly any allowed variant; another then takes their place."""
 _KEPT_APART = {TRAIN: (RANDOM,), DEV: (RANDOM,), RANDOM: (TRAIN, DEV)}
+
+
+@kernel
+def _take(which: Any, streams: Any, seeds: Any, used: Any, current: Any, rows: Any) -> bool:
+    for i in which:
+        if used[i] == seeds.shape[1]:
+            return False
+    for j, i in enumerate(which):
+        current[i], rows[j] = seeds[i, used[i]], i * seeds.shape[1] + used[i]
+        used[i] += 1
+        streams[i] += GOLDEN
+    return True
 
 
 class EndlessScenes:
@@ -36,11 +51,13 @@ class EndlessScenes:
                 "endless=True needs generated data, whose recipe is known. Give the name of a "
                 "generated set, or what load made of one, as the dataset"
             )
-        self._held_out = dataset.held_out
+        self._held_out, kept = dataset.held_out, decided_by_draft(dataset.held_out)
+        self._at_risk = np.array([name not in kept for name in dataset.held_out], bool)
         self._longest = max(max_steps - 1, examples.table.longest_answer)
         apart = [dataset[name] for name in _KEPT_APART.get(examples.name, ()) if name in dataset]
-        keys = [np.zeros(1, np.uint64), *(each.equivalence_keys() for each in apart)]
-        self._forbidden = np.unique(np.concatenate(keys))
+        keys = [np.zeros(0, np.uint64), *(each.equivalence_keys() for each in apart)]
+        self._forbidden, self._suspect = np.unique(np.concatenate(keys)), np.zeros(_BUCKETS, bool)
+        self._suspect[self._forbidden % _BUCKETS] = True  # spares most keys the search
         self._depth = int(np.clip(_STOCK // count, *_DEPTHS))
         self._seeds = np.zeros((count, self._depth), np.uint64)
         self._used = np.zeros(count, np.int64)
@@ -49,14 +66,12 @@ class EndlessScenes:
     def draw_like(self, examples: Examples, condition: Mapping[str, Any]) -> None:
         self._examples, self._condition = examples, dict(condition)
         self._met = meeting(examples, self._held_out)
+        self._shots = self._met.any(0) & (examples.name == TRAIN)
         self.discard_stock()
 
     def discard_stock(self) -> None:
         self._used[:] = self._depth
         self._stock: list[Table] = []
-
-    def has_stock(self, which: np.ndarray) -> bool:
-        return bool(self._used[which].max(initial=0) < self._depth)
 
     def new_stock(self, streams: np.ndarray) -> Table:
         """The next scenes of every environment, one environment after another."""
@@ -70,13 +85,11 @@ class EndlessScenes:
         self._used[:] = 0
         return self._stock[0]
 
-    def take(self, which: np.ndarray, streams: np.ndarray) -> np.ndarray:
-        """The stock's rows on which some environments start next. Their streams move on."""
-        used = self._used[which]
-        self.current_seeds[which] = self._seeds[which, used]
-        self._used[which] = used + 1
-        streams[which] += GOLDEN
-        return which * self._depth + used
+    def take(self, which: np.ndarray, streams: np.ndarray) -> np.ndarray | None:
+        """The stock's rows on which some environments start next, unless one has run out."""
+        rows = np.empty_like(which)
+        enough = _take(which, streams, self._seeds, self._used, self.current_seeds, rows)
+        return rows if enough else None
 
     def current_scenes(self) -> Table:
         table, rows = self._draw(self.current_seeds, [])
@@ -84,10 +97,12 @@ class EndlessScenes:
 
     def _allowed(self, new: Examples, picks: np.ndarray) -> np.ndarray:
         keys = new.equivalence_keys()
-        nearest = np.searchsorted(self._forbidden, keys, side="right") - 1
-        same_splits = (meeting(new, self._held_out) == self._met[:, picks]).all(0)
+        twin = self._suspect[keys % _BUCKETS]
+        twin[twin] = among(keys[twin], self._forbidden)
+        at_risk = dict(itertools.compress(self._held_out.items(), self._at_risk))
+        same_splits = (meeting(new, at_risk) == self._met[self._at_risk][:, picks]).all(0)
         fits = new.matches(self._condition) & (new.lengths <= self._longest)
-        return fits & same_splits & (self._forbidden[nearest] != keys)
+        return fits & same_splits & ~twin
 
     def _draw(self, seeds: np.ndarray, earlier: list[Table]) -> tuple[Table, np.ndarray]:
         """A table that begins with the `earlier` ones, and each seed's row in it."""
@@ -100,7 +115,7 @@ class EndlessScenes:
             like = examples[picks]
             scenes, drawn = stored.benchmark.redraw(like, states)
             # The few shots of a split must stay few, so they are served as they are.
-            shots = self._met[:, picks].any(0) & (examples.name == TRAIN)
+            shots = self._shots[picks]
             for array, original in zip(scenes, like[shots | ~drawn].scenes, strict=True):
                 array[shots | ~drawn] = original
             table = Table.build(stored.benchmark, stored.commands, scenes)

@@ -176,16 +176,16 @@ class Episodes:
 
     def start(self, which: np.ndarray, indices: np.ndarray | None = None) -> None:
         """Start the episodes `which` on the examples `indices`, or on random ones."""
-        if self._endless is not None:
-            if indices is not None:
-                raise GscanError("endless scenes have no index; leave the option out")
-            if not self._endless.has_stock(which):
-                self._restock(self._served.table.take(self._named.rows))
-            indices = self.count + self._endless.take(which, self._named.streams)
-        indices = np.full(len(which), -1) if indices is None else np.array(indices, np.int64)
-        kernels.start(self._state, self._data, which, indices)
-        if self._endless is not None:
-            self.records["index"][which] = -1
+        if self._endless is None:
+            indices = np.full(len(which), -1) if indices is None else np.array(indices, np.int64)
+            kernels.start(self._state, self._data, which, indices)
+            return
+        if indices is not None:
+            raise GscanError("endless scenes have no index; leave the option out")
+        while (rows := self._endless.take(which, self._named.streams)) is None:
+            self._restock(self._served.table.take(self._named.rows))
+        kernels.start(self._state, self._data, which, self.count + rows)
+        self._named.episodes["index"][which] = -1
 
     def step(self, actions: Any, restart: bool = False) -> np.ndarray:
         """Step the running episodes and return the rewards. `restart` renews the others."""
@@ -200,14 +200,13 @@ class Episodes:
         if array.dtype.kind not in "iu":
             raise bad_action(array[:1].tolist()[0])
         rewards = np.empty(self.count)
-        renewed = np.flatnonzero(self.over) if restart and self._endless is not None else None
-        restart = restart and renewed is None
-        arguments = array.astype(np.int64), self.reward_mode, restart, rewards, self._scratch
-        if not kernels.step(self._state, self._data, *arguments):
+        stored = restart and self._endless is None
+        arguments = array.astype(np.int64), self.reward_mode, stored, rewards, self._scratch
+        if (rested := kernels.step(self._state, self._data, *arguments)) < 0:
             bad = np.flatnonzero((array < 0) | (array > DONE))[0]
             raise bad_action(int(array[bad]), f" at position {bad}")
-        if renewed is not None:
-            self.start(renewed)
+        if restart and not stored:
+            self.start(self._scratch[0, :rested])
         return rewards
 
     def _blank(self, *batch: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -46,6 +46,7 @@ EPISODE = np.dtype(
 )
 
 _WIDTH, _BOX_WIDTH = OBJECT_BITS.shape[1], BOX_BITS.shape[1]
+_AHEAD = 12
 
 
 class State(NamedTuple):
@@ -174,8 +175,9 @@ def _observe(state: State, data: Data, i: int, seen: Any, was: int) -> int:
     marks, history = grids.flat, histories.flat
     marks[place * width + AGENT_CHANNEL] = 1
     marks[place * width + AGENT_CHANNEL + 1 + episode.heading] = 1
+    taken, first = state.taken.flat, i * state.taken.shape[1] + episode.steps
     for j in range(HISTORY):
-        history[i * HISTORY + j] = state.taken[i, np.uint64(np.uint32(episode.steps) + j)]
+        history[i * HISTORY + j] = taken[first + j]
     return place
 
 
@@ -197,16 +199,17 @@ def step(
     restart: bool,
     rewards: Any,
     scratch: Any,
-) -> bool:
+) -> int:
     """Step every running episode; those that are over rest, or restart on a random example.
 
-    Returns False, with nothing changed, if an action is out of range.
+    Returns how many were over, and leaves their numbers in `scratch[0]`. If an action is out of
+    range, it changes nothing and returns -1.
     """
     outside = False
     for i in range(len(actions)):
         outside |= (actions[i] < 0) | (actions[i] > DONE)
     if outside:
-        return False
+        return -1
     state, data = State(*state), Data(*data)
     episodes, rows, area = state.episodes, data.rows, data.cells.strides[0]
     over, running, drawn = scratch[0], scratch[1], scratch[2]
@@ -233,17 +236,18 @@ def step(
         rewards[own] = _step(state, data, own, actions[own], reward_mode)
     for j in range(restarts):
         _start(state, data, over[j], drawn[j])
-    return True
+    return overs
 
 
 @kernel
 def observe(state: Any, data: Any, seen: Any, places: np.ndarray) -> None:
     """Write the grids, commands and histories. `places` is empty, or else kept with `seen`."""
     state, data = State(*state), Data(*data)
-    for i in range(len(state.rows)):
+    last, width = len(state.rows) - 1, seen[0].shape[-1]
+    for i in range(last + 1):
         if len(places):
-            was = places[i] if state.episodes[i].steps else -1
-            places[i] = _observe(state, data, i, seen, was)
+            prefetch(seen[0], places[min(i + _AHEAD, last)] * width)
+            places[i] = _observe(state, data, i, seen, places[i] if state.episodes[i].steps else -1)
         else:
             _observe(state, data, i, seen, -1)
 

@@ -20,11 +20,15 @@ _BUILT_IN = "Our design, which is given what a published model must learn: see i
 
 
 def _training(saved: Saved) -> Saved:
-    settings = saved["settings"]
+    settings, built_in = dict(saved["settings"]), ":" not in saved["kind"]
+    if built_in and "experts" in settings:  # the default was "command", idle or not
+        settings["routing"] = settings.get("routing", "command") if settings["experts"] else "words"
+    if saved["kind"] == "transformer" and settings.get("design") == "paper":
+        settings["design"] = "plain"
     contents = {name: None for name in _NAMING_A_RUN + _NAMING_A_FILE if settings.get(name)}
     sources: Any = None if contents.keys() & _NAMING_A_RUN else []
-    code: Any = None if ":" in saved["kind"] else {}
-    return saved | {"code": code, "contents": contents, "source_weights": sources}
+    new = {"code": {} if built_in else None, "contents": contents, "source_weights": sources}
+    return saved | new | {"settings": settings}
 
 
 def _run(saved: Saved) -> Saved:

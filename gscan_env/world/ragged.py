@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gscan_env.support.jit import compiled, kernel
+from gscan_env.support.jit import compiled, copy_bytes, kernel
 from gscan_env.support.rng import mix
 from gscan_env.world.state import NO_ACTION
 
@@ -20,10 +20,18 @@ def frozen(array: np.ndarray) -> np.ndarray:
 
 def distinct_rows(*columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Group rows of small integers: one row of each group, and the group of each row."""
-    shifted = [column.astype(np.int64) - column.min() for column in columns]
-    keys = np.ravel_multi_index(shifted, [column.max() + 1 for column in shifted])
-    _, first, group = np.unique(keys, return_index=True, return_inverse=True)
-    return first, group
+    keys, span = np.zeros(len(columns[0]), np.int64), 1
+    for column in columns:
+        least, count = int(column.min()), int(column.max()) - int(column.min()) + 1
+        keys, span = keys * count + column - least, span * count
+    if span > 8 * len(keys):
+        return np.unique(keys, return_index=True, return_inverse=True)[1:]
+    # A table of all possible keys spares the sorting.
+    table = np.full(span, -1)
+    table[keys] = np.arange(len(keys))
+    rows = table[used := np.flatnonzero(table >= 0)]
+    table[used] = np.arange(len(used))
+    return rows, table[keys]
 
 
 def among(hashes: np.ndarray, pool: np.ndarray) -> np.ndarray:
@@ -35,8 +43,7 @@ def among(hashes: np.ndarray, pool: np.ndarray) -> np.ndarray:
 @kernel
 def _gather(values: Any, sources: Any, starts: Any, gathered: np.ndarray) -> None:
     for i in range(len(sources)):
-        for j in range(starts[i + 1] - starts[i]):
-            gathered[starts[i] + j] = values[sources[i] + j]
+        copy_bytes(gathered, starts[i], values, sources[i], starts[i + 1] - starts[i])
 
 
 @kernel

@@ -43,16 +43,17 @@ def vacant(cells: np.ndarray, row: int, column: int) -> bool:
 @inlined
 def act(cells: np.ndarray, agent: Any, action: int) -> bool:
     """Apply one action in place, and say whether it moved an object."""
-    agent.heading = turned(agent.heading, action)
-    direction = travel_direction(agent.heading, action)
-    row, column = agent.row + ROW_STEP[direction], agent.column + COLUMN_STEP[direction]
+    agent.heading = heading = turned(agent.heading, action)
+    direction = np.uint8(travel_direction(heading, action))
+    down, right = ROW_STEP[direction], COLUMN_STEP[direction]
+    here, beside = agent.row, agent.column
+    row, column = here + down, beside + right
     # Arithmetic in place of a branch, which a processor cannot predict under a random policy.
     walks = (action == WALK) & inside(len(cells), row, column)
-    agent.row += walks * ROW_STEP[direction]
-    agent.column += walks * COLUMN_STEP[direction]
+    held = cells[np.uint32(here), np.uint32(beside)]
+    agent.row, agent.column = here + walks * down, beside + walks * right
     agent.effort *= not walks
 
-    held = cells[agent.row, agent.column]
     if not ((held != 0) & ((action == PUSH) | (action == PULL)) and vacant(cells, row, column)):
         return False
     if HEAVY[held] and agent.effort == 0:

@@ -65,6 +65,8 @@ class GradientConfig(Config):
     """With "muon", Adam still trains embeddings, biases and output layers."""
     learning_rate: float = bounded(1e-3)
     weight_decay: float = bounded(0.0)
+    spare_vectors: bool = False
+    """Biases and norms have no weight decay, as is always so under "muon"."""
     embedding_decay: float = bounded(0.0)
     """The weight decay of embeddings under "muon", where `weight_decay` is for matrices alone."""
     schedule: Literal["paper", "linear", "staircase"] = "paper"
@@ -81,4 +83,6 @@ class GradientConfig(Config):
             idle["decay_share"] = "it is for schedule=linear"
         if self.optimizer != "muon":
             idle["embedding_decay"] = "it is for optimizer=muon"
+        else:
+            idle["spare_vectors"] = "muon always spares them"
         return idle

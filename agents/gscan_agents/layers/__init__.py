@@ -2,7 +2,13 @@
 
 from gscan_agents.api.decoding import beam_search, greedy
 from gscan_agents.layers.batches import Batches, few_shot_weights
-from gscan_agents.layers.command import Bidirectional, CommandEncoder, EncodedCommands, length_mask
+from gscan_agents.layers.command import (
+    Bidirectional,
+    CommandEncoder,
+    EncodedCommands,
+    framed,
+    length_mask,
+)
 from gscan_agents.layers.grid import GridEncoder
 from gscan_agents.layers.optimize import Descent, Muon
 from gscan_agents.layers.precision import Precision
@@ -26,6 +32,7 @@ __all__ = [
     "ReactivePolicy",
     "beam_search",
     "few_shot_weights",
+    "framed",
     "greedy",
     "length_mask",
     "teacher_forcing",

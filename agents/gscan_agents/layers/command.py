@@ -14,6 +14,14 @@ def length_mask(lengths: Tensor, width: int) -> Tensor:
     return torch.arange(width, device=lengths.device) < lengths[:, None]
 
 
+def framed(commands: np.ndarray) -> np.ndarray:
+    """`command` observations between a start and an end token, with no needless padding."""
+    counts = (commands != PAD).sum(1)
+    tokens = np.pad(commands[:, : counts.max()], ((0, 0), (1, 1)))
+    tokens[:, 0], tokens[np.arange(len(tokens)), counts + 1] = START, END
+    return tokens
+
+
 class Bidirectional(nn.Module):
     """A two-way recurrent layer over padded rows.
 
@@ -66,13 +74,9 @@ class CommandEncoder(nn.Module):
         which = np.arange(len(commands))
         if not (self.training and self.dropout.p):  # without noise, equal commands share one pass
             commands, which = np.unique(commands, axis=0, return_inverse=True)
-        counts = (commands != PAD).sum(1)
-        framed = np.pad(commands[:, : counts.max()], ((0, 0), (1, 1)))
-        framed[:, 0], framed[np.arange(len(framed)), counts + 1] = START, END
-        device = self.embedding.weight.device
-        tokens, lengths, rows = (
-            torch.tensor(array, device=device) for array in (framed, counts + 2, which.reshape(-1))
-        )
+        commands, device = framed(commands), self.embedding.weight.device
+        arrays = commands, (commands != PAD).sum(1), which.reshape(-1)
+        tokens, lengths, rows = (torch.tensor(array, device=device) for array in arrays)
         embedded = self.dropout(self.embedding(tokens))
         states, last = self.recurrent(embedded, lengths)
         return EncodedCommands(states.sum(0), last.sum(0), lengths, embedded, rows)

@@ -97,7 +97,11 @@ class Descent:
             )
         if config.optimizer != "muon":
             adam = torch.optim.Adam if config.optimizer == "adam" else torch.optim.AdamW
-            return [adam(self._groups(self._parameters), rate, weight_decay=decay, fused=True)]
+            spared = {id(p) for p in self._parameters if config.spare_vectors and p.ndim < 2}
+            groups = self._groups([p for p in self._parameters if id(p) not in spared])
+            for group in self._groups([p for p in self._parameters if id(p) in spared]):
+                groups.append(group | {"weight_decay": 0.0})
+            return [adam(groups, rate, weight_decay=decay, fused=True)]
         tables = {id(m.weight) for m in network.modules() if isinstance(m, nn.Embedding)}
         matrices: list[nn.Parameter] = []
         decaying: list[nn.Parameter] = []

@@ -50,5 +50,5 @@ class Seq2SeqLearner(Learner):
 
 BASELINE = Agent(Seq2SeqConfig, RECIPES, Seq2Seq, Seq2SeqLearner)
 BLIND = replace(BASELINE, preset={"blind": True})
-MODULAR_5 = replace(BASELINE, preset={"experts": 5, "routing": "words"})
-MODULAR_10 = replace(BASELINE, preset={"experts": 10, "routing": "words"})
+MODULAR_5 = replace(BASELINE, preset={"experts": 5})
+MODULAR_10 = replace(BASELINE, preset={"experts": 10})

@@ -28,8 +28,8 @@ class Seq2SeqConfig(GradientConfig):
 
     experts: int = bounded(0)
     """Above 0, the command encoder is a GRU with a modular layer of this many experts."""
-    routing: Literal["command", "words"] = "command"
-    """Switch each expert on or off for the whole command, or pick one expert for each word."""
+    routing: Literal["command", "words"] = "words"
+    """Pick one expert for each word, as the thesis does, or switch each for the whole command."""
     temperature: float = bounded(1.0, 0.01)
     load_balancing: float = bounded(0.0)
 
@@ -82,4 +82,10 @@ RECIPES: dict[str, dict[str, Any]] = {
         "dropout": 0.0,
         "grid_dropout": 0.0,
     },
+}
+RECIPES |= {
+    "long": RECIPES["cpu"] | {"steps": 38_000},
+    "length": RECIPES["cpu"] | {"steps": 16_000},
+    # A blind model can only learn how common each answer is, so examples are drawn uniformly.
+    "blind": RECIPES["cpu"] | {"steps": 4000, "brevity": 0.0},
 }

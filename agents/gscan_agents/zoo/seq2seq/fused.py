@@ -185,9 +185,9 @@ def greedy(decoder: Decoder, context: Context, max_steps: int) -> np.ndarray:
         tape.step(at, (hidden, cells), (commands[rows], worlds[rows]), gates[symbols])
         scores = logits[symbols] + tape.hidden[at] @ output[:h] + tape.x[at, h:] @ output[h:]
         written[rows, step] = symbols = scores[:, : STOP + 1].argmax(1)
-        going = symbols != STOP
-        if not going.any():
+        hidden, cells = tape.hidden[at], tape.cells[at]
+        if not (going := symbols != STOP).all():
+            rows, symbols, hidden, cells = (x[going] for x in (rows, symbols, hidden, cells))
+        if not len(rows):
             break
-        rows, symbols = rows[going], symbols[going]
-        hidden, cells = tape.hidden[at][going], tape.cells[at][going]
     return written

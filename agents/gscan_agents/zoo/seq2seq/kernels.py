@@ -43,9 +43,9 @@ def _tanh(x: Any) -> Any:
 
 @_kernel
 def add_tanh(values: np.ndarray, bias: np.ndarray) -> None:
-    for row in values:
-        for d in range(len(row)):
-            row[d] = _tanh(row[d] + bias[d])
+    for n in range(len(values)):
+        for d in range(len(bias)):
+            values[n, d] = _tanh(values[n, d] + bias[d])
 
 
 @_kernel

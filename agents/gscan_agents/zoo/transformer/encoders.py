@@ -5,8 +5,16 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from gscan_agents.layers import framed
 from gscan_agents.zoo.transformer.biases import GapBias, OffsetBias, SteeredBias, offsets_between
-from gscan_agents.zoo.transformer.blocks import Attention, FeedForward, Sizes, mask_for
+from gscan_agents.zoo.transformer.blocks import (
+    PUBLISHED_POSITIONS,
+    Attention,
+    Entrance,
+    FeedForward,
+    Sizes,
+    mask_for,
+)
 from gscan_env import Task
 from gscan_env.toolkit import PAD
 
@@ -18,13 +26,17 @@ class _Words(nn.Module):
     def __init__(self, task: Task, sizes: Sizes) -> None:
         super().__init__()
         self.meanings = nn.Embedding(len(task.vocabulary), sizes.width)
-        self.places = nn.Embedding(_LONGEST_COMMAND, sizes.width)
-        self.out = nn.Sequential(nn.LayerNorm(sizes.width), nn.Dropout(sizes.dropout))
+        self._frames = sizes.published
+        places = PUBLISHED_POSITIONS if sizes.published else _LONGEST_COMMAND
+        self.places = nn.Embedding(places, sizes.width)
+        plain = nn.Sequential(sizes.norm(), nn.Dropout(sizes.dropout))
+        self.out = Entrance(sizes) if sizes.published else plain
         for table in (self.meanings, self.places):
             nn.init.normal_(table.weight, 0, 0.3)
 
     def forward(self, command: Tensor) -> tuple[Tensor, Tensor]:
         command = command[:, : int((command != PAD).sum(1).max())]
+        command = command.new_tensor(framed(command.cpu().numpy())) if self._frames else command
         words = self.meanings(command) + self.places.weight[: command.shape[1]]
         return self.out(words), command != PAD
 
@@ -37,11 +49,10 @@ class PaperEncoder(nn.Module):
         self.convolutions = nn.ModuleList(
             nn.Conv2d(task.grid_shape[2], _CHANNELS, size, padding=size // 2) for size in _KERNELS
         )
+        linear = nn.Linear(_CHANNELS * len(_KERNELS), sizes.width)
+        steps = nn.ReLU(), nn.Dropout(sizes.dropout)
         self.to_cells = nn.Sequential(
-            nn.ReLU(),
-            nn.Dropout(sizes.dropout),
-            nn.Linear(_CHANNELS * len(_KERNELS), sizes.width),
-            nn.ReLU(),
+            *((linear, *steps) if sizes.published else (*steps, linear, nn.ReLU()))
         )
         self.words = _Words(task, sizes)
         self.to_words = nn.ModuleList(Attention(sizes) for _ in range(layers))

@@ -8,7 +8,15 @@ from torch import Tensor, nn
 
 from gscan_agents import SequenceModel
 from gscan_agents.layers import greedy
-from gscan_agents.zoo.transformer.blocks import Attention, FeedForward, Sizes, mask_for
+from gscan_agents.zoo.transformer.blocks import (
+    PUBLISHED_POSITIONS,
+    Attention,
+    Entrance,
+    FeedForward,
+    Sizes,
+    mask_for,
+    start_as_published,
+)
 from gscan_agents.zoo.transformer.encoders import LightEncoder, PaperEncoder
 from gscan_env import Action, GscanError, Insight, Task
 
@@ -19,6 +27,7 @@ _BUILT_IN = (
     "Our design, not Qiu et al.'s: it attends over the occupied cells alone, and has each one's "
     "row and column, and a learned bias for each offset between two."
 )
+_PLAIN = "Qiu et al.'s encoder and decoder, with ordinary blocks in place of theirs."
 _RELATIONAL = "Each cell also scores those offsets itself, and first attends to cells like it."
 _BY_CHANNEL = "The command acts on each channel of the grid apart from the others."
 _LIGHT = {
@@ -48,6 +57,7 @@ RECIPES: dict[str, dict[str, Any]] = {
         "optimizer": "adamw",
         "learning_rate": 1.6e-3,
         "weight_decay": 0.01,
+        "spare_vectors": True,
         "clip_norm": 0.5,
         "schedule": "staircase",
         "bucket": 1,
@@ -76,7 +86,8 @@ class Transformer(SequenceModel):
     """It reads the first grid and the command, and writes the actions.
 
     Args:
-        design: "paper" is Qiu et al.'s. "light" is ours, and attends over the occupied cells only.
+        design: "paper" is Qiu et al.'s, and "plain" is that with ordinary blocks. "light" is ours,
+            and attends over the occupied cells only.
         layers: of the encoder.
         word_layers: for "light": layers in which the words first attend to each other.
         relational: for "light": each cell chooses the offsets at which it looks for others, and
@@ -89,7 +100,7 @@ class Transformer(SequenceModel):
     def __init__(
         self,
         task: Task,
-        design: Literal["paper", "light"] = "light",
+        design: Literal["paper", "plain", "light"] = "light",
         width: int = 64,
         heads: int = 4,
         feed_forward: int = 128,
@@ -105,22 +116,28 @@ class Transformer(SequenceModel):
             raise GscanError("every size must be at least 1, and width a multiple of heads")
         if not 0 <= dropout < 1 or word_layers < 0:
             raise GscanError("dropout is from 0 to below 1, and word_layers is at least 0")
-        if design == "paper" and (word_layers or relational or by_channel):
+        if design != "light" and (word_layers or relational or by_channel):
             raise GscanError("word_layers, relational and by_channel are for design=light")
         notes = [_BUILT_IN, *[_RELATIONAL] * relational, *[_BY_CHANNEL] * by_channel]
-        self.built_in = " ".join(notes) if design == "light" else ""
-        sizes = Sizes(width, heads, feed_forward, dropout, norm_first=design == "light")
+        self.built_in = {"light": " ".join(notes), "plain": _PLAIN, "paper": ""}[design]
+        published = design == "paper"
+        sizes = Sizes(width, heads, feed_forward, dropout, design == "light", published)
         self.encoder = (
             LightEncoder(task, sizes, layers, word_layers, relational, by_channel)
             if design == "light"
             else PaperEncoder(task, sizes, layers)
         )
-        self.actions = nn.Embedding(len(Action) + 1, width)
-        self.places = nn.Embedding(_POSITIONS, width)
+        # Their tokens also have padding and a start, which are never an answer.
+        self.actions = nn.Embedding(len(Action) + 1 + published, width)
+        self.places = nn.Embedding(PUBLISHED_POSITIONS if published else _POSITIONS, width)
+        self.entrance = Entrance(sizes) if published else nn.Identity()
         for table in (self.actions, self.places):
             nn.init.normal_(table.weight, 0, 0.3)
         self.decoder: Any = nn.ModuleList(_DecoderLayer(sizes) for _ in range(decoder_layers))
-        self.to_actions = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, len(Action)))
+        last = nn.Linear(width, len(Action) + 2 * published)
+        self.to_actions = last if published else nn.Sequential(sizes.norm(), last)
+        if published:
+            start_as_published(self)
 
     def start_decoding(self, grid: Tensor, command: Tensor, *support: Any) -> Any:
         encoded, real = self.encoder(grid, command)
@@ -131,11 +148,12 @@ class Transformer(SequenceModel):
         memories, mask, pasts = state
         first = 0 if pasts[0] is None else pasts[0].shape[3]
         steps = torch.arange(first, first + previous.shape[1], device=previous.device)
-        x, seen = self.actions(previous) + self.places(steps.clamp(max=_POSITIONS - 1)), []
+        places = self.places(steps.clamp(max=self.places.num_embeddings - 1))
+        x, seen = self.entrance(self.actions(previous) + places), []
         for layer, past, memory in zip(self.decoder, pasts, memories, strict=True):
             x, keys = layer(x, past, memory, mask)
             seen.append(keys)
-        return self.to_actions(x), (memories, mask, seen)
+        return self.to_actions(x)[..., : len(Action)], (memories, mask, seen)
 
     def decode_step(self, state: Any, action: Tensor, grid: Any = None) -> tuple[Tensor, Any]:
         logits, state = self._continue(state, action[:, None])
