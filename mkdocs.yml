@@ -10,12 +10,12 @@ validation:
   unrecognized_links: warn
 nav:
   - index.md
-  - Watch and play: [install.md, watch.md]
+  - Watch and play: install.md
   - Train my model: [own-agent.md, agents.md, composer.md]
   - Use my RL library: [environment.md, rl.md]
   - Design my split: [splits.md, data.md, adverbs.md, relations.md]
   - Score and compare: [scoring.md, llm.md, paper.md, results.md]
-  - Reproduce a paper: [thesis.md, pipeline.md, transformer.md, learning.md, inducer.md]
+  - Reproduce a paper: [thesis.md, pipeline.md, transformer.md, inducer.md]
   - Reference: [api.md, speed.md, architecture.md]
 plugins:
   - search
@@ -31,3 +31,4 @@ plugins:
               warn_unknown_params: false
               warn_missing_types: false
 extra_css: [site.css]
+hooks: [benchmarks/site_hook.py]

@@ -31,8 +31,9 @@ MAKERS = {
 
 def rewritten(page):
     def fill(match):
-        table = replace(MAKERS[match[2]](), title="")
-        return f"{match[1]}{to_markdown(table)}<!-- end -->"
+        made = MAKERS[match[2]]()
+        text = made if isinstance(made, str) else to_markdown(replace(made, title=""))
+        return f"{match[1]}{text}<!-- end -->"
 
     return re.sub(
         r"(<!-- table (\w+) -->\n).*?<!-- end -->", fill, page.read_text("utf-8"), flags=re.S

@@ -41,17 +41,3 @@ def exams():
             cells = [_cell(fresh.scores(s)) for s in ("random", *(f"exam_{k}" for k in KINDS))]
             rows.append(["", "exams", str(len(fresh.results)), *cells])
     return Table("", ["agent", "splits", "runs", "A", *KINDS], rows)
-
-
-def exam_conditions():
-    def hidden(result, kind):
-        return " ".join(
-            str(v)
-            for k, v in result["held_out"][f"exam_{kind}"].items()
-            if k not in ("color", "shots")
-        )
-
-    rows = [
-        [str(r["data"]["exam"]), *(hidden(r, kind) for kind in KINDS)] for r in _exams_of("inducer")
-    ]
-    return Table("", ["exam", *KINDS], sorted(rows))

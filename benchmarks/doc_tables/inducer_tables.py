@@ -42,26 +42,3 @@ def inducer():
             "5% wrong demonstrations": group("inducer", "noisy"),
         }
     )
-
-
-def one_shot():
-    rows = []
-    for result in sorted(group("inducer", "one-shot").results, key=lambda r: r["data"]["seed"]):
-        rules, score = result["analysis"]["rules"], result["splits"]["cautiously"]["exact_match"]
-        if (rivals := rules["rivals"].get("cautiously", [])) or score < 100:
-            rows.append(
-                [
-                    str(result["data"]["seed"]),
-                    f"{score:.1f}",
-                    rules["adverbs"].get("cautiously", ""),
-                    " / ".join(rivals),
-                ]
-            )
-    short = [
-        [
-            cell.replace("turn_left", "L").replace("turn_right", "R").replace("->", "→")
-            for cell in row
-        ]
-        for row in rows
-    ]
-    return Table("", ["data seed", "G", "chosen", "not ruled out"], short)

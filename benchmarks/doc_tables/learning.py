@@ -1,4 +1,4 @@
-"""docs/learning.md and docs/rl.md."""
+"""docs/rl.md, and the tables on support sets and language models."""
 
 from doc_tables.sources import (
     group,
@@ -11,22 +11,9 @@ from gscan_agents.experiments.groups import (
 from gscan_env.support.tables import TextTable as Table
 
 
-def imitation():
-    return scores_of("learning", ["imitation", "imitation-dagger", "imitation-without-pointing"])
-
-
-def ppo():
-    return scores_of("learning", ["ppo", "ppo-from-imitation", "ppo-blind", "random"])
-
-
-def plain_walks():
-    own = {name: group("learning", f"walks {name}") for name in ("ppo", "blind", "random")}
-    count = own["ppo"].first["splits"]["random"]["examples"]
-    rows = [
-        [name.replace("blind", "ppo-blind"), spread(each.scores("random"))]
-        for name, each in own.items()
-    ]
-    return Table("", ["agent", f"the {count:,} walks without an adverb in A"], rows)
+def learning():
+    cloned = "imitation", "imitation-dagger", "imitation-without-pointing"
+    return scores_of("learning", [*cloned, "ppo", "ppo-from-imitation", "ppo-blind"])
 
 
 def sparse():
@@ -55,6 +42,9 @@ def libraries():
         if "library" in result:
             score = spread(each.scores("random"))
             rows.append([each.label, result["library"], result["budget"], score])
+    for name in ("ppo", "blind", "random"):
+        each = group("learning", f"walks {name}")
+        rows.append([f"our {name} agent", "", each.budget, spread(each.scores("random"))])
     return Table("", ["recipe", "version tried", "budget", "exact match"], rows)
 
 

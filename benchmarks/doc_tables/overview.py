@@ -35,11 +35,6 @@ def headline():
     return Table("", ["exact match, %", *header], rows)
 
 
-def published():
-    rows = [[name, *scores.values()] for name, scores in PUBLISHED.items()]
-    return Table("", ["", *LETTERS.values()], rows)
-
-
 def _recipe_of(run):
     """The named recipe that makes a shipped model, given its seed and its data."""
     kind = find_kind(run.kind)

@@ -7,10 +7,6 @@ from doc_tables.sources import RESULTS, group, groups
 from gscan_agents.experiments.report.tables import score_table
 from gscan_env.support.tables import TextTable as Table
 
-OFFICIAL_SIZES = {
-    "reascan": (539_722, 29_920, 5753, 22_057, 81_349, 35_675, 10_002, 6660, 8375, 8003),
-    "spatial": (259_088, 2617, 28_526, 62_250, 6285, 30_492, 41_576, 41_529),
-}
 SHARES = [
     ("spatial train", "a copy has an object on the named side"),
     ("spatial train", "that object is of the reference's kind"),
@@ -27,20 +23,6 @@ SHARES = [
 
 def _compared():
     return json.loads((RESULTS / "relations.json").read_text())
-
-
-def _sizes(name):
-    ours = _compared()["sizes"][name]
-    rows = [["official", *OFFICIAL_SIZES[name]], ["generated", *ours.values()]]
-    return Table("", ["examples", *ours], rows)
-
-
-def spatial_sizes():
-    return _sizes("spatial")
-
-
-def reascan_sizes():
-    return _sizes("reascan")
 
 
 def relation_statistics():

@@ -1,6 +1,5 @@
 """The committed results, and the published scores."""
 
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -34,13 +33,3 @@ def scores_of(folder, labels, published=()):
     return score_table(
         "", [group(folder, label) for label in labels], each_seed=False, published=published
     )
-
-
-def with_method(table, methods):
-    """Adds a column. A row gets the first text whose key begins its first cell."""
-
-    def method(name):
-        return next((text for key, text in methods.items() if name.startswith(key)), "")
-
-    rows = [[*row, method(row[0])] for row in table.rows]
-    return replace(table, header=[*table.header, "method"], rows=rows)

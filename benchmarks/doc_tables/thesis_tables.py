@@ -1,7 +1,5 @@
 """docs/thesis.md."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from doc_tables.sources import (
@@ -10,7 +8,6 @@ from doc_tables.sources import (
     MOD_10,
     group,
     scores_of,
-    with_method,
 )
 from gscan_agents.experiments.groups import (
     spread,
@@ -25,7 +22,6 @@ CAPTION_RUNS = (
     *(f"blind captions={level}" for level in CAPTION_LEVELS),
     "seq2seq-long",
 )
-METHODS = {"published": "Adam, 200,000 steps of 200; official data", "": "cpu recipe"}
 # Locatelli (2020), sections 5.5 and 7.3.
 THESIS_CORNERS = {"hesitantly": "bottom right"}
 # Its tables 7.1 and 7.2.
@@ -34,12 +30,18 @@ THESIS_BY_LENGTH = {
     "Mod-5": ("90.59 ± 0.73", "20.42 ± 0.95", "at most 1", "0"),
     "Mod-10": ("91.85 ± 1.17", "24.53 ± 0.45", "at most 1", "0"),
 }
+MEASURES = (
+    "experts never picked",
+    '"red small" picks the union',
+    "bits between word and experts",
+    "shuffled",
+)
 THESIS_UNUSED = {"Mod-5": "2 of 5", "Mod-10": "4 of 10"}
 
 
 def thesis():
     own = [group("thesis", label) for label in ("seq2seq-long", *THESIS_MODELS)]
-    return with_method(score_table("", own, False, published=[BASELINE, MOD_5, MOD_10]), METHODS)
+    return score_table("", own, False, published=[BASELINE, MOD_5, MOD_10])
 
 
 def _bands(result):
@@ -58,27 +60,22 @@ def lengths():
         columns = np.transpose([_bands(result) for result in each.results]).tolist()
         rows.append([each.label, *map(spread, columns), each.budget])
     rows += [[f"published: {name}", *cells, ""] for name, cells in THESIS_BY_LENGTH.items()]
-    table = Table("", ["agent", "up to 15", "16", "17", "18 or more", "budget"], rows)
-    return with_method(table, {"length modular": "cpu recipe, routing=command"} | METHODS)
+    return Table("", ["agent", "up to 15", "16", "17", "18 or more", "budget"], rows)
 
 
 def routing():
     rows = []
     for label in THESIS_MODELS[1:]:
-        for result in group("thesis", label).results:
-            (table,) = (each for each in result.sections if isinstance(each, TableSection))
-            rows.append([label, str(result.training_seed), *map(str, table.rows[0])])
-    for name, unused in THESIS_UNUSED.items():
-        rows.append([f"published: {name}", "", unused, "", "", "no", "", "", ""])
-    methods = {"published": "read off example commands", "": "counted over all commands"}
-    return with_method(Table("", ["agent", "seed", *table.header], rows), methods)
+        sections = (each for result in group("thesis", label).results for each in result.sections)
+        tables = [each for each in sections if isinstance(each, TableSection)]
+        columns = zip(tables[0].header, *(table.rows[0] for table in tables), strict=True)
+        rows.append([label, *(", ".join(map(str, c[1:])) for c in columns if c[0] in MEASURES)])
+    rows += [[f"published: {name}", idle, "no", "", ""] for name, idle in THESIS_UNUSED.items()]
+    return Table("", ["each seed of", *MEASURES], rows)
 
 
 def captions():
-    table = scores_of("thesis", CAPTION_RUNS)
-    blind = ["published: blind (Locatelli 2020)", *("0" * (h == "C") for h in table.header[1:])]
-    methods = {"blind": "cpu recipe; proposed in the thesis, but not run there"}
-    return with_method(replace(table, rows=[*table.rows, blind]), methods | METHODS)
+    return scores_of("thesis", CAPTION_RUNS[:-1])
 
 
 def corners():
@@ -94,5 +91,4 @@ def corners():
         ours = [f"{share:.1f}" for share in (*shares, ending["into_wall"])]
         rows.append([adverb, *ours, THESIS_CORNERS.get(adverb, "top right")])
     header = ["ends top left", "top right", "bottom left", "bottom right", "walks into a wall"]
-    table = Table("", ["adverb", *header, "published corner"], rows)
-    return with_method(table, {"": "ours counted, theirs watched"})
+    return Table("", ["adverb", *header, "published corner"], rows)
