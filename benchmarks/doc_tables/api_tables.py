@@ -31,7 +31,7 @@ def _item(module, name):
         given = [p for p in inspect.signature(thing).parameters.values() if p.name != "self"]
         needed = [p.name for p in given if p.default is p.empty and "VAR" not in p.kind.name]
         name += f"({', '.join(needed + ['...'] * (len(needed) < len(given)))})"
-    sentence = re.split(r"(?<!al)\. ", text)[0].rstrip(".")
+    sentence = re.split(r"(?<!al)\. |; ", text)[0].rstrip(".")
     return f"- `{name}`: {sentence}.\n" if text else ""
 
 
@@ -56,4 +56,4 @@ def api_layers():
 
 
 def api_toolkit():
-    return _listed(toolkit)
+    return ", ".join(f"`{name}`" for name in toolkit.__all__) + ".\n"

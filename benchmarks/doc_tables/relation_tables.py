@@ -2,35 +2,16 @@
 
 import json
 
+import numpy as np
+
 from doc_tables.composer_tables import mean_and_lowest
 from doc_tables.sources import RESULTS, group, groups
 from gscan_agents.experiments.report.tables import score_table
 from gscan_env.support.tables import TextTable as Table
 
-SHARES = [
-    ("spatial train", "a copy has an object on the named side"),
-    ("spatial train", "that object is of the reference's kind"),
-    ("ReaSCAN P4 commands", "says yellow square, red square or small cylinder"),
-    ("ReaSCAN P4 commands", "same shape"),
-    ("ReaSCAN P4 commands", "inside of"),
-    ("ReaSCAN P2 commands", "same color"),
-    ("ReaSCAN P2 commands", "same shape"),
-    ("ReaSCAN train, P3", "same size"),
-    ("ReaSCAN train, P3", "same shape"),
-    ("ReaSCAN train, P3", "inside of"),
-]
-
 
 def _compared():
     return json.loads((RESULTS / "relations.json").read_text())
-
-
-def relation_statistics():
-    found, rows = _compared(), []
-    for sample, name in SHARES:
-        theirs, ours, _ = found["statistics"][sample][name]
-        rows.append([sample, name, f"{100 * theirs:.1f}", f"{100 * ours:.1f}"])
-    return Table("", ["sample", "in percent", "the authors'", "generated"], rows)
 
 
 def relation_classifiers():
@@ -75,8 +56,8 @@ def composer_checks():
     rows = []
     for name, title in titles.items():
         both = [each for each in groups("composer-checks") if each.first.data["dataset"] == name]
-        for split in both[0].splits:
-            cells = [mean_and_lowest(each.scores(split)) for each in both]
-            count = both[0].first.splits[split]["examples"]
-            rows.append([title, both[0].first.split_label(split), count, *cells])
-    return Table("", ["examples from", "part", "count", "composer", "transformer"], rows)
+        counts = [scores["examples"] for scores in both[0].first.splits.values()]
+        parts = [np.transpose([each.scores(split) for split in each.splits]) for each in both]
+        pooled = [mean_and_lowest(np.average(each, 1, counts).tolist()) for each in parts]
+        rows.append([title, sum(counts), *pooled])
+    return Table("", ["examples from", "count", "composer", "transformer"], rows)
