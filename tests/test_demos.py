@@ -80,3 +80,8 @@ def test_the_notebook_has_no_outputs_and_every_cell_shows_something(tmp_path, mo
             else:
                 assert "<table" in shown._repr_html_()
     assert (tmp_path / "runs/tour.pdf").read_bytes().startswith(b"%PDF")
+
+
+@pytest.mark.parametrize("name", ["imitate", "reinforce"])
+def test_the_demos_of_fine_tuning_are_short(name):
+    assert len((DEMOS / f"llm/{name}.py").read_text().splitlines()) <= 40

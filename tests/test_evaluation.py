@@ -114,3 +114,9 @@ def test_the_authors_prediction(reference, reference_json, saved):
     record = reference_json(name)[0]
     with pytest.raises(GscanError, match="record 1: actions are a list"):
         score_predictions(saved([record, record | {"prediction": 3}]))
+
+
+def test_a_slow_first_action_gives_no_estimate(data):
+    told = []
+    gscan_env.roll_out(gscan_env.Oracle(), data["A"][:5], advance=told.append)
+    assert told == [5]

@@ -8,6 +8,7 @@ from doc_tables.sources import (
 from gscan_agents.experiments.groups import (
     spread,
 )
+from gscan_agents.experiments.report.tables import score_table
 from gscan_env.support.tables import TextTable as Table
 
 
@@ -49,10 +50,4 @@ def libraries():
 
 
 def language_model():
-    rows = []
-    for each in groups("libraries"):
-        if "language_model" in each.first:
-            scores = each.first["splits"]["random"]
-            cells = scores["examples"], f"{scores['exact_match']:.0f}", scores["unreadable"]
-            rows.append([each.first.label, *map(str, cells)])
-    return Table("", ["model", "plain walks from A", "exact match", "unreadable replies"], rows)
+    return score_table("", groups("language-model"), each_seed=False)

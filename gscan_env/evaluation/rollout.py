@@ -1,5 +1,6 @@
 """Rolls every example out exactly once, under the environment's own rules."""
 
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -19,6 +20,8 @@ from gscan_env.evaluation.views import ObservationLike, View, view_for
 from gscan_env.support.errors import GscanError, whole_number
 from gscan_env.world.ragged import Ragged
 from gscan_env.world.state import DONE
+
+_PACE_SECONDS = 0.5
 
 
 @dataclass(frozen=True, repr=False)
@@ -85,7 +88,7 @@ class Rollouts:
 
 
 def _run(policy: Policy, episodes: Episodes, view: View, advance: Callable[[float], None]) -> None:
-    observation, told = view.reset(episodes), 0.0
+    observation, told, began = view.reset(episodes), 0.0, None
     (parts := PolicyParts(policy)).reset(observation)
     while not episodes.over.all():
         actions = policy.act(observation)
@@ -93,10 +96,13 @@ def _run(policy: Policy, episodes: Episodes, view: View, advance: Callable[[floa
             observation = view.step(episodes, by_number(actions), not parts.open_loop)
         except GscanError as error:
             raise GscanError(f"the agent's act() returned a bad answer: {error}") from None
-        # An episode that goes on counts by its share of the step limit.
-        done = np.maximum(episodes.over, episodes.records["steps"] / episodes.task.max_steps).sum()
-        advance(done - told)
-        told = done
+        # Some policies do all their work for the first action, which says nothing of the pace.
+        began = began or time.monotonic()
+        if time.monotonic() - began > _PACE_SECONDS or episodes.over.all():
+            # An episode that goes on counts by its share of the step limit.
+            shares = np.maximum(episodes.over, episodes.records["steps"] / episodes.task.max_steps)
+            advance(shares.sum() - told)
+            told = shares.sum()
 
 
 def roll_out(
