@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test docs check-install
+.PHONY: setup demo test lint pytest docs check-install
 
 setup: .venv/.installed
 
@@ -14,12 +14,16 @@ demo: setup
 	$(BIN)/gscan demo
 
 test: setup
+	$(MAKE) --jobs 2 lint pytest
+
+lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest --numprocesses 2
 
+pytest: setup
+	$(BIN)/pytest --numprocesses 2
 docs: setup
 	$(BIN)/mkdocs build --quiet
 

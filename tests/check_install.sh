@@ -12,7 +12,7 @@ unset PYTHONPATH
 
 install() { # constraints, then what to install
   "${PYTHON:-python3}" -m venv ${VENV_FLAGS:-} env
-  env/bin/pip install --quiet --constraint "$1" "$2"
+  env/bin/pip install --quiet --no-compile --constraint "$1" "$2"
   export PATH="$PWD/env/bin:$PATH"
 }
 
@@ -24,6 +24,8 @@ built_wheel() {
 main_job() {
   gscan demo --limit 20
   test -s gscan-demo.gif
+  gscan evaluate composer-reascan --limit 20
+  gscan evaluate composer-spatial --limit 20
   cp "$root"/demos/own_model.py .
   cat >study.toml <<'TOML'
 [defaults]
@@ -66,12 +68,14 @@ check_git() {
 }
 
 check_wheel() {
-  install "$root/constraints.txt" "$(built_wheel)[agents,llm,minari,notebook,slurm]"
+  install "$root/constraints.txt" "$(built_wheel)[agents,llm,inspect,minari,notebook,slurm]"
+  test "$(wc -c <dist/*.whl)" -lt 25000000
   main_job
+  inspect eval gscan_agents/gscan -T split=H --limit 2 --model mockllm/model --display plain
 }
 
 check_lowest() {
-  sed -n '/^dependencies/,/^dev /p' "$root/pyproject.toml" | grep -v -e '^dev ' |
+  sed -n '/^dependencies/,/^dev /p' "$root/pyproject.toml" | grep -v -e '^dev ' -e '^inspect ' |
     grep -o '"[^"]*>=[^"]*"' | sed -e 's/"//g' -e 's/\[.*\]//' -e 's/>=/==/' | tee lowest.txt
   install lowest.txt "$(built_wheel)[agents,llm,minari,notebook,slurm]"
   main_job

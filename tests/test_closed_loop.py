@@ -70,7 +70,7 @@ def test_the_check_covers_them(here, saved, small_file, old, new, message):
 def test_the_check_covers_the_beam(here, saved, small_file):
     flags_only = """
     def select_rows(self, state, rows):
-        return [part[rows.nonzero()[:, 0]] for part in state]
+        return super().select_rows(state, rows.nonzero()[:, 0])
 """
     with pytest.raises(GscanError, match="for --beam"):
         check_agent(f"{saved(MODEL + flags_only, 'bad.py')}:Mine", data={"dataset": small_file})

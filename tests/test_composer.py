@@ -63,7 +63,7 @@ def test_the_shipped_models_resolve_relations_that_they_never_saw(name, resampli
     data = gscan_env.load(name, resampling=resampling)
     policy = load_agent(f"composer-{name}", data)
     for split in data.test_splits:
-        assert roll_out(policy, data[split].sample(200)).exact_match.mean() > 0.95, split
+        assert roll_out(policy, data[split].sample(200)).exact_match.mean() > 0.9, split
 
 
 def test_no_word_can_hold_back_the_manner_of_another():

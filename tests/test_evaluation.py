@@ -119,4 +119,4 @@ def test_the_authors_prediction(reference, reference_json, saved):
 def test_a_slow_first_action_gives_no_estimate(data):
     told = []
     gscan_env.roll_out(gscan_env.Oracle(), data["A"][:5], advance=told.append)
-    assert told == [5]
+    assert told == [0, 5]

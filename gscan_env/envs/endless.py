@@ -66,7 +66,7 @@ class EndlessScenes:
     def draw_like(self, examples: Examples, condition: Mapping[str, Any]) -> None:
         self._examples, self._condition = examples, dict(condition)
         self._met = meeting(examples, self._held_out)
-        self._shots = self._met.any(0) & (examples.name == TRAIN)
+        self._shots = (self._met.sum(0) > 0) & (examples.name == TRAIN)
         self.discard_stock()
 
     def discard_stock(self) -> None:

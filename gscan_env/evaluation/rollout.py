@@ -132,6 +132,7 @@ def roll_out(
     if isinstance(policy, Oracle):
         policy.show(examples)
     actions, records, poses = [], [], []
+    advance(0)  # the pace is measured from here
     for first in range(0, len(examples), size):
         episodes = Episodes.on_each(examples[first : first + size], task, reward)
         _run(policy, episodes, view, advance)
