@@ -71,7 +71,16 @@ check_wheel() {
   install "$root/constraints.txt" "$(built_wheel)[agents,llm,inspect,minari,notebook,slurm]"
   test "$(wc -c <dist/*.whl)" -lt 25000000
   main_job
-  inspect eval gscan_agents/gscan -T split=H --limit 2 --model mockllm/model --display plain
+  # With its usage given, the mock model does not fetch a tokenizer.
+  python - <<'PYTHON'
+import inspect_ai
+from inspect_ai.model import ModelOutput, ModelUsage, get_model
+
+reply = ModelOutput.from_content("m", "Actions: walk").model_copy(update={"usage": ModelUsage()})
+model = get_model("mockllm/model", custom_outputs=[reply])
+(log,) = inspect_ai.eval("gscan_agents/gscan", model, limit=1, display="none")
+assert log.status == "success", log.error
+PYTHON
 }
 
 check_lowest() {
