@@ -17,7 +17,13 @@ def speed():
     single, batch, made, read, oracle, step = (
         jobs[name] for name in ("single", "batched", "generate", "read", "oracle", "training")
     )
+    first, scoring = jobs["first_use"], jobs["scoring"]
     rows = [
+        [
+            "the first environment and step",
+            f"{first['seconds']:.1f} s with empty caches, then {first['again']:.1f} s",
+            f"{first['ratio']:.0f} x CartPole's",
+        ],
         [
             "one environment",
             f"{single['steps_a_second']:,} steps a second",
@@ -67,6 +73,8 @@ def speed():
                 f"{each['ratio']} x the plain decoder",
             ]
         )
+    beside = f"{scoring['ratio']} x as fast as the plain decoder"
+    rows.append(["the baseline on all of A to H", f"{scoring['seconds']} s", beside])
     return Table("", ["job", "measured", "beside its yardstick"], rows)
 
 
@@ -74,6 +82,7 @@ def batched():
     batch = _speed_jobs()["batched"]
     names = {
         "grid_6": "gSCAN 6x6",
+        "in_place_6": "with copy=False",
         "grid_12": "gSCAN 12x12",
         "cartpole": "CartPole",
         "copying_6": "copying 6x6 observations",

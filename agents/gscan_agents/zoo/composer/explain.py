@@ -68,6 +68,8 @@ def explain(network: "Composer") -> str:
     words, lines, silent = network.task.vocabulary.words, [], []
     width = max(map(len, words)) + 2
     for word, text in enumerate(words):
+        if " " in text and set(text.split()) <= set(words):  # it is shown word by word
+            continue
         does = [line for part in (_pointing, _moving, _manner) for line in part(network, word)]
         lines += [f"{text * (i == 0):{width}}{line}" for i, line in enumerate(does)]
         silent += [text] * (not does and not text.startswith("<"))

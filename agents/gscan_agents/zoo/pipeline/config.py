@@ -203,8 +203,10 @@ class OriginalConfig(ChainConfig):
         return idle
 
 
+# 40 is the first seed whose 150 adverbs have the mirror image of `cautiously`, as theirs do.
+_THEIR_MIX = {"adverb_seed": 40, "own_share": 2.0, "shots_in_dev": True}
 ORIGINAL_RECIPES: dict[str, dict[str, Any]] = {
-    "paper": {},
+    "paper": _THEIR_MIX,
     "cpu": {
         "steps": 50_000,
         "shares": {"perception": 0.05, "navigation": 0.15, "transformation": 0.24},
@@ -229,6 +231,8 @@ ORIGINAL_RECIPES: dict[str, dict[str, Any]] = {
         "clip_norm": 1.0,
     },
 }
+_LONG_SHARES = ORIGINAL_RECIPES["cpu"]["shares"] | {"transformation": 0.6}
+ORIGINAL_RECIPES["long"] = ORIGINAL_RECIPES["cpu"] | _THEIR_MIX | {"shares": _LONG_SHARES}
 RECIPES: dict[str, dict[str, Any]] = {
     "paper": {},
     "cpu": {
