@@ -37,7 +37,8 @@ def augmented(folder):
 
 def original():
     others = [group(ORIGINAL, label) for label in ("baseline", "baseline-augmented", ORIGINAL)]
-    return score_table("", [*others, augmented(ORIGINAL)], False, RUIS_AND_LAKE)
+    ours = [*others, augmented(ORIGINAL), group(ORIGINAL, "long")]
+    return score_table("", ours, False, RUIS_AND_LAKE)
 
 
 def pipeline():
@@ -66,7 +67,7 @@ def _arms(folder):
     """Each of the paper's experiments, with the runs at each of its values."""
     found = {"extra adverbs": {}, "kinds of extra adverbs": {}, "k": {}}
     for runs in groups(folder):
-        if runs.first.training.kind != "seq2seq":
+        if runs.first.training.kind != "seq2seq" and runs.first.training.recipe == "cpu":
             settings, k = runs.first.training.settings, runs.first.data["k"]
             count, kind = settings["adverbs"], _kind_of_adverbs(settings)
             if k == 5 and kind in ("all", "none"):
