@@ -23,7 +23,7 @@ lint: setup
 	$(BIN)/lint-imports
 
 pytest: setup
-	$(BIN)/pytest --numprocesses 2
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
 docs: setup
 	$(BIN)/mkdocs build --quiet
 
