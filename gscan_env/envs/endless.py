@@ -52,7 +52,8 @@ class EndlessScenes:
                 "generated set, or what load made of one, as the dataset"
             )
         self._held_out, kept = dataset.held_out, decided_by_draft(dataset.held_out)
-        self._at_risk = np.array([name not in kept for name in dataset.held_out], bool)
+        # A new scene keeps all that decides the others.
+        self._at_risk = {name: each for name, each in self._held_out.items() if name not in kept}
         self._longest = max(max_steps - 1, examples.table.longest_answer)
         apart = [dataset[name] for name in _KEPT_APART.get(examples.name, ()) if name in dataset]
         keys = [np.zeros(0, np.uint64), *(each.equivalence_keys() for each in apart)]
@@ -65,8 +66,9 @@ class EndlessScenes:
 
     def draw_like(self, examples: Examples, condition: Mapping[str, Any]) -> None:
         self._examples, self._condition = examples, dict(condition)
-        self._met = meeting(examples, self._held_out)
-        self._shots = (self._met.sum(0) > 0) & (examples.name == TRAIN)
+        met = meeting(examples, self._held_out)
+        self._met = met[[name in self._at_risk for name in self._held_out]]
+        self._shots = (met.sum(0) > 0) & (examples.name == TRAIN)
         self.discard_stock()
 
     def discard_stock(self) -> None:
@@ -99,8 +101,7 @@ class EndlessScenes:
         keys = new.equivalence_keys()
         twin = self._suspect[keys % _BUCKETS]
         twin[twin] = among(keys[twin], self._forbidden)
-        at_risk = dict(itertools.compress(self._held_out.items(), self._at_risk))
-        same_splits = (meeting(new, at_risk) == self._met[self._at_risk][:, picks]).all(0)
+        same_splits = (meeting(new, self._at_risk) == self._met[:, picks]).all(0)
         fits = new.matches(self._condition) & (new.lengths <= self._longest)
         return fits & same_splits & ~twin
 

@@ -47,6 +47,7 @@ EPISODE = np.dtype(
 
 _WIDTH, _BOX_WIDTH = OBJECT_BITS.shape[1], BOX_BITS.shape[1]
 _AHEAD = 12
+"""How many episodes early an observation's cell is fetched from memory."""
 
 
 class State(NamedTuple):

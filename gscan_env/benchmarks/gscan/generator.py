@@ -106,9 +106,10 @@ def _furnish(
     """With one random state the grids share it; with one each, none depends on another."""
     separate, room = len(states) == len(cells), cells.shape[1] - 2
     for i in range(len(cells)):
-        for j in range(len(others) * separate):
-            others[j] = j
-        rng = states[i * separate :]
+        if separate:
+            for j in range(len(others)):
+                others[j] = j
+        rng = states[i if separate else 0 :]
         add_distractors(cells[i], agents[i], room, codes[i], names_color[i], signs[i], others, rng)
 
 

@@ -135,9 +135,8 @@ class Job(Entry):
             if steps and not unlike and run.task.grid_shape == asked.task.grid_shape:
                 likely = steps * run.progress.cpu_seconds / 60 / run.progress.step
                 found.append((run.fingerprint != asked.fingerprint, likely))
-        return min(
-            [likely for _, likely in sorted(found)[:1]] + [minutes] * bool(minutes), default=None
-        )
+        bounds = [min(found)[1]] if found else []  # one on the same data, if there is one
+        return min([*bounds, minutes] if minutes else bounds, default=None)
 
     def state(self) -> str:
         started = Path(self.folder, RUN_FILE).exists()
