@@ -11,7 +11,7 @@ from gscan_agents.training.loop import take_step
 
 
 @pytest.mark.parametrize("optimizer", ["adam", "adamw", "muon"])
-@pytest.mark.parametrize("shape", [(16, 32), (32, 16), (132, 130)])
+@pytest.mark.parametrize("shape", [(16, 32), (32, 16), (132, 130), (130, 528)])
 def test_an_optimiser_descends(optimizer, shape):
     """A lone matrix, so that no Adam on the side can make up for a broken Muon."""
     torch.manual_seed(0)

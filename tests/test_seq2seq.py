@@ -15,7 +15,7 @@ from gscan_env.language.captions import CAPTION_LEVELS, phrases
 
 
 def model_for(data, recipe="cpu", **settings):
-    torch.manual_seed(0)
+    torch.manual_seed(settings.get("seed", 0))
     return Seq2Seq(find_kind("seq2seq").config(recipe, settings), Task.of(data))
 
 
@@ -28,20 +28,41 @@ def test_parameter_counts(data):
     assert counts == [440_275, 535_975 + 300]
 
 
-@pytest.mark.parametrize(
-    ("name", "recipe", "least", "most"),
-    [("length", "cpu", 0.4, 1), ("length", "paper", 0, 0.1), ("compositional", "cpu", 0, 0.4)],
-)
-def test_attention_starts_on_the_objects_of_a_large_grid(name, recipe, least, most):
-    data = gscan_env.load(name)
-    model, batch = model_for(data, recipe).eval(), data["dev"][:32]
+def first_attention(data, **settings):
+    """Its share on the objects, and on the agent."""
+    model, batch = model_for(data, **settings).eval(), data["dev"][:16]
     with torch.no_grad():
         context, _ = model.encode(batch.tokens, batch.grids)
-        weights = (
-            model.decoder.read(context, torch.full((32, 1), BEGIN)).world_weights[:, 0].numpy()
-        )
-    on_objects = weights[batch.cells.reshape(weights.shape) > 0].sum() / len(batch)
-    assert least < on_objects < most
+        weights = model.decoder.read(context, torch.full((16, 1), BEGIN)).world_weights
+    cells = weights.numpy().reshape(batch.cells.shape)
+    return cells[batch.cells > 0].sum() / 16, cells[np.arange(16), *batch.poses[:, :2].T].mean()
+
+
+@pytest.mark.parametrize("experts", [0, 5, 10])
+def test_attention_starts_on_the_objects_of_a_large_grid_whatever_the_seed(experts):
+    for seed in range(3):
+        objects, agent = first_attention(gscan_env.load("length"), experts=experts, seed=seed)
+        assert objects > 0.6
+        assert agent < 0.02
+
+
+def test_attention_starts_evenly_in_the_paper_recipe_and_on_a_small_grid(data):
+    assert first_attention(gscan_env.load("length"), recipe="paper")[0] < 0.1
+    assert first_attention(data)[0] < 0.4
+
+
+def test_the_wide_recipe_has_the_sizes_and_the_mix_of_ruis_and_lake():
+    data = gscan_env.load(k=5, resampling=1, extra_adverbs=2)
+    kind, train = find_kind("seq2seq"), data["train"]
+    config = kind.config("wide", {"brevity": 0})
+    model = kind.model(config, Task.of(data))
+    assert (model.decoder.lstm.hidden_size, model.command.embedding.embedding_dim) == (400, 50)
+    batches = kind.agent.learner(config, model, train)._batches
+    rows = np.concatenate([batches[i] for i in range(len(train) // config.batch_size)])
+    names, which = train[rows].attribute("adverb")
+    met = dict(zip(names.tolist(), np.bincount(which), strict=False))
+    assert met["while spinning"] / met["manner1"] == pytest.approx(2, rel=0.02)
+    assert met["cautiously"] / met["manner1"] == pytest.approx(5 * 100 / 2000, rel=0.02)
 
 
 @pytest.mark.parametrize(

@@ -63,10 +63,8 @@ def reply_reward(completions: Sequence[Any], answer: Sequence[Any], **_: Any) ->
     """
     rewards = []
     for completion, right in zip(completions, answer, strict=True):
-        reading, names = (
-            read_reply(_reply(completion)),
-            [action_of(a).text for a in tokens_of(right)],
-        )
+        reading = read_reply(_reply(completion))
+        names = [action_of(a).text for a in tokens_of(right)]
         rewards.append(float(reading == names))
     return rewards
 

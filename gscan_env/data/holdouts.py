@@ -1,8 +1,7 @@
 """Deals examples to splits by their conditions: the benchmarks' own, an exam's, and a user's."""
 
 import warnings
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from gscan_env.data.conditions import SHOTS, Described, in_words, matches, value
 from gscan_env.data.dataset import Dataset
 from gscan_env.data.selection import Examples
 from gscan_env.data.storage import Table
-from gscan_env.support.errors import GscanError
+from gscan_env.support.errors import GscanError, within
 from gscan_env.support.rng import Stream
 from gscan_env.world.ragged import among
 
@@ -19,20 +18,11 @@ HeldOut = Mapping[str, Condition]
 TEST_PERCENT = 10
 
 
-@contextmanager
-def naming(split: str) -> Iterator[None]:
-    """Put the split's name in front of an error about its condition."""
-    try:
-        yield
-    except GscanError as error:
-        raise GscanError(f"the hold-out {split!r}: {error}") from None
-
-
 def meeting(examples: Described, held_out: HeldOut) -> np.ndarray:
     """`[condition, example]`: which examples meet which conditions."""
     met = np.zeros((len(held_out), len(examples.command_ids)), bool)
     for row, (name, condition) in zip(met, held_out.items(), strict=True):
-        with naming(name):
+        with within(f"the hold-out {name!r}"):
             row[:] = matches(examples, condition)
     return met
 
@@ -119,7 +109,7 @@ def _why_empty(dataset: Dataset, name: str, own: HeldOut) -> str:
 def finish_own(dataset: Dataset, own: HeldOut, seed: int) -> Dataset:
     """Refuse a user's hold-outs if they leave nothing to test or to train on; move their shots."""
     for name, condition in own.items():
-        with naming(name):
+        with within(f"the hold-out {name!r}"):
             if not len(dataset[name]):
                 raise GscanError(_why_empty(dataset, name, own))
             if condition.get(SHOTS, 0) >= len(dataset[name]):

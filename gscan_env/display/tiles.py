@@ -93,11 +93,9 @@ def _stamp_agent(bits: np.ndarray, row: int, column: int, patches: np.ndarray, i
         if bits[AGENT_CHANNEL + 1 + each]:
             heading = each
     at_wall = (heading == NORTH and row == 0) or (heading == WEST and column == 0)
-    patch, top, left = (
-        patches[_code(bits), heading, int(at_wall)],
-        row * TILE - 1,
-        column * TILE - 1,
-    )
+    patch = patches[_code(bits), heading, int(at_wall)]
+    top = row * TILE - 1
+    left = column * TILE - 1
     first, last = max(-3 * left, 0), min(3 * _PATCH, image.shape[1] - 3 * left)
     for y in range(max(-top, 0), min(_PATCH, len(image) - top)):
         source, sink = patch[y, first:last], image[top + y, 3 * left + first :]

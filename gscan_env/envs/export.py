@@ -157,10 +157,8 @@ def export_minari(dataset_id: str, *, limit: int | None = None, **env_arguments:
     indices = iter(np.flatnonzero(np.isin(pool.rows, examples.rows)).tolist())
 
     def buffers() -> Iterator[Any]:
-        reward, form = (
-            env_arguments.get("reward", "exact"),
-            env_arguments.get("observation", "grid"),
-        )
+        reward = env_arguments.get("reward", "exact")
+        form = env_arguments.get("observation", "grid")
         for chunk in _chunks(examples, reward, None, form):
             ends = np.cumsum(chunk["lengths"])
             for i, (start, end) in enumerate(zip(ends - chunk["lengths"], ends, strict=True)):

@@ -17,7 +17,7 @@ from gscan_env.envs.task import Task
 from gscan_env.evaluation.policy import Insight, Oracle, Policy, PolicyParts, Replay
 from gscan_env.evaluation.traces import trace
 from gscan_env.evaluation.views import ObservationLike, View, view_for
-from gscan_env.support.errors import GscanError, whole_number
+from gscan_env.support.errors import GscanError, whole_number, within
 from gscan_env.world.ragged import Ragged
 from gscan_env.world.state import DONE
 
@@ -92,10 +92,8 @@ def _run(policy: Policy, episodes: Episodes, view: View, advance: Callable[[floa
     (parts := PolicyParts(policy)).reset(observation)
     while not episodes.over.all():
         actions = policy.act(observation)
-        try:
+        with within("the agent's act() returned a bad answer"):
             observation = view.step(episodes, by_number(actions), not parts.open_loop)
-        except GscanError as error:
-            raise GscanError(f"the agent's act() returned a bad answer: {error}") from None
         # Some policies do all their work for the first action, which says nothing of the pace.
         began = began or time.monotonic()
         if time.monotonic() - began > _PACE_SECONDS or episodes.over.all():

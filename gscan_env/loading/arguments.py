@@ -12,7 +12,7 @@ from gscan_env.data.formats.lexicon import checked_hold_outs
 from gscan_env.data.formats.reader import members_of
 from gscan_env.data.formats.sources import dataset_in, open_text
 from gscan_env.language.adverbs.programs import Program
-from gscan_env.support.errors import GscanError, brief
+from gscan_env.support.errors import GscanError, brief, within
 from gscan_env.support.files import PathLike
 from gscan_env.support.validation import plain
 
@@ -73,10 +73,8 @@ def program_texts(adverbs: Any) -> dict[str, str]:
         raise GscanError(f"adverbs maps each new word to its program, and is not {brief(adverbs)}")
     texts = {}
     for name, program in (adverbs or {}).items():
-        try:
+        with within(f"the adverb {brief(name)}"):
             texts[name] = str(program if isinstance(program, Program) else Program.parse(program))
-        except GscanError as error:
-            raise GscanError(f"the adverb {brief(name)}: {error}") from None
         if not texts[name]:
             raise GscanError(f"the adverb {brief(name)} has no rules; write 'symbol -> symbols'")
     return texts

@@ -93,10 +93,8 @@ def _map(path: Path, stamp: str, _identity: tuple[int, ...]) -> Dataset:
         position += array.nbytes
         return array.reshape(shape)
 
-    benchmark, language = (
-        benchmark_named(header["benchmark"]),
-        Language.from_json(header["language"]),
-    )
+    benchmark = benchmark_named(header["benchmark"])
+    language = Language.from_json(header["language"])
     commands = CommandList(benchmark.grammar, language, [tuple(w) for w in header["commands"]])
     arrays: dict[str, Any] = {
         name: take(_TYPES.get(name, "u1"), *header["shapes"][name]) for name in ARRAYS

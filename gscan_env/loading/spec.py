@@ -216,10 +216,8 @@ class DataSpec:
     def _generate(self, generated: GeneratedSet) -> Dataset:
         language = Language() if self.rewired is None else rewired_language(self.rewired)
         held_out = self._first_hold_outs(generated_sets()[self.dataset], language)
-        size, resampling = (
-            self.grid_size or generated.grid_size,
-            self.resampling or generated.resampling,
-        )
+        size = self.grid_size or generated.grid_size
+        resampling = self.resampling or generated.resampling
         return generated.generate(Request(self.seed, size, resampling, language, held_out))
 
     def _cached(self, key: dict[str, Any], make: Any, stage: Callable[[], Dataset]) -> Dataset:

@@ -4,12 +4,22 @@ import difflib
 import operator
 import reprlib
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 
 class GscanError(ValueError):
     """Bad input. The message names the cause and the way out."""
+
+
+@contextmanager
+def within(place: object) -> Iterator[None]:
+    """Say in front of an error where it was found."""
+    try:
+        yield
+    except GscanError as error:
+        raise GscanError(f"{place}: {error}").with_traceback(error.__traceback__) from None
 
 
 def brief(value: object) -> str:

@@ -8,10 +8,15 @@ from gscan_env.support.rng import Stream
 _FEW_SHOTS = 100
 
 
-def few_shot_weights(train: Examples, repeats: int) -> np.ndarray:
-    """Weights for `Batches` that repeat the examples of any adverb that has 100 or fewer."""
+def few_shot_weights(train: Examples, repeats: int, cap: float | None = None) -> np.ndarray:
+    """Weights for `Batches` that repeat the examples of any adverb that has 100 or fewer.
+
+    With a `cap`, no adverb weighs more than that many examples, and nor does the lack of one.
+    """
     adverbs = train.attribute("adverb")[1]
-    return np.where(np.bincount(adverbs)[adverbs] <= _FEW_SHOTS, repeats, 1.0)
+    counts = np.bincount(adverbs)[adverbs]
+    weights = np.where(counts <= _FEW_SHOTS, repeats, 1.0)
+    return np.minimum(weights, cap / counts) if cap else weights
 
 
 class Batches:

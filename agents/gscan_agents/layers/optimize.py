@@ -51,8 +51,9 @@ class Muon(torch.optim.Optimizer):
                 momentum = state.setdefault("momentum", torch.zeros_like(parameter))
                 update = parameter.grad.lerp(momentum.lerp_(parameter.grad, 0.05), 0.95).flatten(1)
                 # The cost grows with the square of the shorter side. An LSTM's gates part well.
-                blocks = 4 if min(update.shape) > _LARGE_SIDE and len(update) % 4 == 0 else 1
-                update = update.reshape(blocks, -1, update.shape[1])
+                update = update[None]
+                while min(update.shape[1:]) > _LARGE_SIDE and update.shape[1] % 4 == 0:
+                    update = update.reshape(4 * len(update), -1, update.shape[2])
                 by_shape[update.shape].append((parameter, update))
         for (blocks, rows, columns), pairs in by_shape.items():
             updates = torch.cat([update for _, update in pairs]).to(self._dtype)

@@ -79,20 +79,16 @@ class GroundedFeatures(nn.Module):
         return scores.masked_fill(cells[..., : len(SIZES)].sum(2) == 0, -1e4)
 
     def forward(self, grid: Tensor, command: Tensor, history: Tensor) -> Tensor:
-        size, cells, each = (
-            grid.shape[1],
-            grid.flatten(1, 2),
-            torch.arange(len(grid), device=grid.device),
-        )
+        size = grid.shape[1]
+        cells = grid.flatten(1, 2)
+        each = torch.arange(len(grid), device=grid.device)
         place = cells[..., AGENT_CHANNEL].argmax(1)
         heading = cells[each, place, AGENT_CHANNEL + 1 : len(CHANNELS)]
         step = self.steps[heading.argmax(1)]
         agent = torch.stack([place // size, place % size], 1)
 
-        attention, places = (
-            self.point(grid, command).softmax(1),
-            torch.arange(size**2, device=grid.device),
-        )
+        attention = self.point(grid, command).softmax(1)
+        places = torch.arange(size**2, device=grid.device)
         down, right = places // size - agent[:, :1], places % size - agent[:, 1:]
         ahead = down * step[:, :1] + right * step[:, 1:]
         aside = down * step[:, 1:] - right * step[:, :1]

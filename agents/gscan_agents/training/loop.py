@@ -82,10 +82,8 @@ class Trainer:
             parts[part][name] = tensor
         self._run.fill(self._model, parts["model"])
         self._learner.restore(parts["learner"])
-        self._best, self._run.progress = (
-            parts["best"],
-            Progress.model_validate_json(metadata["progress"]),
-        )
+        self._best = parts["best"]
+        self._run.progress = Progress.model_validate_json(metadata["progress"])
 
     def _save(self) -> None:
         run = self._run
@@ -147,10 +145,8 @@ class Trainer:
         config, progress = self._config, self._run.progress
         log = SummaryWriter(str(self._run.folder / LOG_FOLDER), purge_step=progress.step + 1)
         recent: dict[str, list[float]] = defaultdict(list)
-        began, cpu_began = (
-            time.monotonic() - progress.seconds,
-            time.process_time() - progress.cpu_seconds,
-        )
+        began = time.monotonic() - progress.seconds
+        cpu_began = time.process_time() - progress.cpu_seconds
         saved_at, note = progress.seconds, ""
         with log, progress_bar(f"training {self._run.kind}", 1, show_progress) as advance:
             advance(self._spent)

@@ -6,12 +6,11 @@ from typing import Any
 from gscan_env.data.benchmark import Condition
 from gscan_env.data.conditions import SHOTS, check_keys
 from gscan_env.data.dataset import Dataset
-from gscan_env.data.holdouts import naming
 from gscan_env.data.scene import command_words
 from gscan_env.language.adverbs.programs import Program
 from gscan_env.language.commands import OFFICIAL_PROGRAMS, Language, Words
 from gscan_env.language.vocabulary import ENGLISH, SIZE_WORDS
-from gscan_env.support.errors import GscanError, brief, whole_number
+from gscan_env.support.errors import GscanError, brief, whole_number, within
 from gscan_env.support.files import check_format
 from gscan_env.world.state import COLORS, SHAPES
 
@@ -83,10 +82,8 @@ def language_of(header: dict[str, Any], glosses: Glosses) -> Language:
         adverbs.setdefault(meaning, None)
     rules = _rules(header)
     for name, text in sorted(_word_table(rules, "adverb_programs").items()):
-        try:
+        with within(f"the program of {brief(name)}"):
             adverbs[name] = Program.parse(text)
-        except GscanError as error:
-            raise GscanError(f"the program of {brief(name)}: {error}") from None
     return Language(
         meanings,
         adverbs,
@@ -101,7 +98,7 @@ def checked_hold_outs(held_out: Any) -> dict[str, Condition]:
     if not isinstance(held_out, dict):
         raise GscanError(f"hold-outs are a table of names and conditions, not {brief(held_out)}")
     for name, condition in held_out.items():
-        with naming(name):
+        with within(f"the hold-out {name!r}"):
             if not name.strip() or not name.isprintable():
                 raise GscanError("a split needs a name of printable characters")
             check_keys(condition, (SHOTS,))

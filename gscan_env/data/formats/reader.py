@@ -15,7 +15,7 @@ from gscan_env.data.formats.sources import files_in, open_text
 from gscan_env.data.holdouts import meeting
 from gscan_env.data.selection import Examples
 from gscan_env.data.storage import Table
-from gscan_env.support.errors import GscanError, brief
+from gscan_env.support.errors import GscanError, brief, within
 
 
 class _Reader:
@@ -110,7 +110,5 @@ def read_dataset(path: Path) -> Dataset:
     for member, names in (members_of(path) or {"": _members([lone]).get(lone, {})}).items():
         with open_text(path, member) as file:
             reader.read(JsonStream(file), names)
-    try:
+    with within(path):
         return reader.finish()
-    except GscanError as error:
-        raise GscanError(f"{path}: {error}") from None

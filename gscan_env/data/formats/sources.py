@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from gscan_env.support.errors import GscanError
+from gscan_env.support.errors import GscanError, within
 
 _TEXT_NAMES = ("dataset.txt", "dataset.txt.gz", "data-compositional-splits.txt")
 _FILE_NAMES = (*_TEXT_NAMES, "dataset.txt.zip", "dataset.zip")
@@ -63,7 +63,7 @@ def open_text(path: Path, member: str = "") -> Iterator[IO[str]]:
     """
     source, path = path, path / member
     try:
-        with ExitStack() as stack:
+        with within(path), ExitStack() as stack:
             file: Any = stack.enter_context((path if source.is_dir() else source).open("rb"))
             if file.peek(2)[:2] == b"PK":
                 archive = stack.enter_context(zipfile.ZipFile(file))
@@ -75,8 +75,6 @@ def open_text(path: Path, member: str = "") -> Iterator[IO[str]]:
                 file = stack.enter_context(gzip.GzipFile(fileobj=file))
             encoding = json.detect_encoding(file.peek(4)[:4])
             yield stack.enter_context(io.TextIOWrapper(file, encoding, newline=""))
-    except GscanError as error:
-        raise GscanError(f"{path}: {error}") from None
     except UnicodeError as error:
         raise GscanError(f"{path}: this is not Unicode text ({error}). Save it as UTF-8") from None
     except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile) as error:

@@ -129,10 +129,8 @@ def _figure(figure: Path, title: str, folder: Path) -> str:
         raise GscanError(
             f"LaTeX cannot include {figure}; give a .pdf or .png without %, # or braces in its path"
         )
-    picture, caption = (
-        rf"\gscanfigure{{{path}}}{{{from_here}}}",
-        rf"\caption{{{latex_text(title)}}}",
-    )
+    picture = rf"\gscanfigure{{{path}}}{{{from_here}}}"
+    caption = rf"\caption{{{latex_text(title)}}}"
     return "\n".join([r"\begin{figure}[tp]\centering", picture, caption, r"\end{figure}"])
 
 

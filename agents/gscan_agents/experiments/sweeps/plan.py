@@ -6,7 +6,6 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, fields, replace
 from fnmatch import fnmatch
 from functools import cache
@@ -22,7 +21,7 @@ from gscan_env.data.conditions import check_keys
 from gscan_env.envs.observations import OBSERVATIONS
 from gscan_env.loading.arguments import read_toml
 from gscan_env.loading.spec import DataSpec
-from gscan_env.support.errors import GscanError, unknown, warn_of_idle
+from gscan_env.support.errors import GscanError, unknown, warn_of_idle, within
 from gscan_env.support.validation import bounded, build
 
 MAX_RUNS = 10_000
@@ -165,19 +164,11 @@ def _expand(run: dict[str, Any], out: Path, results: Path) -> Iterator[Job]:
         yield Job(**shared | own | places)
 
 
-@contextmanager
-def _within(place: object) -> Iterator[None]:
-    try:
-        yield
-    except GscanError as error:
-        raise GscanError(f"in {place}: {error}").with_traceback(error.__traceback__) from None
-
-
 def _jobs(document: _File, out: Path, results: Path) -> Iterator[Job]:
-    with _within("[defaults]"):
+    with within("in [defaults]"):
         defaults = build(_Table, document.defaults)
     for number, given in enumerate(document.runs, start=1):
-        with _within(f"[[runs]] number {number}"):
+        with within(f"in [[runs]] number {number}"):
             run = asdict(build(_Table, document.defaults | given))
             for part in _TABLES:
                 run[part] = getattr(defaults, part) | run[part]
@@ -198,9 +189,9 @@ def read_sweep(path: Path) -> Sweep:
     """Paths in the file are relative to the current folder."""
     table = read_toml(path)
     _splits_of.cache_clear()
-    with _within(path):
+    with within(f"in {path}"):
         document = build(_File, table)
-        with _within("[slurm]"):
+        with within("in [slurm]"):
             slurm = build(SlurmOptions, document.slurm)
         out = Path(document.out or Path("runs", path.stem)).expanduser()
         results = Path(document.results or out / "results").expanduser()

@@ -51,10 +51,8 @@ class Imitator(Model):
 class ImitationLearner(Learner):
     def __init__(self, config: ImitationConfig, model: Imitator, train: Examples) -> None:
         self._config, self._model, self._train = config, model, train
-        self._task, self._batches = (
-            Task.of(train),
-            Batches(len(train), config.batch_size, config.seed),
-        )
+        self._task = Task.of(train)
+        self._batches = Batches(len(train), config.batch_size, config.seed)
         self._descent = Descent(model, config)
         self.optimizers = self._descent.optimizers
 

@@ -34,18 +34,16 @@ class _Course:
         self._precision = Precision(precision, next(module.parameters()).device)
         own = replace(config, weight_decay=0.0) if name == "perception" else config
         self.descent = Descent(module, own, dtype=self._precision.dtype)
-        weights = lengths = None
+        weights = lengths = cap = None
+        if name == "transformation" and config.own_share and config.programs:
+            cap = config.own_share * config.per_adverb
         if name in ("navigation", "transformation") or isinstance(config, OriginalConfig):
-            weights = few_shot_weights(train, config.repeats)
+            weights = few_shot_weights(train, config.repeats, cap)
         if name == "interaction" and isinstance(config, OriginalConfig):
             verbs, which = train.attribute("verb")
             weights = weights * np.array([config.verb_weights.get(v, 1.0) for v in verbs])[which]
         if name == "transformation" and weights is not None:
             lengths = train.lengths
-            if config.own_share and config.programs:
-                adverbs = train.attribute("adverb")[1]
-                most = config.own_share * config.per_adverb
-                weights = weights * np.minimum(most / np.bincount(adverbs, weights)[adverbs], 1)
             if isinstance(config, PipelineConfig) and config.design == "light":
                 # Inputs repeat heavily. The square root of an input's count favours the rare ones.
                 keys = combine_hashes(train.attribute("adverb")[1], self._truth.actions.hashes())

@@ -28,8 +28,9 @@ class Seq2SeqLearner(Learner):
         self._descent = Descent(model, config, slow)
         self.optimizers = self._descent.optimizers
         weights = (train.lengths + 1.0) ** -config.brevity if config.brevity else None
-        if config.repeats > 1:
-            weights = few_shot_weights(train, config.repeats) * (1 if weights is None else weights)
+        if config.repeats > 1 or config.adverb_cap:
+            by_adverb = few_shot_weights(train, config.repeats, config.adverb_cap)
+            weights = by_adverb * (1 if weights is None else weights)
         self._batches = Batches(
             len(train),
             config.batch_size,

@@ -25,7 +25,8 @@ class Seq2SeqConfig(GradientConfig):
     """This many batches in a row are sorted by length between them."""
     repeats: int = bounded(1, 1)
     """How many times each example of a few-shot adverb counts. Ruis and Lake use 100."""
-
+    adverb_cap: int | None = bounded(None, 1)
+    """No adverb is drawn more often than if it had this many examples."""
     experts: int = bounded(0)
     """Above 0, the command encoder is a GRU with a modular layer of this many experts."""
     routing: Literal["command", "words"] = "words"
@@ -86,6 +87,11 @@ RECIPES: dict[str, dict[str, Any]] = {
 RECIPES |= {
     "long": RECIPES["cpu"] | {"steps": 38_000},
     "length": RECIPES["cpu"] | {"steps": 16_000},
+    # Ruis and Lake's sizes and mix, for data with extra adverbs. A matrix of four times the width
+    # moves twice as far in a step of Muon, so the rate is halved.
+    "wide": RECIPES["cpu"]
+    | {"hidden": 400, "embedding": 50, "repeats": 100, "adverb_cap": 4000}
+    | {"batch_size": 64, "learning_rate": 2e-3},
     # A blind model can only learn how common each answer is, so examples are drawn uniformly.
     "blind": RECIPES["cpu"] | {"steps": 4000, "brevity": 0.0},
 }

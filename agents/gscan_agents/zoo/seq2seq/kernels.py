@@ -111,13 +111,11 @@ def lstm(gates: Any, from_symbols: Any, cells_before: Any, cells: Any, hidden: A
     """`gates` comes in as sums, in torch's order i, f, g, o, and is left holding activations."""
     h = cells.shape[1]
     for n in range(len(gates)):
-        row, extra, before, cell, out = (
-            gates[n],
-            from_symbols[n],
-            cells_before[n],
-            cells[n],
-            hidden[n],
-        )
+        row = gates[n]
+        extra = from_symbols[n]
+        before = cells_before[n]
+        cell = cells[n]
+        out = hidden[n]
         i, f, g, o = row[:h], row[h : 2 * h], row[2 * h : 3 * h], row[3 * h :]
         for d in range(4 * h):
             row[d] += extra[d]

@@ -17,7 +17,7 @@ from gscan_agents.zoo.seq2seq.decoder import Context, Decoder, Memory
 from gscan_agents.zoo.seq2seq.modular import ModularLayer, WordModularLayer
 from gscan_agents.zoo.seq2seq.report import routing_sections
 from gscan_env import Dataset, GscanError, Insight, Planner, Result, Section, Task
-from gscan_env.toolkit import PAD, Observation, Ragged, decode_grids
+from gscan_env.toolkit import AGENT_CHANNEL, PAD, Observation, Ragged, decode_grids
 
 _CELLS_AT_ONCE = 256 * 36
 """When decoding. The keys of more than this do not stay in a processor's cache."""
@@ -48,28 +48,29 @@ class Seq2Seq(Model):
         self.decoder = Decoder(c.hidden, self.world.features, c.dropout)
         if c.strong_start:
             for attention in (self.decoder.command_attention, self.decoder.world_attention):
-                nn.init.normal_(attention.energy.weight, 0, 0.25)
+                nn.init.normal_(attention.energy.weight, 0, 2.5 / math.sqrt(c.hidden))
             if isinstance(self.world, GridEncoder):
                 self.world.emphasize()
-                self._start_on_objects(task.grid_size)
+                self._start_on_objects(self.world, task.grid_size)
 
     @torch.no_grad()
-    def _start_on_objects(self, grid_size: int) -> None:
-        """Raise the first attention scores of occupied cells, the more so the emptier the grid.
+    def _start_on_objects(self, world: GridEncoder, grid_size: int) -> None:
+        """Raise the first attention scores of the objects' cells, the more so the emptier the grid.
 
-        Among the empty cells of a 12x12 grid, attention otherwise settles on cells between the
-        agent and the objects, and training does not find the target.
+        On a 12x12 grid, attention otherwise settles on the agent or on empty cells, and training
+        does not find the target.
         """
+        if grid_size <= _TUNED_GRID_SIZE:
+            return
         attention, channels = self.decoder.world_attention, self.config.channels
-        lean = 0.3 * max(math.log(grid_size / _TUNED_GRID_SIZE), 0) / channels
-        # The first features are the 1x1 convolution's, which are large only where something stands.
+        lean = 0.6 * math.log(grid_size / _TUNED_GRID_SIZE) / channels
+        # The first features are the 1x1 convolution's, which then are large at objects alone.
+        world.convolutions[0].get_parameter("weight")[:, AGENT_CHANNEL:] = 0
         attention.key.weight[:, :channels] += lean * attention.energy.weight.sign().T
 
     def _world_memory(self, grids: np.ndarray, plain: bool) -> Memory:
-        each, project = (
-            torch.arange(len(grids), device=self.device),
-            self.decoder.world_attention.key,
-        )
+        each = torch.arange(len(grids), device=self.device)
+        project = self.decoder.world_attention.key
         if isinstance(self.world, CaptionEncoder):
             return Memory(*self.world.keys(grids, project), each)
         if self.config.blind:
