@@ -30,10 +30,17 @@ MAKERS = {
 
 
 def rewritten(page):
+    said = set()
+
+    def once(note):
+        text = "Built in: as above." if note[0] in said else note[0]
+        said.add(note[0])
+        return text
+
     def fill(match):
         made = MAKERS[match[2]]()
         text = made if isinstance(made, str) else to_markdown(replace(made, title=""))
-        return f"{match[1]}{text}<!-- end -->"
+        return f"{match[1]}{re.sub('Built in: .*', once, text)}<!-- end -->"
 
     return re.sub(
         r"(<!-- table (\w+) -->\n).*?<!-- end -->", fill, page.read_text("utf-8"), flags=re.S

@@ -5,7 +5,6 @@ import statistics
 from doc_tables.sources import LETTERS, group, groups
 from gscan_env.figures.style import new_figure, styled
 from gscan_env.support.tables import TextTable as Table
-from gscan_env.support.tables import noted
 
 KINDS = "ABCDEFGH"
 MADE_ON = {"exam": range(10), "rewired": range(24)}
@@ -39,7 +38,7 @@ def _cells(results):
 def composer():
     own, length = group("composer", "composer"), group("composer", "composer-length")
     cells = [*_cells(own.results), *_cells(length.results)]
-    rows = [[noted("the authors' splits, k = 1", own.notes), "10 seeds", *cells]]
+    rows = [["the authors' splits, k = 1", "10 seeds", *cells]]
     for key, title in (("exam", "exams"), ("rewired", "re-wired worlds")):
         found = [each.first for each in groups("composer") if key in each.first.data]
         for known in (True, False):
@@ -48,8 +47,9 @@ def composer():
             when = "seen in design" if known else "drawn afterwards"
             rows.append([f"{title}, {when}", numbers, *_cells(results), ""])
     seconds = [each.first.training.progress.cpu_seconds for each in groups("composer")]
-    remark = f"Training takes {min(seconds):.0f} to {max(seconds):.0f} core-seconds."
-    return Table("", ["hold-outs", "runs", *LETTERS.values()], rows, [remark])
+    remarks = [f"Training takes {min(seconds):.0f} to {max(seconds):.0f} core-seconds."]
+    remarks.append("Built in: see the section of that name.")
+    return Table("", ["hold-outs", "runs", *LETTERS.values()], rows, remarks)
 
 
 def composer_ablations():

@@ -43,7 +43,7 @@ def composer_hold_outs():
     ]
     found = [(text, group("composer-relations", label).scores(s)) for text, label, s in cells]
     rows = [[text, mean_and_lowest(scores), len(scores)] for text, scores in found]
-    return Table("", ["held out", "composer", "seeds"], rows)
+    return Table("", ["held out", "composer", "number of seeds"], rows)
 
 
 def composer_checks():
