@@ -7,7 +7,6 @@ root=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 export GSCAN_CACHE_DIR="$work/cache" GSCAN_STATE_DIR="$work/state" SDL_VIDEODRIVER=dummy
-export MINARI_DATASETS_PATH="$work/minari"
 unset PYTHONPATH
 
 install() { # constraints, then what to install
@@ -93,5 +92,5 @@ check_lowest() {
 for check in ${@:-git wheel lowest}; do
   echo "== $check"
   mkdir "$work/$check"
-  (cd "$work/$check"; "check_$check")
+  (cd "$work/$check"; MINARI_DATASETS_PATH="$PWD/minari" "check_$check")
 done

@@ -184,6 +184,6 @@ def export_minari(dataset_id: str, *, limit: int | None = None, **env_arguments:
             )
     except (ValueError, TypeError) as error:
         raise GscanError(
-            f"Minari refused {dataset_id!r}: {error}. Give a new id such as gscan/train-v0, and "
+            f"Minari refused {dataset_id!r} ({error}). Give a new id such as gscan/train-v0, and "
             "the data set as a name or a path in a text"
         ) from None
