@@ -8,10 +8,12 @@ import numpy as np
 from gscan_env.language.adverbs.programs import Program, steps_of, straight_route
 from gscan_env.language.command_list import CommandList
 from gscan_env.world.ragged import Ragged, distinct_rows
-from gscan_env.world.rules import room_to_move
-from gscan_env.world.state import HEAVY, PULL, PUSH, WALK, Scenes
+from gscan_env.world.rules import room_to_move, travel_direction
+from gscan_env.world.state import COLUMN_STEP, HEAVY, PULL, PUSH, ROW_STEP, WALK, Action, Scenes
 
 _VERB_ACTIONS = {"push": PUSH, "pull": PULL}
+_STEPS = np.c_[ROW_STEP, COLUMN_STEP]
+_TRAVEL = _STEPS[[travel_direction(heading, action) for action in Action for heading in range(4)]]
 Route = tuple[int, ...]
 
 
@@ -50,8 +52,15 @@ def demonstrate(commands: CommandList, scenes: Scenes, efforts: np.ndarray | int
 
     `efforts` is 1 where the agent has already spent one push or pull on the object under it.
     """
+    return solve(commands, scenes, efforts)[0]
+
+
+def solve(
+    commands: CommandList, scenes: Scenes, efforts: np.ndarray | int = 0
+) -> tuple[Ragged, np.ndarray]:
+    """The demonstrations, and the cell on which each leaves the agent."""
     if not scenes.size:
-        return Ragged.of([])
+        return Ragged.of([]), scenes.targets
     language, which = commands.language, scenes.command_ids
     adverbs, adverb_of = commands.part("adverb")
     programs = [language.program(adverb) for adverb in adverbs.tolist()]
@@ -73,4 +82,5 @@ def demonstrate(commands: CommandList, scenes: Scenes, efforts: np.ndarray | int
         _answer(programs[manner], language.half_turn, routes[route], *rest)
         for manner, route, *rest in zip(*columns, strict=True)
     ]
-    return Ragged.of(answers).take(answer_of)
+    ends = targets + room[:, None] * _TRAVEL.take(4 * verbs + arrivals, axis=0)
+    return Ragged.of(answers).take(answer_of), ends

@@ -105,3 +105,13 @@ def test_filters_only_narrow(data):
     ]:
         with pytest.raises(GscanError, match=message):
             data["A"].filter(**conditions)
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"rewired": 2}, {"extra_adverbs": 8}, {"dataset": "reascan"}], ids=str
+)
+def test_the_oracle_knows_where_its_answers_end(options):
+    examples = gscan_env.load(resampling=1, **options)["train"].sample(3000)
+    replayed = gscan_env.roll_out(gscan_env.Oracle(), examples)
+    assert (examples.table.facts["end"][examples.rows] == replayed.end_poses[:, :2]).all()
+    assert (replayed.end_poses[:, :2] != examples.targets).any()

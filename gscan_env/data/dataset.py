@@ -197,7 +197,7 @@ class Dataset(Mapping[str, Examples]):
         for name in sorted(hashed, key=benchmark_named().split_order):
             if len(examples := hashed[name]):
                 digest.update(f"{name}:{len(examples)}:".encode(errors="replace"))
-                digest.update(self.table.facts["digest"][examples.rows].tobytes())
+                digest.update(self.table.digests[examples.rows].tobytes())
         return digest.hexdigest()[:16]
 
     def nonempty(self, alias: str) -> Examples:

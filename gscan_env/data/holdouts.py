@@ -73,7 +73,7 @@ def dealt_anew(dataset: Dataset, held_out: HeldOut, seed: int) -> Dataset:
     table, rows = dataset.table, dataset.rows
     pooled = [rows.pop(name) for name in (*ORDINARY_SPLITS, *dataset.held_out) if name in rows]
     pool = np.concatenate([np.zeros(0, np.int64), *pooled])
-    pool = pool[np.sort(np.unique(table.facts["digest"][pool], return_index=True)[1])]
+    pool = pool[np.sort(np.unique(table.digests[pool], return_index=True)[1])]
     others = {name: each for name, each in rows.items() if len(each)}
     new = dealt(Examples(table, pool), held_out, seed, TEST_PERCENT)
     return Dataset(table, others | new.rows, dataset.source, held_out)

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
@@ -131,11 +132,12 @@ class Examples(Sequence[Example]):
             "target": self.targets @ [self.table.grid_size, 1],
         }
 
+    @cached_property
+    def _facts(self) -> np.ndarray:
+        return self.table.facts.take(self.rows)
+
     def _fact(self, name: str) -> np.ndarray:
-        facts = self.table.facts
-        # For a field of several numbers, taking whole records is the faster way.
-        field = facts.take(self.rows)[name] if facts.dtype[name].shape else facts[name][self.rows]
-        return field.astype(np.int64)
+        return self._facts[name].astype(np.int64)
 
     @property
     def whole(self) -> "Examples":
@@ -181,8 +183,7 @@ class Examples(Sequence[Example]):
     @property
     def offsets(self) -> np.ndarray:
         """Rows and columns from each agent to its target."""
-        facts = self.table.facts.take(self.rows)
-        targets, agents = facts["target"], facts["agent"]
+        targets, agents = self._facts["target"], self._facts["agent"]
         return np.stack([targets[:, i].astype(np.int64) - agents[:, i] for i in range(2)], 1)
 
     @property
@@ -198,7 +199,7 @@ class Examples(Sequence[Example]):
     @property
     def target_codes(self) -> np.ndarray:
         """The entry of `cells` at each target."""
-        cells, (rows, columns) = self.table.cells, self.table.facts.take(self.rows)["target"].T
+        cells, (rows, columns) = self.table.cells, self._facts["target"].T
         return cells.take((self.rows * cells.shape[1] + rows) * cells.shape[2] + columns)
 
     @property
@@ -284,7 +285,7 @@ class Examples(Sequence[Example]):
     @property
     def digest(self) -> str:
         """Equal for the same examples in the same order."""
-        return hashlib.sha256(self.table.facts["digest"][self.rows].tobytes()).hexdigest()[:16]
+        return hashlib.sha256(self.table.digests[self.rows].tobytes()).hexdigest()[:16]
 
     def equivalence_keys(self) -> np.ndarray:
         """Equal where command, actions and the target's cell are: gSCAN's duplicate test."""

@@ -28,7 +28,6 @@ MAX_CELLS = 2_000_000_000
 FACTS = np.dtype(
     [
         ("first_action", "<i8"),
-        ("digest", "<u8"),
         ("command", "<i4"),
         ("length", "<i4"),
         ("agent", "u1", 3),
@@ -99,21 +98,14 @@ class Table:
         actions: Ragged | None = None,
     ) -> "Table":
         """Without `actions`, the oracle answers."""
-        generated = actions is None
+        generated, facts = actions is None, np.zeros(scenes.size, FACTS)
         if actions is None:
-            actions = oracle.demonstrate(commands, scenes)
-        facts = np.zeros(scenes.size, FACTS)
+            actions, facts["end"] = oracle.solve(commands, scenes)
         facts["command"] = scenes.command_ids
         facts["agent"], facts["target"] = scenes.poses, scenes.targets
         facts["first_action"], facts["length"] = actions.starts[:-1], actions.lengths
-        _note_ends(facts, scenes.cells.copy(), actions.values, np.zeros(1, AGENT))
-        facts["digest"] = combine_hashes(
-            commands.digests[scenes.command_ids],
-            world_hashes(scenes.cells, scenes.boxes),
-            actions.hashes(),
-            *scenes.poses.T,
-            *scenes.targets.T,
-        )
+        if not generated:
+            _note_ends(facts, scenes.cells.copy(), actions.values, np.zeros(1, AGENT))
         arrays = scenes.cells, scenes.boxes, scenes.references, actions.values
         return cls(benchmark, commands, facts, *arrays, generated)
 
@@ -198,6 +190,13 @@ class Table:
     def actions(self) -> Ragged:
         starts = np.append(self.facts["first_action"], len(self.action_values))
         return Ragged(self.action_values, starts)
+
+    @cached_property
+    def digests(self) -> np.ndarray:
+        """A hash of each row. Endless scenes never need one, so it waits until it is asked for."""
+        facts, worlds = self.facts, world_hashes(self.cells, self.boxes)
+        words, answers = self.commands.digests[facts["command"]], self.actions.hashes()
+        return combine_hashes(words, worlds, answers, *facts["agent"].T, *facts["target"].T)
 
     @cached_property
     def longest_answer(self) -> int:

@@ -77,6 +77,16 @@ class Data(NamedTuple):
 
 
 @inlined
+def _ask_for(data: Data, row: int) -> None:
+    """Have the processor fetch an example, whose parts may each end on another line."""
+    size, area = data.facts.itemsize, data.cells.strides[0]
+    prefetch(data.facts, row * size)
+    prefetch(data.facts, (row + 1) * size - 1)
+    prefetch(data.cells, row * area)
+    prefetch(data.cells, (row + 1) * area - 1)
+
+
+@inlined
 def _load(state: State, data: Data, i: int, row: int) -> None:
     episode, fact = state.episodes[i], data.facts[row]
     area = state.cells.strides[0]
@@ -186,6 +196,8 @@ def _observe(state: State, data: Data, i: int, seen: Any, was: int) -> int:
 def start(state: Any, data: Any, which: np.ndarray, indices: np.ndarray) -> None:
     """Start episodes `which` on the examples `indices`, drawing at random where one is -1."""
     state, data = State(*state), Data(*data)
+    for index in indices:  # each is far from the last, so all are asked for at once
+        _ask_for(data, data.rows[max(index, 0)])
     for j in range(len(which)):
         index = indices[j] if indices[j] >= 0 else below(state.streams, which[j], len(data.rows))
         _start(state, data, which[j], index)
@@ -212,7 +224,7 @@ def step(
     if outside:
         return -1
     state, data = State(*state), Data(*data)
-    episodes, rows, area = state.episodes, data.rows, data.cells.strides[0]
+    episodes, rows = state.episodes, data.rows
     over, running, drawn = scratch[0], scratch[1], scratch[2]
     overs = runnings = 0
     for i in range(len(actions)):
@@ -229,10 +241,7 @@ def step(
         # A random example is never in the processor's cache. Asking for the next ones a few at a
         # time, between steps, hides the wait.
         if j % 4 == 0 and j // 4 < restarts:
-            row = rows[drawn[j // 4]]
-            prefetch(data.facts, row * data.facts.itemsize)
-            prefetch(data.cells, row * area)
-            prefetch(data.cells, (row + 1) * area - 1)  # its end may be on the next line
+            _ask_for(data, rows[drawn[j // 4]])
         own = np.uint64(running[j])  # unsigned, so that indexing need not handle negatives
         rewards[own] = _step(state, data, own, actions[own], reward_mode)
     for j in range(restarts):

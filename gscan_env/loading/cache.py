@@ -28,7 +28,7 @@ from gscan_env.language.commands import Language
 from gscan_env.support.files import atomic_write
 from gscan_env.support.rng import hash64
 
-VERSION = 4
+VERSION = 5
 """Raise this when the layout changes, or what the reader or generator makes of the same input."""
 _PREFIX = struct.Struct("<QI4x")
 _ALIGNMENT = 64
@@ -60,7 +60,7 @@ def _store(path: Path, dataset: Dataset, stamp: str) -> None:
         "splits": {name: len(examples) for name, examples in dataset.items()},
     }
     text = json.dumps(header).encode()
-    arrays = [*(getattr(table, name) for name in ARRAYS), *dataset.rows.values()]
+    arrays = [*(getattr(table, name) for name in ARRAYS), table.digests, *dataset.rows.values()]
     checksum = zlib.crc32(text)
     with atomic_write(path) as file:
         file.write(bytes(_PREFIX.size) + text)
@@ -100,6 +100,7 @@ def _map(path: Path, stamp: str, _identity: tuple[int, ...]) -> Dataset:
         name: take(_TYPES.get(name, "u1"), *header["shapes"][name]) for name in ARRAYS
     }
     table = Table(benchmark, commands, **arrays, generated=header["generated"])
+    table.digests = take("<u8", len(table))
     rows = {name: take("<i8", size) for name, size in header["splits"].items()}
     return Dataset(table, rows, held_out=header["held_out"])
 

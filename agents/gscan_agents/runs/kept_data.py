@@ -30,8 +30,8 @@ def _rows(dataset: Dataset) -> np.ndarray:
 def keep(dataset: Dataset, folder: Path) -> None:
     """Each example is a place among those of the loaded data, or after them, among the own ones."""
     base, table, rows = loaded_as(dataset.source), dataset.table, _rows(dataset)
-    known = base.table.facts["digest"][_rows(base)] if base else np.zeros(0, np.uint64)
-    digests, order = table.facts["digest"][rows], np.argsort(known, kind="stable")
+    known = base.table.digests[_rows(base)] if base else np.zeros(0, np.uint64)
+    digests, order = table.digests[rows], np.argsort(known, kind="stable")
     own = ~np.isin(digests, known)
     places = len(known) + np.cumsum(own) - 1
     places[~own] = order[np.searchsorted(known, digests[~own], sorter=order)]

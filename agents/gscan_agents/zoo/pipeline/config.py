@@ -231,8 +231,11 @@ ORIGINAL_RECIPES: dict[str, dict[str, Any]] = {
         "clip_norm": 1.0,
     },
 }
-_LONG_SHARES = ORIGINAL_RECIPES["cpu"]["shares"] | {"transformation": 0.6}
-ORIGINAL_RECIPES["long"] = ORIGINAL_RECIPES["cpu"] | _THEIR_MIX | {"shares": _LONG_SHARES}
+ORIGINAL_RECIPES["long"] = ORIGINAL_RECIPES["cpu"] | _THEIR_MIX
+ORIGINAL_RECIPES["long"] |= {
+    "shares": ORIGINAL_RECIPES["cpu"]["shares"] | {"transformation": 0.6},
+    "wide_dropout": 0.2,
+}
 RECIPES: dict[str, dict[str, Any]] = {
     "paper": {},
     "cpu": {
