@@ -2,7 +2,7 @@
 
 import statistics
 
-from doc_tables.pipeline_tables import ORIGINAL, augmented
+from doc_tables.pipeline_tables import ORIGINAL
 from doc_tables.sources import (
     AUGMENTED,
     BASELINE,
@@ -17,7 +17,7 @@ from gscan_env.support.tables import TextTable as Table
 
 
 def headline():
-    runs = [group("thesis", "seq2seq-long"), augmented(ORIGINAL), group("composer", "composer")]
+    runs = [group("thesis", "seq2seq-long"), group(ORIGINAL, "long"), group("composer", "composer")]
     on_length_set = [
         group("thesis", "length seq2seq"),
         runs[1],
@@ -30,7 +30,7 @@ def headline():
         theirs = [PUBLISHED[name][split].split(" ±")[0] for name in (BASELINE, AUGMENTED)]
         rows.append([f"{letter} {split}", theirs[0], ours[0], theirs[1], *ours[1:]])
     times = [each.budget.split(", ")[-1] for each in runs]
-    rows.append(["training, one core", "", times[0], "", *times[1:]])
+    rows.append(["training, one core", "", times[0], "", f"{times[1]} for one module", times[2]])
     header = ["baseline, published", "our run", "pipeline, published", "our run", "composer"]
     return Table("", ["exact match, %", *header], rows)
 
