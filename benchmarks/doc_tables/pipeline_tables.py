@@ -54,6 +54,16 @@ def pipeline_modules():
     return Table("", ["on true inputs", *(LETTERS[split] for split in splits)], rows)
 
 
+def pipeline_fresh():
+    rows = []
+    for runs in groups("pipeline-fresh"):
+        splits = runs.first["splits"].items()
+        own = {name: s["modules"]["transformation"]["exact_match"] for name, s in splits}
+        pulls = own.pop("pulls")
+        rows.append([runs.label, f"{statistics.mean(own.values()):.1f}", f"{pulls:.1f}"])
+    return Table("", ["transformation", "4 adverbs, 5 shots", "12 adverbs, no pulls"], rows)
+
+
 def _kind_of_adverbs(settings):
     missing = [name for name in ADVERB_TYPES if name not in settings["keep_types"]]
     if settings["program"]:
