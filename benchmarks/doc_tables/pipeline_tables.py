@@ -36,7 +36,8 @@ def augmented(folder):
 
 
 def original():
-    others = [group(ORIGINAL, label) for label in ("baseline", "baseline-augmented", ORIGINAL)]
+    labels = "baseline", "baseline-augmented", "baseline-wide", ORIGINAL
+    others = [group(ORIGINAL, label) for label in labels]
     ours = [*others, augmented(ORIGINAL), group(ORIGINAL, "long")]
     return score_table("", ours, False, RUIS_AND_LAKE)
 
@@ -73,26 +74,27 @@ def _kind_of_adverbs(settings):
     return "all" if settings["adverbs"] else "none"
 
 
-def _arms(folder):
-    """Each of the paper's experiments, with the runs at each of its values."""
+def _arms():
+    """Each of the paper's experiments, with the runs at each value: by `long`, or else by `cpu`."""
     found = {"extra adverbs": {}, "kinds of extra adverbs": {}, "k": {}}
-    for runs in groups(folder):
-        if runs.first.training.kind != "seq2seq" and runs.first.training.recipe == "cpu":
-            settings, k = runs.first.training.settings, runs.first.data["k"]
-            count, kind = settings["adverbs"], _kind_of_adverbs(settings)
-            if k == 5 and kind in ("all", "none"):
-                found["extra adverbs"].setdefault(count, runs)
-            elif count == 150 and kind == "all":
-                found["k"].setdefault(k, runs)
-            elif k == 5:
-                found["kinds of extra adverbs"].setdefault(kind, runs)
-    return {name: sorted(arms.items()) for name, arms in found.items() if len(arms) > 1}
+    for runs in sorted(groups(ORIGINAL), key=lambda runs: runs.first.training.recipe == "long"):
+        training = runs.first.training
+        if training.kind == "seq2seq":
+            continue
+        count, kind = training.settings["adverbs"], _kind_of_adverbs(training.settings)
+        if kind not in ("all", "none"):
+            found["kinds of extra adverbs"][kind] = runs
+        elif count == 150 and training.recipe == "cpu":
+            found["k"][runs.first.data["k"]] = runs
+        else:
+            found["extra adverbs"][count] = runs
+    return found
 
 
 def original_experiments():
-    rows = [
-        [name, str(at), *(spread(runs.scores(s), 1) for s in G_AND_H), len(runs.results)]
-        for name, arms in _arms(ORIGINAL).items()
-        for at, runs in arms
-    ]
-    return Table("", ["experiment", "value", "G", "H", "number of seeds"], rows)
+    rows = []
+    for name, arms in _arms().items():
+        for at, runs in sorted(arms.items()):
+            scores = (spread(runs.scores(split), 1) for split in G_AND_H)
+            rows.append([name, str(at), *scores, runs.first.training.recipe, len(runs.results)])
+    return Table("", ["experiment", "value", "G", "H", "recipe", "number of seeds"], rows)
