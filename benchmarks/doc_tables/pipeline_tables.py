@@ -12,7 +12,6 @@ from doc_tables.sources import (
 from gscan_agents.experiments.groups import spread
 from gscan_agents.experiments.report.tables import score_table
 from gscan_env import NoteSection
-from gscan_env.language.adverbs.programs import ADVERB_TYPES
 from gscan_env.support.tables import TextTable as Table
 
 G_AND_H = ("cautiously", "pull_spinning")
@@ -65,36 +64,20 @@ def pipeline_fresh():
     return Table("", ["transformation", "4 adverbs, 5 shots", "12 adverbs, no pulls"], rows)
 
 
-def _kind_of_adverbs(settings):
-    missing = [name for name in ADVERB_TYPES if name not in settings["keep_types"]]
-    if settings["program"]:
-        return "one given program"
-    if missing:
-        return f"no {missing[0]}" if len(missing) == 1 else f"only {settings['keep_types']}"
-    return "all" if settings["adverbs"] else "none"
-
-
-def _arms():
-    """Each of the paper's experiments, with the runs at each value: by `long`, or else by `cpu`."""
-    found = {"extra adverbs": {}, "kinds of extra adverbs": {}, "k": {}}
-    for runs in sorted(groups(ORIGINAL), key=lambda runs: runs.first.training.recipe == "long"):
-        training = runs.first.training
-        if training.kind == "seq2seq":
-            continue
-        count, kind = training.settings["adverbs"], _kind_of_adverbs(training.settings)
-        if kind not in ("all", "none"):
-            found["kinds of extra adverbs"][kind] = runs
-        elif count == 150 and training.recipe == "cpu":
-            found["k"][runs.first.data["k"]] = runs
-        else:
-            found["extra adverbs"][count] = runs
-    return found
-
-
 def original_experiments():
+    arms = {
+        "extra adverbs": {n: f"extra adverbs={n}" for n in (0, 10, 50, 100)} | {150: "long"},
+        "kinds of extra adverbs": {
+            "no cautious": "no-cautious-type",
+            "one given program": "mirror-image",
+            "only cautious": "only-cautious-type",
+        },
+        "k": {k: f"shots k={k}" for k in (1, 10, 50)} | {5: f"{ORIGINAL}-augmented"},
+    }
     rows = []
-    for name, arms in _arms().items():
-        for at, runs in sorted(arms.items()):
+    for name, labels in arms.items():
+        for at, label in sorted(labels.items()):
+            runs = group(ORIGINAL, label)
             scores = (spread(runs.scores(split), 1) for split in G_AND_H)
             rows.append([name, str(at), *scores, runs.first.training.recipe, len(runs.results)])
     return Table("", ["experiment", "value", "G", "H", "recipe", "number of seeds"], rows)
