@@ -18,12 +18,16 @@ G_AND_H = ("cautiously", "pull_spinning")
 ORIGINAL, OURS = "pipeline-original", "pipeline"
 
 
+def overlap(runs, split):
+    return max(result["splits"][split]["overlap"]["percent"] for result in runs.results)
+
+
 def augmented(folder):
     """The runs with extra adverbs, with one note on the overlap in place of each seed's own."""
     runs = group(folder, f"{folder}-augmented")
     # The same seeds draw the same adverbs, and for our design `with-overlap` has measured them.
     measured = group(OURS, "with-overlap") if folder == OURS else runs
-    g, h = (max(r["splits"][s]["overlap"]["percent"] for r in measured.results) for s in G_AND_H)
+    g, h = (overlap(measured, split) for split in G_AND_H)
     text = f"as it is, a single extra adverb answers up to {g:.0f}% of G, or {h:.0f}% of H."
     note = NoteSection("Overlap", text)
 
@@ -81,3 +85,19 @@ def original_experiments():
             scores = (spread(runs.scores(split), 1) for split in G_AND_H)
             rows.append([name, str(at), *scores, runs.first.training.recipe, len(runs.results)])
     return Table("", ["experiment", "value", "G", "H", "recipe", "number of seeds"], rows)
+
+
+def pipeline_samplers():
+    arms = {
+        "theirs": "long",
+        "ours": "uniform-sampler",
+        "ours, without those that overlap": "uniform-unlike",
+    }
+    rows = []
+    for name, label in arms.items():
+        runs = group(ORIGINAL, label)
+        g, h = (runs.scores(split) for split in G_AND_H)
+        seeds = ", ".join(f"{score:.1f}" for score in h)
+        shared = overlap(runs, "pull_spinning")
+        rows.append([name, spread(g, 1), spread(h, 1), seeds, f"{shared:.0f}%"])
+    return Table("", ["sampler", "G", "H", "H by seed", "overlap with H"], rows)
