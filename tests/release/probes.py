@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import json
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -42,7 +43,11 @@ REWARDS = ("exact", "goal", "dense")
 
 
 def data(name):
-    dataset = gscan_env.load(**DATA[name])
+    return about_data(DATA[name])
+
+
+def about_data(options):
+    dataset = gscan_env.load(**options)
     return {
         "fingerprint": dataset.fingerprint,
         "sizes": {split: len(examples) for split, examples in dataset.items()},
@@ -62,15 +67,17 @@ def digest(value):
 
 
 _INFO = ("index", "exact_match", "goal_reached", "is_success")
+# What release 1 did in the next two probes: the expert's actions with some noise, a digit each.
+# They are replayed, so that the probes hold whatever the expert does after a wrong action.
+_TAKEN = json.loads((Path(__file__).parents[1] / "fixtures/v1/actions.json").read_text())
 
 
 def episodes(reward, wrapper):
     """A seeded run of mostly the expert's actions, and the space in which it is observed."""
     env = WRAPPERS[wrapper](gym.make("gSCAN-v0", split="A", reward=reward, max_steps=25))
-    noise, seen = np.random.RandomState(0), [env.reset(seed=11)[0]]
-    for _ in range(120):
-        action = env.unwrapped.expert_action() if noise.rand() < 0.93 else noise.randint(7)
-        *step, info = env.step(action)
+    seen = [env.reset(seed=11)[0]]
+    for action in _TAKEN["episodes"][reward]:
+        *step, info = env.step(int(action))
         seen += [step, [info[key] for key in _INFO]]
         if step[2] or step[3]:
             seen.append(env.reset()[0])
@@ -80,28 +87,27 @@ def episodes(reward, wrapper):
 
 def batches(mode):
     env = gym.make_vec("gSCAN-v0", 5, split="H", reward="goal", autoreset_mode=mode)
-    noise, seen = np.random.RandomState(0), [env.reset(seed=2)[0]]
-    for _ in range(150):
-        actions = np.where(noise.rand(5) < 0.93, env.expert_actions(), noise.randint(7, size=5))
-        *step, info = env.step(actions)
+    seen = [env.reset(seed=2)[0]]
+    for actions in zip(*_TAKEN["batches"][mode], strict=True):
+        *step, info = env.step(np.array([int(action) for action in actions]))
         seen += [step, [info[key] for key in _INFO]]
     return digest(seen)
 
 
-def scores(policy):
-    dataset = gscan_env.load("dataset.txt.gz")
-    result = gscan_env.evaluate(policy(dataset), dataset, ["A", "G"])
+def scores(policy, file="dataset.txt.gz", splits=("A", "G")):
+    dataset = gscan_env.load(file)
+    result = gscan_env.evaluate(policy(dataset), dataset, list(splits))
     metrics = ("examples", "exact_match", "token_accuracy", "goal_reached")
     return [split[metric] for split in result["splits"].values() for metric in metrics]
 
 
-def run(folder, name):
-    """A run folder's scores, and what it measures two steps after it is resumed."""
+def run(folder, name, file="dataset.txt.gz", splits=("A", "G"), trained_on_file=True):
+    """A run folder's scores on a file, and what it measures two steps after it is resumed."""
     with contextlib.chdir(folder):
-        before = scores(lambda dataset: gscan_agents.load_agent(f"./{name}", dataset))
+        before = scores(lambda dataset: gscan_agents.load_agent(f"./{name}", dataset), file, splits)
         about = json.loads((folder / name / "run.json").read_text())
         steps = about["progress"]["step"] + 2
-        data = {"dataset": "dataset.txt.gz"}
+        data = {"dataset": file} if trained_on_file else None
         resumed = gscan_agents.train(about["kind"], name, data=data, steps=steps)
     last = resumed["progress"]["curve"][-1]
     return {"scores": before, "resumed": {k: v for k, v in last.items() if k != "minutes"}}
