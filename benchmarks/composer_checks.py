@@ -10,9 +10,9 @@ from pathlib import Path
 
 import gscan_env
 from gscan_agents import load_agent
-from gscan_env.benchmarks.reascan.commands import clauses_for, drawn_commands
-from gscan_env.benchmarks.reascan.generator import examples_for
-from gscan_env.support.rng import Stream
+from gscan_env.datasets.reascan.commands import clauses_for, drawn_commands
+from gscan_env.datasets.reascan.generator import examples_for
+from gscan_env.utils.rng import Stream
 from relations import SAMPLES
 
 RESULTS = Path(__file__).parent / "results/composer-checks"

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from gscan_env.benchmarks.spatial.grammar import RELATIONS, STEPS
+from gscan_env.core.world import ALL_SHAPES, COLOR_OF, COLORS, SHAPE_OF, SIZE_OF
+from gscan_env.datasets.spatial.grammar import RELATIONS, STEPS
 from gscan_env.language.commands import Phrase
-from gscan_env.world.state import ALL_SHAPES, COLOR_OF, COLORS, SHAPE_OF, SIZE_OF
 
 _HIDDEN = ({"yellow", "square"}, {"red", "square"}, {"small", "cylinder"})
 

@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 
 import gscan_env
-from gscan_env.benchmarks.reascan.generator import examples_for
-from gscan_env.benchmarks.reascan.grammar import GRAMMAR
+from gscan_env.datasets.reascan.generator import examples_for
+from gscan_env.datasets.reascan.grammar import GRAMMAR
 from gscan_env.evaluation.results import hardware
 from gscan_env.language.vocabulary import ADVERBS
-from gscan_env.support.files import write_json
+from gscan_env.utils.files import write_json
 from relation_features import command_features, features
 
 SAMPLES = {

@@ -27,7 +27,7 @@ import numpy as np
 
 import gscan_env
 from gscan_env.evaluation.results import hardware
-from gscan_env.support.files import write_json
+from gscan_env.utils.files import write_json
 
 SEED, REPEATS, ROUNDS = 0, 5, 21
 BABYAI = "BabyAI-GoToLocal-v0"

@@ -3,37 +3,15 @@
 The built-in agents are written with these and the names of `gscan_env`, and with nothing else.
 """
 
-from gscan_env.data.augment import add_adverbs
-from gscan_env.data.formats.sources import open_text
-from gscan_env.envs.episodes import Episodes, first_observation
-from gscan_env.envs.observations import observer, row_of
-from gscan_env.envs.task import Observation
-from gscan_env.evaluation.traces import trace
-from gscan_env.language.adverbs.metagrammar import (
-    WRAPPING_TYPES,
-    behaviour,
-    regular_programs,
-    rule_choices,
-)
-from gscan_env.language.adverbs.programs import (
+from gscan_env.core.adverbs import (
     ADVERB_TYPES,
     COMPASS,
     Rule,
     steps_of,
     straight_route,
 )
-from gscan_env.language.commands import Language
-from gscan_env.language.vocabulary import PAD, Vocabulary
-from gscan_env.loading.cache import cache_folder
-from gscan_env.support.errors import unknown, warn_of_idle
-from gscan_env.support.extras import require_extra
-from gscan_env.support.files import atomic_write, write_json
-from gscan_env.support.jit import compiler
-from gscan_env.support.progress import progress_bar
-from gscan_env.support.rng import Stream
-from gscan_env.world.ragged import Ragged, combine_hashes
-from gscan_env.world.rules import replay, room_to_move
-from gscan_env.world.state import (
+from gscan_env.core.rules import replay, room_to_move
+from gscan_env.core.world import (
     ACTION_NAMES,
     AGENT_CHANNEL,
     CHANNELS,
@@ -45,6 +23,29 @@ from gscan_env.world.state import (
     Pose,
     decode_grids,
 )
+from gscan_env.data.augment import add_adverbs
+from gscan_env.data.formats.sources import open_text
+from gscan_env.data.ragged import Ragged
+from gscan_env.evaluation.traces import trace
+from gscan_env.fast.episodes import Episodes, first_observation
+from gscan_env.language.adverbs.metagrammar import (
+    WRAPPING_TYPES,
+    behaviour,
+    regular_programs,
+    rule_choices,
+)
+from gscan_env.language.commands import Language
+from gscan_env.language.vocabulary import PAD, Vocabulary
+from gscan_env.loading.cache import cache_folder
+from gscan_env.observations.forms import observer, row_of
+from gscan_env.task import Observation
+from gscan_env.utils.arrays import combine_hashes
+from gscan_env.utils.errors import unknown, warn_of_idle
+from gscan_env.utils.extras import require_extra
+from gscan_env.utils.files import atomic_write, write_json
+from gscan_env.utils.jit import compiler
+from gscan_env.utils.progress import progress_bar
+from gscan_env.utils.rng import Stream
 
 __all__ = [
     "ACTION_NAMES",

@@ -10,13 +10,13 @@ from gymnasium.utils import RecordConstructorArgs
 from gymnasium.vector import VectorEnv, VectorWrapper
 from gymnasium.vector.utils import batch_space
 
-from gscan_env.envs import observations
-from gscan_env.envs.episodes import by_number
-from gscan_env.envs.observations import Observer
-from gscan_env.envs.single import GscanEnv
-from gscan_env.envs.vector import GscanVectorEnv
-from gscan_env.support.errors import GscanError
-from gscan_env.world.state import action_of
+from gscan_env.core.world import action_of
+from gscan_env.env import GscanEnv
+from gscan_env.fast.episodes import by_number
+from gscan_env.observations import forms
+from gscan_env.observations.forms import Observer
+from gscan_env.utils.errors import GscanError
+from gscan_env.vector import GscanVectorEnv
 
 __all__ = ["CaptionObservation", "FlatObservation", "PixelObservation", "TextObservation"]
 
@@ -34,7 +34,7 @@ class _Batched(VectorWrapper):
         return self._observer(batch), infos
 
     def step(self, actions: Any) -> Any:
-        if isinstance(self._observer, observations.Text):
+        if isinstance(self._observer, forms.Text):
             actions = by_number(actions)
         batch, *outcome, infos = self.env.step(actions)
         for i, last in enumerate(infos.get("final_obs", ())):
@@ -79,7 +79,7 @@ class _Wrapper(gym.ObservationWrapper[Any, Any, Any], RecordConstructorArgs):
 class FlatObservation(_Wrapper):
     """One float32 vector of zeros and ones: `command` one-hot, `grid`, then `history` one-hot."""
 
-    _form = observations.Flat
+    _form = forms.Flat
 
     def __init__(self, env: gym.Env[Any, Any]) -> None:
         super().__init__(env)
@@ -91,7 +91,7 @@ class PixelObservation(_Wrapper):
     It shows no trail and no verdict. By default a cell has 16 pixels; other sizes are far slower.
     """
 
-    _form = observations.Pixels
+    _form = forms.Pixels
 
     def __init__(self, env: gym.Env[Any, Any], size: int | None = None) -> None:
         super().__init__(env, size=size)
@@ -103,7 +103,7 @@ class CaptionObservation(_Wrapper):
     `vocabulary` names the ids. `blind` removes `grid`.
     """
 
-    _form = observations.Captions
+    _form = forms.Captions
 
     def __init__(self, env: gym.Env[Any, Any], level: str = "full", blind: bool = False) -> None:
         super().__init__(env, level=level, blind=blind)
@@ -113,7 +113,7 @@ class CaptionObservation(_Wrapper):
 class TextObservation(_Wrapper):
     """The observation as a text for a language model, with the world at a caption's `level`."""
 
-    _form = observations.Text
+    _form = forms.Text
 
     def __init__(self, env: gym.Env[Any, Any], level: str = "full") -> None:
         super().__init__(env, level=level)

@@ -17,16 +17,16 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_stat
 from gscan_agents.cli import main
 from gscan_agents.experiments.groups import find_documents, grouped, read_results
 from gscan_env import GscanError, Program, load, sample_adverbs
+from gscan_env.core.adverbs import ADVERB_TYPES
+from gscan_env.core.world import COLORS, SHAPES
 from gscan_env.data.benchmark import benchmark_named
 from gscan_env.data.conditions import in_words, spelled_alike
 from gscan_env.data.formats import jsonstream
 from gscan_env.evaluation.results import RESULT_FORMAT
 from gscan_env.language.adverbs.metagrammar import rule_choices
-from gscan_env.language.adverbs.programs import ADVERB_TYPES
 from gscan_env.language.commands import Clause, Command, Language, Phrase
 from gscan_env.language.vocabulary import ADVERBS, VERBS
 from gscan_env.loading.arguments import hold_outs
-from gscan_env.world.state import COLORS, SHAPES
 
 SEEDED = settings(
     derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)

@@ -11,13 +11,13 @@ from typing import Any, Literal
 import numpy as np
 from gymnasium import spaces
 
-from gscan_env.envs.kernels import HISTORY
-from gscan_env.envs.observations import row_of
-from gscan_env.envs.task import Observation
-from gscan_env.envs.vector import GscanVectorEnv
-from gscan_env.support.errors import GscanError, whole_number
-from gscan_env.support.extras import require_extra
-from gscan_env.world.state import NO_ACTION
+from gscan_env.core.observation import HISTORY
+from gscan_env.core.world import NO_ACTION
+from gscan_env.observations.forms import row_of
+from gscan_env.task import Observation
+from gscan_env.utils.errors import GscanError, whole_number
+from gscan_env.utils.extras import require_extra
+from gscan_env.vector import GscanVectorEnv
 
 require_extra("agents", "gscan_agents.sb3")
 # ruff: noqa: E402

@@ -4,7 +4,7 @@ import statistics
 
 from doc_tables.sources import LETTERS, group, groups
 from gscan_env.figures.style import new_figure, styled
-from gscan_env.support.tables import TextTable as Table
+from gscan_env.utils.tables import TextTable as Table
 
 KINDS = "ABCDEFGH"
 MADE_ON = {"exam": range(10), "rewired": range(24)}

@@ -10,8 +10,8 @@ from doc_tables.sources import (
 from gscan_agents.experiments.groups import (
     Group,
 )
-from gscan_env.support.tables import TextTable as Table
-from gscan_env.support.tables import noted
+from gscan_env.utils.tables import TextTable as Table
+from gscan_env.utils.tables import noted
 
 KINDS = "BCDEFGH"
 ON_THE_AUTHORS_SPLITS = {

@@ -7,7 +7,7 @@ from doc_tables.sources import (
     group,
     groups,
 )
-from gscan_env.support.tables import TextTable as Table
+from gscan_env.utils.tables import TextTable as Table
 
 
 def _draws(titles):

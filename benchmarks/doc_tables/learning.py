@@ -9,7 +9,7 @@ from gscan_agents.experiments.groups import (
     spread,
 )
 from gscan_agents.experiments.report.tables import score_table
-from gscan_env.support.tables import TextTable as Table
+from gscan_env.utils.tables import TextTable as Table
 
 
 def learning():

@@ -13,7 +13,7 @@ from doc_tables.sources import (
 from gscan_agents import open_run
 from gscan_agents.lookup.kinds import find_kind
 from gscan_agents.lookup.registry import shipped_models
-from gscan_env.support.tables import TextTable as Table
+from gscan_env.utils.tables import TextTable as Table
 
 
 def headline():

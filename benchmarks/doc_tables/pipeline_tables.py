@@ -12,7 +12,7 @@ from doc_tables.sources import (
 from gscan_agents.experiments.groups import spread
 from gscan_agents.experiments.report.tables import score_table
 from gscan_env import NoteSection
-from gscan_env.support.tables import TextTable as Table
+from gscan_env.utils.tables import TextTable as Table
 
 G_AND_H = ("cautiously", "pull_spinning")
 ORIGINAL, OURS = "pipeline-original", "pipeline"

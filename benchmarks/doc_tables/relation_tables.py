@@ -7,7 +7,7 @@ import numpy as np
 from doc_tables.composer_tables import mean_and_lowest
 from doc_tables.sources import RESULTS, group, groups
 from gscan_agents.experiments.report.tables import score_table
-from gscan_env.support.tables import TextTable as Table
+from gscan_env.utils.tables import TextTable as Table
 
 
 def _compared():

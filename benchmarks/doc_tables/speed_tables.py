@@ -5,7 +5,7 @@ import json
 from doc_tables.sources import (
     RESULTS,
 )
-from gscan_env.support.tables import TextTable as Table
+from gscan_env.utils.tables import TextTable as Table
 
 
 def _speed_jobs():

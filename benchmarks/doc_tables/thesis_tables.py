@@ -14,7 +14,7 @@ from gscan_agents.experiments.groups import (
 )
 from gscan_agents.experiments.report.tables import score_table
 from gscan_env import CAPTION_LEVELS, TableSection
-from gscan_env.support.tables import TextTable as Table
+from gscan_env.utils.tables import TextTable as Table
 
 THESIS_MODELS = ("seq2seq", "modular-gru-5", "modular-gru-10")
 CAPTION_RUNS = (

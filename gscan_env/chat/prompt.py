@@ -14,12 +14,12 @@ from PIL import Image
 from gscan_env.data.formats.sources import open_text
 from gscan_env.data.selection import Examples
 from gscan_env.data.support import Support
-from gscan_env.envs.episodes import first_observation
-from gscan_env.envs.observations import observer, row_of
-from gscan_env.envs.task import Task
+from gscan_env.fast.episodes import first_observation
 from gscan_env.language.commands import Language
-from gscan_env.support.errors import GscanError, unknown, warn_of_idle
-from gscan_env.support.rng import Stream, hash64
+from gscan_env.observations.forms import observer, row_of
+from gscan_env.task import Task
+from gscan_env.utils.errors import GscanError, unknown, warn_of_idle
+from gscan_env.utils.rng import Stream, hash64
 
 Message = dict[str, Any]
 TEMPLATE = """{rules}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gscan_env.world.state import ACTION_NAMES
+from gscan_env.core.world import ACTION_NAMES
 
 UNREADABLE, CUT_OFF, REFUSED = FAULTS = "unreadable", "cut_off", "refused"
 

@@ -6,14 +6,14 @@ from typing import Any
 
 from gscan_env.chat.prompt import Prompt
 from gscan_env.chat.replies import Reply, read_reply
+from gscan_env.core.world import action_of, tokens_of
 from gscan_env.data.selection import Examples
-from gscan_env.envs.episodes import first_observation
-from gscan_env.envs.observations import observer
-from gscan_env.envs.single import GscanEnv
-from gscan_env.envs.task import Task
-from gscan_env.support.errors import GscanError
-from gscan_env.support.files import PathLike, atomic_write, check_ending
-from gscan_env.world.state import action_of, tokens_of
+from gscan_env.env import GscanEnv
+from gscan_env.fast.episodes import first_observation
+from gscan_env.observations.forms import observer
+from gscan_env.task import Task
+from gscan_env.utils.errors import GscanError
+from gscan_env.utils.files import PathLike, atomic_write, check_ending
 
 _AT_ONCE = 1024
 

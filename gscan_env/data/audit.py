@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from gscan_env.core.world import ACTION_NAMES, DONE
 from gscan_env.data.benchmark import DEV, RANDOM, TRAIN, Condition
 from gscan_env.data.conditions import SHOTS, clause_attributes
 from gscan_env.data.dataset import Dataset
 from gscan_env.data.holdouts import meeting
 from gscan_env.data.selection import Examples
-from gscan_env.world.ragged import among
-from gscan_env.world.state import ACTION_NAMES, DONE
+from gscan_env.utils.arrays import among
 
 DISTRIBUTIONS = ("verb", "adverb", "color", "size", "shape", "direction", "distance", "length")
 FAULTS = {

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gscan_env.core.adverbs import ADVERB_TYPES, Program
 from gscan_env.data.benchmark import RANDOM, TRAIN
 from gscan_env.data.conditions import SHOTS
 from gscan_env.data.dataset import Dataset
@@ -14,13 +15,12 @@ from gscan_env.data.scene import MAX_ACTIONS, command_words
 from gscan_env.data.selection import Examples
 from gscan_env.data.storage import Table, check_size
 from gscan_env.language.adverbs.metagrammar import WRAPPING_TYPES
-from gscan_env.language.adverbs.programs import ADVERB_TYPES, Program
 from gscan_env.language.adverbs.sampler import sample_adverbs
 from gscan_env.language.command_list import NONE, CommandList
 from gscan_env.language.commands import Language
 from gscan_env.language.vocabulary import ADVERBS, END, ENGLISH, FILLERS
-from gscan_env.support.errors import GscanError, unknown
-from gscan_env.support.rng import Stream
+from gscan_env.utils.errors import GscanError, unknown
+from gscan_env.utils.rng import Stream
 
 EXAMPLES_PER_ADVERB = 2000
 _PARTS_AT_ONCE = 200

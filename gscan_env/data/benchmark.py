@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from gscan_env.core.world import Scenes, World
 from gscan_env.data.conditions import spelled_alike
 from gscan_env.language.command_list import CommandList
 from gscan_env.language.commands import Language, Words
 from gscan_env.language.grammar import Grammar
-from gscan_env.support.errors import GscanError, unknown
-from gscan_env.world.state import Scenes, World
+from gscan_env.utils.errors import GscanError, unknown
 
 if TYPE_CHECKING:
     from gscan_env.data.dataset import Dataset
@@ -171,8 +171,8 @@ class Benchmark:
 
 @cache
 def benchmarks() -> dict[str, Benchmark]:
-    """Every folder of `gscan_env.benchmarks`, with gSCAN first."""
-    package = importlib.import_module("gscan_env.benchmarks")
+    """Every folder of `gscan_env.datasets`, with gSCAN first."""
+    package = importlib.import_module("gscan_env.datasets")
     folders = [module.name for module in pkgutil.iter_modules(package.__path__) if module.ispkg]
     folders.sort(key=lambda name: name != DEFAULT_BENCHMARK)
     found = (importlib.import_module(f"{package.__name__}.{name}").BENCHMARK for name in folders)

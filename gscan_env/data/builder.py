@@ -5,14 +5,14 @@ from collections.abc import Callable
 
 import numpy as np
 
-from gscan_env import oracle
+from gscan_env.core.world import BOX, Scenes
+from gscan_env.data import demonstrations
 from gscan_env.data.benchmark import Benchmark, recognize
+from gscan_env.data.ragged import Ragged
 from gscan_env.data.scene import MOST_REFERENCES, Scene
 from gscan_env.language.command_list import CommandList
 from gscan_env.language.commands import Language, Words
-from gscan_env.support.errors import GscanError
-from gscan_env.world.ragged import Ragged
-from gscan_env.world.state import BOX, Scenes
+from gscan_env.utils.errors import GscanError
 
 Locate = Callable[[int], str]
 """Names a row for an error message."""
@@ -116,5 +116,5 @@ class SceneBuilder:
         scenes = scenes._replace(references=grammar.bind(commands.outlines, scenes))
         actions = Ragged(np.frombuffer(self._actions, np.uint8), np.asarray(self._starts))
         if len(rows := np.asarray(self._no_actions)):
-            actions = actions.replace(rows, oracle.demonstrate(commands, scenes.take(rows)))
+            actions = actions.replace(rows, demonstrations.demonstrate(commands, scenes.take(rows)))
         return benchmark, commands, scenes, actions

@@ -9,11 +9,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from gscan_env.language.command_list import NONE, CommandList
-from gscan_env.language.commands import PATTERNS
-from gscan_env.language.vocabulary import SIZE_WORDS, VERBS
-from gscan_env.support.errors import GscanError, brief, unknown, whole_number
-from gscan_env.world.state import (
+from gscan_env.core.world import (
     ALL_SHAPES,
     COLOR_OF,
     COLORS,
@@ -23,6 +19,10 @@ from gscan_env.world.state import (
     SIZES,
     THING_TYPES,
 )
+from gscan_env.language.command_list import NONE, CommandList
+from gscan_env.language.commands import PATTERNS
+from gscan_env.language.vocabulary import SIZE_WORDS, VERBS
+from gscan_env.utils.errors import GscanError, brief, unknown, whole_number
 
 SHOTS = "shots"
 _DIRECTIONS = np.array(["nw", "n", "ne", "w", "here", "e", "sw", "s", "se"])

@@ -17,9 +17,10 @@ from gscan_env.data.selection import Choice, Examples
 from gscan_env.data.storage import Table
 from gscan_env.language.commands import Language
 from gscan_env.language.vocabulary import Vocabulary
-from gscan_env.support.errors import GscanError, brief, unknown, whole_number
-from gscan_env.support.rng import Stream
-from gscan_env.world.ragged import among
+from gscan_env.utils.arrays import among
+from gscan_env.utils.errors import GscanError, brief, unknown, whole_number
+from gscan_env.utils.notebook import shown_by
+from gscan_env.utils.rng import Stream
 
 EXAM_PREFIX = "exam_"
 """An exam names each split by this and the letter of the authors' split of the same kind."""
@@ -116,6 +117,8 @@ class Dataset(Mapping[str, Examples]):
 
     def __hash__(self) -> int:
         return hash(self.fingerprint)
+
+    _repr_html_ = shown_by("dataset_html")
 
     def __repr__(self) -> str:
         sizes = ", ".join(f"{name} {len(examples):,}" for name, examples in self.items())

@@ -6,12 +6,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from gscan_env.data.benchmark import Benchmark
-from gscan_env.data.builder import SceneBuilder
-from gscan_env.data.scene import Scene, make_scene
-from gscan_env.language.commands import Language
-from gscan_env.support.errors import GscanError, unknown
-from gscan_env.world.state import (
+from gscan_env.core.world import (
     BOX,
     CODES,
     FIRST_BOX,
@@ -23,6 +18,12 @@ from gscan_env.world.state import (
     encode_grids,
     objects_in,
 )
+from gscan_env.data.benchmark import Benchmark
+from gscan_env.data.builder import SceneBuilder
+from gscan_env.data.scene import Scene, make_scene
+from gscan_env.language.commands import Language
+from gscan_env.utils.errors import GscanError, unknown
+from gscan_env.utils.notebook import shown_by
 
 _ACTIONS = tuple(Action)
 _EDITABLE = ("command", "objects", "agent", "grid_size", "target")
@@ -116,6 +117,8 @@ class Example:
         return Example.trusted(
             commands[0], new.agent, new.objects, *solved, self._benchmark, self._language
         )
+
+    _repr_png_ = shown_by("example_png")
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Example) and self._parts() == other._parts()

@@ -10,9 +10,9 @@ from gscan_env.data.conditions import SHOTS, Described, in_words, matches, value
 from gscan_env.data.dataset import Dataset
 from gscan_env.data.selection import Examples
 from gscan_env.data.storage import Table
-from gscan_env.support.errors import GscanError, within
-from gscan_env.support.rng import Stream
-from gscan_env.world.ragged import among
+from gscan_env.utils.arrays import among
+from gscan_env.utils.errors import GscanError, within
+from gscan_env.utils.rng import Stream
 
 HeldOut = Mapping[str, Condition]
 TEST_PERCENT = 10

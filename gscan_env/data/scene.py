@@ -6,10 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gscan_env.language.commands import split_command
-from gscan_env.language.vocabulary import END, ENGLISH
-from gscan_env.support.errors import GscanError, brief, unknown, whole_number
-from gscan_env.world.state import (
+from gscan_env.core.world import (
     ALL_SHAPES,
     CODES,
     COLORS,
@@ -21,6 +18,9 @@ from gscan_env.world.state import (
     action_of,
     tokens_of,
 )
+from gscan_env.language.commands import split_command
+from gscan_env.language.vocabulary import END, ENGLISH
+from gscan_env.utils.errors import GscanError, brief, unknown, whole_number
 
 MAX_WORDS = 100
 MAX_ACTIONS = 10_000

@@ -8,19 +8,21 @@ from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 import numpy as np
 
-from gscan_env import oracle
+from gscan_env.core.rules import replay_each
+from gscan_env.core.world import DONE, NO_ACTION, Scenes, encode_grids
 from gscan_env.data import conditions as conditions_module
+from gscan_env.data import demonstrations
 from gscan_env.data.example import Example
+from gscan_env.data.ragged import Ragged
 from gscan_env.data.storage import Table, world_hashes
 from gscan_env.data.support import Support
 from gscan_env.language.command_list import CommandList
 from gscan_env.language.vocabulary import Vocabulary
-from gscan_env.support.errors import GscanError, brief, whole_number
-from gscan_env.support.rng import Stream
-from gscan_env.support.validation import plain
-from gscan_env.world.ragged import Ragged, combine_hashes, frozen
-from gscan_env.world.rules import replay_each
-from gscan_env.world.state import DONE, NO_ACTION, Scenes, encode_grids
+from gscan_env.utils.arrays import combine_hashes, frozen
+from gscan_env.utils.errors import GscanError, brief, whole_number
+from gscan_env.utils.notebook import shown_by
+from gscan_env.utils.rng import Stream
+from gscan_env.utils.validation import plain
 
 if TYPE_CHECKING:
     from gscan_env.data.dataset import Dataset
@@ -86,6 +88,8 @@ class Examples(Sequence[Example]):
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Examples":
         return self
+
+    _repr_html_ = shown_by("examples_html")
 
     def __repr__(self) -> str:
         return f"<{len(self):,} examples of {self.name or self.table.benchmark.title}>"
@@ -315,8 +319,8 @@ class Examples(Sequence[Example]):
         fits = fits * commands.understood[scenes.command_ids]
         scenes = scenes._replace(targets=np.where(fits[:, None] == 1, targets, scenes.targets))
         if fits.all():
-            return fits == 1, oracle.demonstrate(commands, scenes)
+            return fits == 1, demonstrations.demonstrate(commands, scenes)
         rows = np.flatnonzero(fits)
         return fits == 1, self.actions.replace(
-            rows, oracle.demonstrate(commands, scenes.take(rows))
+            rows, demonstrations.demonstrate(commands, scenes.take(rows))
         )

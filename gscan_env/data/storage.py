@@ -7,17 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from gscan_env import oracle
+from gscan_env.core.rules import act
+from gscan_env.core.world import AGENT, Scenes, objects_in
+from gscan_env.data import demonstrations
 from gscan_env.data.benchmark import Benchmark
 from gscan_env.data.example import Example
+from gscan_env.data.ragged import Ragged
 from gscan_env.language.command_list import CommandList
 from gscan_env.language.commands import Language
 from gscan_env.language.vocabulary import Vocabulary
-from gscan_env.support.errors import GscanError
-from gscan_env.support.jit import kernel
-from gscan_env.world.ragged import Ragged, combine_hashes, frozen
-from gscan_env.world.rules import act
-from gscan_env.world.state import AGENT, Scenes, objects_in
+from gscan_env.utils.arrays import combine_hashes, frozen
+from gscan_env.utils.errors import GscanError
+from gscan_env.utils.jit import kernel
 
 MAX_EXAMPLES = 10_000_000
 MAX_CELLS = 2_000_000_000
@@ -100,7 +101,7 @@ class Table:
         """Without `actions`, the oracle answers."""
         generated, facts = actions is None, np.zeros(scenes.size, FACTS)
         if actions is None:
-            actions, facts["end"] = oracle.solve(commands, scenes)
+            actions, facts["end"] = demonstrations.solve(commands, scenes)
         facts["command"] = scenes.command_ids
         facts["agent"], facts["target"] = scenes.poses, scenes.targets
         facts["first_action"], facts["length"] = actions.starts[:-1], actions.lengths

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from gscan_env.core.world import decode_boxes, decode_grids
 from gscan_env.data.storage import scene_hashes
 from gscan_env.language.vocabulary import PAD, Vocabulary
-from gscan_env.support.errors import GscanError, whole_number
-from gscan_env.support.rng import Stream
-from gscan_env.world.state import decode_boxes, decode_grids
+from gscan_env.utils.errors import GscanError, whole_number
+from gscan_env.utils.rng import Stream
 
 if TYPE_CHECKING:
     from gscan_env.data.selection import Examples

@@ -14,8 +14,8 @@ from gscan_env.data.example import Example
 from gscan_env.data.selection import Choice, Examples, part_caveat
 from gscan_env.loading.spec import DataSpec
 from gscan_env.records.training import Held, TrainingData
-from gscan_env.support.errors import GscanError
-from gscan_env.world.ragged import among
+from gscan_env.utils.arrays import among
+from gscan_env.utils.errors import GscanError
 
 # Scenes are drawn at random, so in true data a few in a hundred thousand come out alike.
 _CHANCE_SHARE = 0.01

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from gscan_env.core.rules import replay
+from gscan_env.core.world import COLUMN_STEP, ROW_STEP, Pose
 from gscan_env.evaluation.rollout import Rollouts
-from gscan_env.support.rng import Stream
-from gscan_env.world.rules import replay
-from gscan_env.world.state import COLUMN_STEP, ROW_STEP, Pose
+from gscan_env.utils.rng import Stream
 
 _MOST_ADVERBS = 8
 _PATHS = 16

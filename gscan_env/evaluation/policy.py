@@ -8,16 +8,16 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from gscan_env.core.world import DONE, Action, action_of, tokens_of
 from gscan_env.data.dataset import Dataset
+from gscan_env.data.ragged import Ragged
 from gscan_env.data.selection import Examples
-from gscan_env.envs.task import Observation
 from gscan_env.evaluation.caveats import Learned
 from gscan_env.evaluation.sections import Section
 from gscan_env.records.code import class_digests
 from gscan_env.records.training import RunRecord
-from gscan_env.support.errors import GscanError
-from gscan_env.world.ragged import Ragged
-from gscan_env.world.state import DONE, Action, action_of, tokens_of
+from gscan_env.task import Observation
+from gscan_env.utils.errors import GscanError
 
 BATCH_SIZE = 1024
 

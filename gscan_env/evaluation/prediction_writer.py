@@ -4,12 +4,12 @@ import json
 from collections.abc import Iterator, Mapping
 from functools import cache
 
+from gscan_env.core.world import ACTION_NAMES
 from gscan_env.data.dataset import Dataset
 from gscan_env.data.formats.lexicon import rules_entry
 from gscan_env.data.formats.records import situation_json
 from gscan_env.evaluation.rollout import Rollouts
-from gscan_env.support.files import PathLike, write_sealed
-from gscan_env.world.state import ACTION_NAMES
+from gscan_env.utils.files import PathLike, write_sealed
 
 
 @cache

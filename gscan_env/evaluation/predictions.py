@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gscan_env.chat.replies import FAULTS, Reply, read_reply, reply_caveats
+from gscan_env.core.world import DONE, STAY, action_of, tokens_of
 from gscan_env.data.builder import SceneBuilder
 from gscan_env.data.conditions import SHOTS
 from gscan_env.data.dataset import Dataset
@@ -16,6 +17,7 @@ from gscan_env.data.formats.jsonstream import JsonStream
 from gscan_env.data.formats.lexicon import Glosses, language_of, stated_hold_outs
 from gscan_env.data.formats.records import parse_record
 from gscan_env.data.formats.sources import open_text
+from gscan_env.data.ragged import Ragged
 from gscan_env.data.scene import MAX_ACTIONS, command_words, number
 from gscan_env.data.selection import Examples, part_caveat
 from gscan_env.data.storage import Table
@@ -25,10 +27,8 @@ from gscan_env.evaluation.results import Result
 from gscan_env.evaluation.rollout import roll_out
 from gscan_env.evaluation.scores import plan_result, summarize
 from gscan_env.loading.spec import load
-from gscan_env.support.errors import GscanError, brief, whole_number
-from gscan_env.support.files import PathLike, file_digest
-from gscan_env.world.ragged import Ragged
-from gscan_env.world.state import DONE, STAY, action_of, tokens_of
+from gscan_env.utils.errors import GscanError, brief, whole_number
+from gscan_env.utils.files import PathLike, file_digest
 
 UNNAMED_SPLIT = "predictions"
 _ACTIONS_A_BATCH = 2**20

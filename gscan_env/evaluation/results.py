@@ -25,9 +25,9 @@ from gscan_env.records import differences as names
 from gscan_env.records.differences import Fact, code_fact, data_fact, digest_of, file_name
 from gscan_env.records.stored import Document
 from gscan_env.records.training import RunRecord, TrainingData, setting_facts
-from gscan_env.support.errors import GscanError, unknown, whole_number
-from gscan_env.support.extras import require_extra
-from gscan_env.support.tables import TextTable, noted
+from gscan_env.utils.errors import GscanError, unknown, whole_number
+from gscan_env.utils.extras import require_extra
+from gscan_env.utils.tables import TextTable, noted
 
 RESULT_FORMAT = "gscan-env result"
 METRICS = ("exact_match", "token_accuracy", "goal_reached")

@@ -8,18 +8,19 @@ from typing import Any
 
 import numpy as np
 
+from gscan_env.core.world import DONE
 from gscan_env.data.dataset import as_examples
 from gscan_env.data.example import Example
+from gscan_env.data.ragged import Ragged
 from gscan_env.data.selection import Examples
-from gscan_env.display.frame import Frame, Outcome
-from gscan_env.envs.episodes import Episodes, by_number
-from gscan_env.envs.task import Task
 from gscan_env.evaluation.policy import Insight, Oracle, Policy, PolicyParts, Replay
 from gscan_env.evaluation.traces import trace
 from gscan_env.evaluation.views import ObservationLike, View, view_for
-from gscan_env.support.errors import GscanError, whole_number, within
-from gscan_env.world.ragged import Ragged
-from gscan_env.world.state import DONE
+from gscan_env.fast.episodes import Episodes, by_number
+from gscan_env.rendering.frame import Frame, Outcome
+from gscan_env.task import Task
+from gscan_env.utils.errors import GscanError, whole_number, within
+from gscan_env.utils.notebook import shown_by
 
 _PACE_SECONDS = 0.5
 
@@ -50,6 +51,8 @@ class Rollouts:
     def traces(self) -> np.ndarray:
         """For each episode: its route, its last cell, and its pushes, pulls and bumps."""
         return trace(self.examples, self.actions)
+
+    _repr_html_ = shown_by("rollouts_html")
 
     def __repr__(self) -> str:
         return f"<Rollouts of {len(self):,} examples, {self.exact_match.sum():,} exact>"

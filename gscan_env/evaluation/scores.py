@@ -9,7 +9,6 @@ from gscan_env.data.conditions import clause_attributes
 from gscan_env.data.dataset import Dataset, as_examples
 from gscan_env.data.example import Example
 from gscan_env.data.selection import Examples
-from gscan_env.display.frame import ACTION_LETTERS
 from gscan_env.evaluation.caveats import UNKNOWN_DATA, Learned, caveats
 from gscan_env.evaluation.endings import endings, paths
 from gscan_env.evaluation.failures import FAILURE_KINDS, failure_kinds
@@ -17,10 +16,11 @@ from gscan_env.evaluation.policy import Origin, Policy, PolicyParts
 from gscan_env.evaluation.results import BREAKDOWNS, METRICS, Result, chosen_examples, pack_outcomes
 from gscan_env.evaluation.rollout import Rollouts, roll_out
 from gscan_env.evaluation.views import ObservationLike, observation_for
-from gscan_env.support.errors import GscanError
-from gscan_env.support.progress import progress_bar
-from gscan_env.support.rng import Stream
-from gscan_env.support.validation import plain
+from gscan_env.rendering.frame import ACTION_LETTERS
+from gscan_env.utils.errors import GscanError
+from gscan_env.utils.progress import progress_bar
+from gscan_env.utils.rng import Stream
+from gscan_env.utils.validation import plain
 
 _FAILURE_SAMPLES = 2
 _SHOWN_ACTIONS = 500

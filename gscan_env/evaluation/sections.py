@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import PlainSerializer, PlainValidator
 
-from gscan_env.support.validation import build, plain
+from gscan_env.utils.validation import build, plain
 
 
 @dataclass(frozen=True)

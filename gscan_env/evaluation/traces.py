@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from gscan_env.core.rules import act
+from gscan_env.core.world import AGENT, PULL, PUSH, WALK
+from gscan_env.data.ragged import Ragged
 from gscan_env.data.selection import Examples
-from gscan_env.support.jit import compiled
-from gscan_env.world.ragged import Ragged
-from gscan_env.world.rules import act
-from gscan_env.world.state import AGENT, PULL, PUSH, WALK
+from gscan_env.utils.jit import compiled
 
 TRACE = np.dtype(
     [

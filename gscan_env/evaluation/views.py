@@ -7,13 +7,13 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.vector.utils import concatenate, create_empty_array
 
-from gscan_env.envs.episodes import Episodes
-from gscan_env.envs.observations import observer
-from gscan_env.envs.single import GscanEnv
-from gscan_env.envs.task import Task
+from gscan_env.core.world import DONE, STAY
+from gscan_env.env import GscanEnv
 from gscan_env.evaluation.policy import PolicyParts
-from gscan_env.support.errors import GscanError, brief
-from gscan_env.world.state import DONE, STAY
+from gscan_env.fast.episodes import Episodes
+from gscan_env.observations.forms import observer
+from gscan_env.task import Task
+from gscan_env.utils.errors import GscanError, brief
 
 ObservationLike = str | Callable[[gym.Env[Any, Any]], gym.Env[Any, Any]] | None
 

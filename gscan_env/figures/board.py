@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from gscan_env.display.palette import ATTENTION, INK, PAINTS, PAPER, RULE, WIDTHS
-from gscan_env.world.state import BOX, COLUMN_STEP, ROW_STEP, Object
+from gscan_env.core.world import BOX, COLUMN_STEP, ROW_STEP, Object
+from gscan_env.rendering.palette import ATTENTION, INK, PAINTS, PAPER, RULE, WIDTHS
 
 _ARROW = np.array([(0.68, 0), (0.38, 0.26), (0.38, -0.26)])
 """It stands at the cell's edge, clear of any object."""

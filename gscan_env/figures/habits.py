@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gscan_env.display.palette import INK
 from gscan_env.evaluation.endings import endings, paths, read_path
 from gscan_env.evaluation.results import Result
 from gscan_env.evaluation.rollout import Rollouts
 from gscan_env.figures.board import draw_floor
 from gscan_env.figures.style import COLUMN, SERIES, panels, styled
-from gscan_env.support.errors import GscanError
+from gscan_env.rendering.palette import INK
+from gscan_env.utils.errors import GscanError
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

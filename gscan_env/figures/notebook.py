@@ -1,6 +1,6 @@
 """How examples, rollouts and data sets show themselves in Jupyter.
 
-The pictures are attached from here, so that nothing below the figures has to import them.
+The classes name these functions through `utils/notebook.py`, so that they need not import them.
 """
 
 import base64
@@ -10,11 +10,11 @@ from gscan_env.data.conditions import in_words
 from gscan_env.data.dataset import Dataset
 from gscan_env.data.example import Example
 from gscan_env.data.selection import Examples
-from gscan_env.display.frame import Frame
 from gscan_env.evaluation.rollout import Rollouts
 from gscan_env.figures.strip import plot_strip
 from gscan_env.figures.style import figure_bytes
-from gscan_env.support.tables import TextTable
+from gscan_env.rendering.frame import Frame
+from gscan_env.utils.tables import TextTable
 
 _SHOWN = 3
 
@@ -27,7 +27,7 @@ def _image(png: bytes, width: int) -> str:
 def example_png(example: Example) -> bytes:
     from PIL import Image
 
-    from gscan_env.display.picture import draw_scene  # it needs pygame
+    from gscan_env.rendering.picture import draw_scene  # it needs pygame
 
     buffer = io.BytesIO()
     Image.fromarray(draw_scene(Frame(example))).save(buffer, "PNG")
@@ -56,10 +56,3 @@ def dataset_html(dataset: Dataset) -> str:
     rows = [[name, len(each), in_words(held_out.get(name, {}))] for name, each in dataset.items()]
     title = f"{dataset.source['dataset']}, fingerprint {dataset.fingerprint}"
     return TextTable(title, ["split", "examples", "held out"], rows).to_html()
-
-
-def attach() -> None:
-    Example._repr_png_ = example_png  # type: ignore[attr-defined]
-    Examples._repr_html_ = examples_html  # type: ignore[attr-defined]
-    Rollouts._repr_html_ = rollouts_html  # type: ignore[attr-defined]
-    Dataset._repr_html_ = dataset_html  # type: ignore[attr-defined]

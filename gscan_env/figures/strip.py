@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gscan_env.display.frame import Frame
+from gscan_env.core.world import BOX, objects_in
 from gscan_env.evaluation.rollout import Rollouts
 from gscan_env.figures import board
 from gscan_env.figures.style import COLUMN, new_figure, styled
-from gscan_env.support.errors import GscanError, whole_number
-from gscan_env.world.state import BOX, objects_in
+from gscan_env.rendering.frame import Frame
+from gscan_env.utils.errors import GscanError, whole_number
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -8,8 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gscan_env.support.errors import GscanError, unknown
-from gscan_env.support.files import PathLike, write_sealed
+from gscan_env.utils.errors import GscanError, unknown
+from gscan_env.utils.files import PathLike, write_sealed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from gscan_env.core.world import BOX, COLORS, HEADINGS, SHAPES, THING_TYPES
 from gscan_env.language.vocabulary import Vocabulary
-from gscan_env.support.errors import GscanError, unknown
-from gscan_env.world.state import BOX, COLORS, HEADINGS, SHAPES, THING_TYPES
+from gscan_env.utils.errors import GscanError, unknown
 
 CAPTION_LEVELS = ("shapes", "colors", "sizes", "full")
 """Places and shapes; plus colour; plus size; plus both."""

@@ -9,8 +9,8 @@ import numpy as np
 from gscan_env.language.commands import Command, Language, Words
 from gscan_env.language.grammar import Grammar
 from gscan_env.language.vocabulary import Vocabulary
-from gscan_env.support.rng import hash64
-from gscan_env.world.ragged import frozen
+from gscan_env.utils.arrays import frozen
+from gscan_env.utils.rng import hash64
 
 NONE = "none"
 """What filters and breakdowns call an absent word."""

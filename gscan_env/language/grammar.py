@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gscan_env.core.world import COLORS, SHAPES, Scenes
 from gscan_env.language.commands import Command, Language, Phrase, Words
 from gscan_env.language.vocabulary import END, ENGLISH, SIZE_WORDS, VERBS
-from gscan_env.support.errors import GscanError, brief, unknown
-from gscan_env.world.state import COLORS, SHAPES, Scenes
+from gscan_env.utils.errors import GscanError, brief, unknown
 
 
 class Referents(NamedTuple):

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from gscan_env.support.errors import GscanError, unknown
-from gscan_env.world.state import COLORS, SHAPES
+from gscan_env.core.world import COLORS, SHAPES
+from gscan_env.utils.errors import GscanError, unknown
 
 PAD, START, END = range(3)
 VERBS = ("walk", "push", "pull")

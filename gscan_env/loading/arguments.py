@@ -7,14 +7,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from gscan_env.core.adverbs import Program
 from gscan_env.data.benchmark import generated_sets
 from gscan_env.data.formats.lexicon import checked_hold_outs
 from gscan_env.data.formats.reader import members_of
 from gscan_env.data.formats.sources import dataset_in, open_text
-from gscan_env.language.adverbs.programs import Program
-from gscan_env.support.errors import GscanError, brief, within
-from gscan_env.support.files import PathLike
-from gscan_env.support.validation import plain
+from gscan_env.utils.errors import GscanError, brief, within
+from gscan_env.utils.files import PathLike
+from gscan_env.utils.validation import plain
 
 
 def read_toml(path: Path) -> dict[str, Any]:

@@ -25,8 +25,8 @@ from gscan_env.data.dataset import Dataset
 from gscan_env.data.storage import ARRAYS, FACTS, Table
 from gscan_env.language.command_list import CommandList
 from gscan_env.language.commands import Language
-from gscan_env.support.files import atomic_write
-from gscan_env.support.rng import hash64
+from gscan_env.utils.files import atomic_write
+from gscan_env.utils.rng import hash64
 
 VERSION = 5
 """Raise this when the layout changes, or what the reader or generator makes of the same input."""

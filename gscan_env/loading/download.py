@@ -5,7 +5,7 @@ from pathlib import Path
 import pooch
 
 from gscan_env.data.benchmark import OfficialFile, benchmarks
-from gscan_env.support.errors import GscanError, unknown
+from gscan_env.utils.errors import GscanError, unknown
 
 
 def official_files() -> dict[str, OfficialFile]:

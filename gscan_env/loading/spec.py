@@ -13,6 +13,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+from gscan_env.core.adverbs import ADVERB_TYPES, Program
+from gscan_env.core.world import MAX_GRID_SIZE
 from gscan_env.data import holdouts
 from gscan_env.data.augment import (
     EXAMPLES_PER_ADVERB,
@@ -34,15 +36,13 @@ from gscan_env.data.conditions import SHOTS, values_of
 from gscan_env.data.dataset import Dataset
 from gscan_env.data.formats.reader import cautions_about, members_of, read_dataset
 from gscan_env.data.storage import Table
-from gscan_env.language.adverbs.programs import ADVERB_TYPES, Program
 from gscan_env.language.adverbs.sampler import MAX_ADVERBS, SAMPLERS, sample_adverbs
 from gscan_env.language.commands import Language
 from gscan_env.loading.arguments import find_dataset, hold_outs, listed, program_texts
 from gscan_env.loading.cache import cached, file_stamp
-from gscan_env.support.errors import GscanError, brief, unknown, warn_of_idle
-from gscan_env.support.files import PathLike
-from gscan_env.support.validation import build
-from gscan_env.world.state import MAX_GRID_SIZE
+from gscan_env.utils.errors import GscanError, brief, unknown, warn_of_idle
+from gscan_env.utils.files import PathLike
+from gscan_env.utils.validation import build
 
 DEFAULT_DATASET = "compositional"
 _WORLD, _ADVERBS, _SPLITS, _TRAIN = "world", "adverbs", "splits", "train"

@@ -10,7 +10,7 @@ from pathlib import PureWindowsPath
 from typing import Any, NamedTuple, Protocol
 
 from gscan_env.data.conditions import in_words
-from gscan_env.support.rng import hash64
+from gscan_env.utils.rng import hash64
 
 KIND, CODE, SEED = "kind", "code", "seed"
 WEIGHTS, SOURCE_WEIGHTS = "weights", "weights taken over"

@@ -7,8 +7,8 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from gscan_env.records.upgrade import upgraded
-from gscan_env.support.errors import GscanError
-from gscan_env.support.files import PathLike, read_json, write_json
+from gscan_env.utils.errors import GscanError
+from gscan_env.utils.files import PathLike, read_json, write_json
 
 
 class Stored(BaseModel, Mapping[str, Any]):

@@ -8,7 +8,7 @@ from gscan_env.data.dataset import Dataset
 from gscan_env.records import differences as names
 from gscan_env.records.differences import Fact, code_fact, data_fact
 from gscan_env.records.stored import Stored
-from gscan_env.support.errors import GscanError
+from gscan_env.utils.errors import GscanError
 
 
 class Held(Stored):

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
-from gscan_env.support.errors import GscanError, warn_of_idle
-from gscan_env.support.validation import bounded, build
+from gscan_env.utils.errors import GscanError, warn_of_idle
+from gscan_env.utils.validation import bounded, build
 
 __all__ = ["BUDGET", "Config", "GradientConfig", "bounded"]
 

@@ -6,9 +6,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from gscan_env.support.errors import GscanError
-from gscan_env.world.ragged import Ragged
-from gscan_env.world.state import DONE
+from gscan_env.core.world import DONE
+from gscan_env.data.ragged import Ragged
+from gscan_env.utils.errors import GscanError
 
 Step = Callable[[Any, Tensor], tuple[Tensor, Any]]
 """From a state and each row's last symbol to the next one's logits, and the next state."""

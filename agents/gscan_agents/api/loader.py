@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.utils.data import DataLoader
 
 from gscan_env import Examples, GscanError, Support, Task
-from gscan_env.support.errors import brief, whole_number
+from gscan_env.utils.errors import brief, whole_number
 
 
 def support_tensors(

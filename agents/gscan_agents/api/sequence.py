@@ -12,12 +12,12 @@ from torch import Tensor, nn
 from gscan_agents.api.decoding import beam_search, select_rows
 from gscan_agents.api.loader import support_tensors
 from gscan_env import Action, GscanError, Insight, Planner, Policy, Support, Task
+from gscan_env.core.world import DONE, NO_ACTION
+from gscan_env.data.ragged import Ragged
 from gscan_env.evaluation.policy import Origin, PolicyParts
 from gscan_env.records.code import class_digests
-from gscan_env.support.errors import brief, whole_number
-from gscan_env.support.validation import parameters_of
-from gscan_env.world.ragged import Ragged
-from gscan_env.world.state import DONE, NO_ACTION
+from gscan_env.utils.errors import brief, whole_number
+from gscan_env.utils.validation import parameters_of
 
 _ROWS_AT_ONCE = 256
 

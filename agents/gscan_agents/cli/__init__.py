@@ -12,7 +12,7 @@ from gscan_agents.cli import data, figures, reports, scores, training, viewing
 from gscan_agents.lookup import registry
 from gscan_agents.lookup.own_code import error_text
 from gscan_agents.terminal.printing import printable
-from gscan_env.support.errors import GscanError
+from gscan_env.utils.errors import GscanError
 
 app = typer.Typer(
     help="gSCAN: generate the benchmark, train agents on it, score them and watch them.",

@@ -19,15 +19,15 @@ from gscan_env import (
     load,
     write_dataset,
 )
-from gscan_env.benchmarks.gscan.published import OFFICIAL_FILES
 from gscan_env.chat import Prompt
 from gscan_env.data.audit import FAULTS, FINDINGS, STATISTICS_FORMAT, statistics
 from gscan_env.data.conditions import in_words
+from gscan_env.datasets.gscan.published import OFFICIAL_FILES
 from gscan_env.loading import download as official
 from gscan_env.loading.spec import default_dataset
-from gscan_env.support.errors import warn_of_idle
-from gscan_env.support.files import check_ending, write_json
-from gscan_env.support.validation import build, dataclass_of, parameters_of
+from gscan_env.utils.errors import warn_of_idle
+from gscan_env.utils.files import check_ending, write_json
+from gscan_env.utils.validation import build, dataclass_of, parameters_of
 
 Captions = Annotated[str | None, Option(help=f"Add captions: {', '.join(CAPTION_LEVELS)}.")]
 

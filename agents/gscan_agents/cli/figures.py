@@ -11,7 +11,7 @@ from gscan_agents.experiments.outputs import check_outputs, picture_output
 from gscan_agents.experiments.scoring import shown_split
 from gscan_agents.terminal import options
 from gscan_env import Result, plot_endings, plot_paths, roll_out, save_figure
-from gscan_env.support.errors import warn_of_idle
+from gscan_env.utils.errors import warn_of_idle
 
 
 def _command(plot: Callable[..., Any], name: str, text: str) -> Callable[..., None]:

@@ -20,8 +20,8 @@ from gscan_env import Result, TableSection, load, score_predictions
 from gscan_env.evaluation.prediction_writer import write_predictions
 from gscan_env.evaluation.results import BREAKDOWNS, NUMBERS
 from gscan_env.records.differences import digest_of
-from gscan_env.support.errors import GscanError, unknown, warn_of_idle
-from gscan_env.support.tables import TextTable
+from gscan_env.utils.errors import GscanError, unknown, warn_of_idle
+from gscan_env.utils.tables import TextTable
 
 _BREAKDOWNS = (*BREAKDOWNS, "relation", "pattern")
 By = Annotated[list[str] | None, Option(help=f"Also print scores by {', '.join(_BREAKDOWNS)}.")]

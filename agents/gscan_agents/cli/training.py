@@ -14,8 +14,8 @@ from gscan_agents.terminal import options
 from gscan_agents.terminal.printing import print_table, printable
 from gscan_agents.training.flags import command_line
 from gscan_agents.training.start import train_with
-from gscan_env.support.errors import GscanError, warn_of_idle
-from gscan_env.support.extras import require_extra
+from gscan_env.utils.errors import GscanError, warn_of_idle
+from gscan_env.utils.extras import require_extra
 
 Kind = Annotated[
     str, Argument(help=f"{', '.join(kinds())}, or your own file.py:Name or module:Name.")

@@ -17,19 +17,19 @@ from gscan_agents.lookup.registry import shipped_models
 from gscan_agents.terminal import options
 from gscan_agents.terminal.printing import print_with_notes, printable
 from gscan_env import Dataset, Examples, GscanEnv, Policy, Rollouts, roll_out, save_figure
-from gscan_env.display.frame import Frame
-from gscan_env.display.screen import RENDER_FPS
 from gscan_env.evaluation.failures import FAILURE_KINDS, failure_kinds
 from gscan_env.evaluation.policy import BATCH_SIZE
 from gscan_env.evaluation.rollout import demonstrations, insight_into
 from gscan_env.figures.strip import MOMENTS, strip_of
-from gscan_env.support.errors import GscanError, unknown, warn_of_idle, whole_number
-from gscan_env.support.extras import has_extra
-from gscan_env.support.progress import progress_bar
-from gscan_env.support.tables import TextTable, noted
+from gscan_env.rendering.frame import Frame
+from gscan_env.rendering.screen import RENDER_FPS
+from gscan_env.utils.errors import GscanError, unknown, warn_of_idle, whole_number
+from gscan_env.utils.extras import has_extra
+from gscan_env.utils.progress import progress_bar
+from gscan_env.utils.tables import TextTable, noted
 
 if TYPE_CHECKING:
-    from gscan_env.display.viewer import Panels
+    from gscan_env.rendering.viewer import Panels
 
 Index = Annotated[int, Option(min=0, help="The example's position in the split.")]
 Save = Annotated[
@@ -101,7 +101,7 @@ def _report(*frames: Frame) -> None:
 def _show(
     episode: Episode, save: Path | None, count: int, fps: float = RENDER_FPS, moments: int = MOMENTS
 ) -> None:
-    from gscan_env.display import viewer, window
+    from gscan_env.rendering import viewer, window
 
     if save:
         episodes = [episode(offset) for offset in range(1 if _is_strip(save) else count)]
@@ -197,7 +197,7 @@ def watch(
 @options.with_data_options
 def play(split: options.Split = None, index: Index = 0, *, data: dict[str, Any]) -> None:
     """Steer the agent by keyboard."""
-    from gscan_env.display import viewer, window
+    from gscan_env.rendering import viewer, window
 
     dataset = NamedAgent("oracle").data_spec(data, [split] if split else []).load()
     examples = _examples(dataset, split, index)
@@ -228,7 +228,7 @@ def demo(
     force: options.Force = False,
 ) -> None:
     """Score agents on a sample of every split, and show them at work."""
-    from gscan_env.display.window import has_display
+    from gscan_env.rendering.window import has_display
 
     names = [agent] if agent else _DEMO_AGENTS if has_extra("agents") else ["oracle"]
     agents = [NamedAgent(name) for name in names]

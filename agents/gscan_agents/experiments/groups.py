@@ -13,7 +13,7 @@ from gscan_env.data.benchmark import benchmark_named
 from gscan_env.evaluation.results import RESULT_FORMAT
 from gscan_env.records import differences as facts
 from gscan_env.records.differences import OF_A_SEED, OF_THE_EXAMPLES, differences, file_name
-from gscan_env.support.files import parse_json
+from gscan_env.utils.files import parse_json
 
 _LARGEST = 2**26
 """In bytes. No result is larger, and a file of predictions may be too large to read whole."""

@@ -30,10 +30,10 @@ from gscan_env.data.dataset import as_examples
 from gscan_env.evaluation.policy import Origin
 from gscan_env.loading.arguments import hold_outs
 from gscan_env.loading.spec import DEFAULT_DATASET, DataSpec, default_dataset
-from gscan_env.support.errors import unknown, warn_of_idle, whole_number
-from gscan_env.support.extras import require_extra
-from gscan_env.support.files import PathLike
-from gscan_env.support.validation import build, dataclass_of, parameters_of, plain, signature_of
+from gscan_env.utils.errors import unknown, warn_of_idle, whole_number
+from gscan_env.utils.extras import require_extra
+from gscan_env.utils.files import PathLike
+from gscan_env.utils.validation import build, dataclass_of, parameters_of, plain, signature_of
 
 UNTRAINED = ("oracle", "random")
 

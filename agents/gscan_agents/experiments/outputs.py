@@ -14,8 +14,8 @@ from gscan_env import GscanError, Result
 from gscan_env.data.formats.jsonstream import JsonStream
 from gscan_env.figures.style import FIGURE_SUFFIXES
 from gscan_env.records.differences import SPLITS, differences, in_a_sentence
-from gscan_env.support.errors import unknown, warn_of_idle
-from gscan_env.support.files import PathLike, check_ending, is_sealed, parse_json
+from gscan_env.utils.errors import unknown, warn_of_idle
+from gscan_env.utils.files import PathLike, check_ending, is_sealed, parse_json
 
 
 class Output(NamedTuple):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gscan_env import Examples
-from gscan_env.support.rng import Stream
+from gscan_env.utils.rng import Stream
 
 _FEW_SHOTS = 100
 

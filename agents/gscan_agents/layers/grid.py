@@ -10,8 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from gscan_env.support.jit import compiler
-from gscan_env.world.state import (
+from gscan_env.core.world import (
     AGENT_BITS,
     AGENT_CHANNEL,
     BOX_BITS,
@@ -21,6 +20,7 @@ from gscan_env.world.state import (
     decode_boxes,
     decode_grids,
 )
+from gscan_env.utils.jit import compiler
 
 # The channels of each object code, then of the agent by heading, then of each box.
 _FIRST_AGENT, _BOX_SHIFT = len(OBJECT_BITS), len(AGENT_BITS)

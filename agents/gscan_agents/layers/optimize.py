@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from gscan_agents.api.config import GradientConfig
-from gscan_env.support.errors import GscanError
+from gscan_env.utils.errors import GscanError
 
 _WARM_UP_STEPS = 50
 _SMALLEST_MATRIX_SIDE, _LARGE_SIDE = 16, 128

@@ -6,11 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from gscan_env.envs.kernels import HISTORY
-from gscan_env.envs.task import Observation
-from gscan_env.evaluation.policy import Insight
-from gscan_env.language.vocabulary import PAD
-from gscan_env.world.state import (
+from gscan_env.core.observation import HISTORY
+from gscan_env.core.world import (
     AGENT_CHANNEL,
     CHANNELS,
     COLUMN_STEP,
@@ -20,6 +17,9 @@ from gscan_env.world.state import (
     ROW_STEP,
     SIZES,
 )
+from gscan_env.evaluation.policy import Insight
+from gscan_env.language.vocabulary import PAD
+from gscan_env.task import Observation
 
 _POINTER_GAIN = 10.0
 """Lets the pointer become sharp at the learning rate that suits the other layers."""

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gscan_env.world.ragged import Ragged
-from gscan_env.world.state import DONE, NO_ACTION
+from gscan_env.core.world import DONE, NO_ACTION
+from gscan_env.data.ragged import Ragged
 
 STOP, PADDING, BEGIN = DONE, NO_ACTION, NO_ACTION + 1
 SYMBOLS = BEGIN + 1

@@ -9,8 +9,8 @@ from gscan_agents.lookup import registry
 from gscan_agents.lookup.own_code import Code, code_of, import_named, names_code
 from gscan_env import Task
 from gscan_env.data.benchmark import benchmark_named
-from gscan_env.support.errors import GscanError, brief, unknown
-from gscan_env.support.extras import has_extra, require_extra
+from gscan_env.utils.errors import GscanError, brief, unknown
+from gscan_env.utils.extras import has_extra, require_extra
 
 if TYPE_CHECKING:
     from gscan_agents.api.agent import Agent, Model

@@ -12,8 +12,8 @@ from typing import Any, ClassVar
 
 from gscan_env.records.code import class_digests, code_digests, is_own, own_files
 from gscan_env.records.stored import Stored
-from gscan_env.support.errors import GscanError, brief, unknown
-from gscan_env.support.rng import hash64
+from gscan_env.utils.errors import GscanError, brief, unknown
+from gscan_env.utils.rng import hash64
 
 _loaded: dict[str, "Code"] = {}
 """What this process has been given, by the text of its source."""

@@ -15,8 +15,8 @@ from gscan_agents.api.loader import training_tensors
 from gscan_agents.api.sequence import SequenceModel, summed_surprise, takes_support
 from gscan_agents.layers import Batches, Descent, Precision
 from gscan_env import Examples, GscanError, Policy, Support, Task
-from gscan_env.support.errors import brief
-from gscan_env.support.validation import dataclass_of, parameters_of, signature_of
+from gscan_env.utils.errors import brief
+from gscan_env.utils.validation import dataclass_of, parameters_of, signature_of
 
 
 @dataclass(frozen=True)

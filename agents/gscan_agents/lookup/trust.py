@@ -13,8 +13,8 @@ import platformdirs
 
 from gscan_agents.lookup.own_code import Code, Source, import_source, loaded
 from gscan_env.records.differences import digest_of
-from gscan_env.support.files import atomic_write
-from gscan_env.support.rng import hash64
+from gscan_env.utils.files import atomic_write
+from gscan_env.utils.rng import hash64
 
 
 def _state() -> Path:

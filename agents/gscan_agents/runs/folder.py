@@ -21,8 +21,8 @@ from gscan_env.loading.spec import DataSpec
 from gscan_env.records.differences import code_fact
 from gscan_env.records.stored import Document
 from gscan_env.records.training import RunRecord, TrainingData
-from gscan_env.support.errors import brief, warn_of_idle
-from gscan_env.support.files import PathLike, file_digest
+from gscan_env.utils.errors import brief, warn_of_idle
+from gscan_env.utils.files import PathLike, file_digest
 
 if TYPE_CHECKING:
     from torch import Tensor

@@ -10,7 +10,7 @@ import numpy as np
 
 from gscan_env import Dataset, GscanError, load, write_dataset
 from gscan_env.loading.spec import DataSpec
-from gscan_env.support.files import atomic_write, check_format
+from gscan_env.utils.files import atomic_write, check_format
 
 PLACES_FILE, EXAMPLES_FILE = "data.npz", "examples.txt.gz"
 _FORMAT = {"format": "gscan-env kept data", "version": 1}

@@ -14,8 +14,8 @@ from gscan_agents.runs.kept_data import loaded_as
 from gscan_env import Dataset, GscanError, Task
 from gscan_env.loading.spec import DataSpec
 from gscan_env.records.differences import EARLIER_BUDGETS, OF_A_SEED, TRAINING, digest_of
-from gscan_env.support.files import file_digest
-from gscan_env.support.validation import defaults_of, plain
+from gscan_env.utils.files import file_digest
+from gscan_env.utils.validation import defaults_of, plain
 
 OF_PROGRESS = (TRAINING, EARLIER_BUDGETS)
 """The facts that tell how far a run has got, and not what it was asked to be."""

@@ -11,8 +11,8 @@ from safetensors.torch import save
 from threadpoolctl import threadpool_limits
 from torch import Tensor
 
-from gscan_env.support.errors import GscanError
-from gscan_env.support.files import atomic_write
+from gscan_env.utils.errors import GscanError
+from gscan_env.utils.files import atomic_write
 
 _CHECKSUM = "sha256"
 

@@ -10,10 +10,10 @@ from typing import Annotated, Any, get_args, get_origin
 
 from typer import Argument, Option
 
-from gscan_env.envs.observations import OBSERVATIONS
 from gscan_env.loading.arguments import listed
 from gscan_env.loading.spec import DataSpec, flag_name
-from gscan_env.support.errors import GscanError, warn_of_idle
+from gscan_env.observations.forms import OBSERVATIONS
+from gscan_env.utils.errors import GscanError, warn_of_idle
 
 AgentName = Annotated[
     str, Argument(help="oracle, random, llm, a shipped model, a run folder, or module:factory.")

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from gscan_env.support.tables import TextTable, cell_text
+from gscan_env.utils.tables import TextTable, cell_text
 
 
 def printable(text: str) -> str:

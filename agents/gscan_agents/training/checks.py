@@ -22,8 +22,8 @@ from gscan_agents.runs.record import new_run
 from gscan_agents.runs.weights import read_tensors, using_threads, write_tensors
 from gscan_agents.training.loop import take_step
 from gscan_env import Examples, GscanError, roll_out
-from gscan_env.support.validation import parameters_of
-from gscan_env.world.state import DONE
+from gscan_env.core.world import DONE
+from gscan_env.utils.validation import parameters_of
 
 _STEPS, _EXAMPLES = 3, 8
 _NOT_SAVED = (

@@ -18,9 +18,9 @@ from gscan_agents.runs.weights import read_tensors, write_tensors
 from gscan_env.data.dataset import Dataset
 from gscan_env.evaluation.rollout import roll_out
 from gscan_env.records.training import Progress
-from gscan_env.support.errors import GscanError, brief
-from gscan_env.support.progress import progress_bar
-from gscan_env.support.rng import hash64
+from gscan_env.utils.errors import GscanError, brief
+from gscan_env.utils.progress import progress_bar
+from gscan_env.utils.rng import hash64
 
 CHECKPOINT_SECONDS = 15.0
 _LOG_STEPS = 25

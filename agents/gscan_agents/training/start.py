@@ -28,9 +28,9 @@ from gscan_env.evaluation.caveats import questions_of
 from gscan_env.evaluation.results import hardware
 from gscan_env.loading.spec import DataSpec
 from gscan_env.records.differences import CODE, SOURCE_WEIGHTS, differences, in_a_sentence
-from gscan_env.support.errors import whole_number
-from gscan_env.support.files import PathLike, atomic_write
-from gscan_env.support.validation import defaults_of
+from gscan_env.utils.errors import whole_number
+from gscan_env.utils.files import PathLike, atomic_write
+from gscan_env.utils.validation import defaults_of
 
 LOCK_FILE = ".lock"
 

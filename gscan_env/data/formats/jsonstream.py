@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import IO, Any, NoReturn
 
-from gscan_env.support.errors import GscanError, brief
+from gscan_env.utils.errors import GscanError, brief
 
 MAX_VALUE_CHARACTERS = 8_000_000
 MAX_NESTING = 100

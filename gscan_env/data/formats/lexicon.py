@@ -3,16 +3,16 @@
 from collections import defaultdict
 from typing import Any
 
+from gscan_env.core.adverbs import Program
+from gscan_env.core.world import COLORS, SHAPES
 from gscan_env.data.benchmark import Condition
 from gscan_env.data.conditions import SHOTS, check_keys
 from gscan_env.data.dataset import Dataset
 from gscan_env.data.scene import command_words
-from gscan_env.language.adverbs.programs import Program
 from gscan_env.language.commands import OFFICIAL_PROGRAMS, Language, Words
 from gscan_env.language.vocabulary import ENGLISH, SIZE_WORDS
-from gscan_env.support.errors import GscanError, brief, whole_number, within
-from gscan_env.support.files import check_format
-from gscan_env.world.state import COLORS, SHAPES
+from gscan_env.utils.errors import GscanError, brief, whole_number, within
+from gscan_env.utils.files import check_format
 
 WORD_TABLES = {
     "intransitive_verbs": ("walk",),

@@ -15,7 +15,7 @@ from gscan_env.data.formats.sources import files_in, open_text
 from gscan_env.data.holdouts import meeting
 from gscan_env.data.selection import Examples
 from gscan_env.data.storage import Table
-from gscan_env.support.errors import GscanError, brief, within
+from gscan_env.utils.errors import GscanError, brief, within
 
 
 class _Reader:

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from gscan_env.core.world import ACTION_NAMES, THING_TYPES
 from gscan_env.data.benchmark import Dialect
 from gscan_env.data.scene import Scene, make_scene
 from gscan_env.data.storage import Table
-from gscan_env.support.errors import GscanError, brief
-from gscan_env.world.state import ACTION_NAMES, THING_TYPES
+from gscan_env.utils.errors import GscanError, brief
 
 DENSE = (
     "this is the dense form (parsed_dataset.txt, or one split of it) that the authors' scripts "

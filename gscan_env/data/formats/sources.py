@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from gscan_env.support.errors import GscanError, within
+from gscan_env.utils.errors import GscanError, within
 
 _TEXT_NAMES = ("dataset.txt", "dataset.txt.gz", "data-compositional-splits.txt")
 _FILE_NAMES = (*_TEXT_NAMES, "dataset.txt.zip", "dataset.zip")

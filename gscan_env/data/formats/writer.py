@@ -12,8 +12,8 @@ from gscan_env.data.formats.lexicon import rules_entry
 from gscan_env.data.formats.records import actions_text, situation_json
 from gscan_env.data.storage import Table
 from gscan_env.language.captions import caption, caption_level
-from gscan_env.support.files import PathLike, atomic_write, check_ending
-from gscan_env.support.progress import progress_bar
+from gscan_env.utils.files import PathLike, atomic_write, check_ending
+from gscan_env.utils.progress import progress_bar
 
 
 def _command_json(table: Table, i: int) -> tuple[str, str]:

@@ -2,7 +2,7 @@
 
 import itertools
 
-from gscan_env.language.adverbs.programs import (
+from gscan_env.core.adverbs import (
     COMPASS,
     GESTURES,
     WILDCARDS,
@@ -12,7 +12,7 @@ from gscan_env.language.adverbs.programs import (
     steps_of,
     straight_route,
 )
-from gscan_env.world.state import EAST, PULL, PUSH
+from gscan_env.core.world import EAST, PULL, PUSH
 
 _LONGEST_RUN = 4
 WRAPPING_TYPES = {"spinning": "Move", "cautious": "move"}

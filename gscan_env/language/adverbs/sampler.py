@@ -3,6 +3,13 @@
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 
+from gscan_env.core.adverbs import (
+    ADVERB_TYPES,
+    PLAIN,
+    WILDCARDS,
+    Program,
+    Rule,
+)
 from gscan_env.language.adverbs.metagrammar import (
     WRAPPING_TYPES,
     behaviour,
@@ -10,16 +17,9 @@ from gscan_env.language.adverbs.metagrammar import (
     regular_programs,
     rule_choices,
 )
-from gscan_env.language.adverbs.programs import (
-    ADVERB_TYPES,
-    PLAIN,
-    WILDCARDS,
-    Program,
-    Rule,
-)
 from gscan_env.language.commands import OFFICIAL_PROGRAMS
-from gscan_env.support.errors import GscanError, unknown, whole_number
-from gscan_env.support.rng import Stream
+from gscan_env.utils.errors import GscanError, unknown, whole_number
+from gscan_env.utils.rng import Stream
 
 MAX_ADVERBS = 10_000
 SAMPLERS = ("uniform", "original")

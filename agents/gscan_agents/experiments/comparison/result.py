@@ -12,8 +12,8 @@ from gscan_agents.experiments.groups import Group, told_apart
 from gscan_env import GscanError, Result
 from gscan_env.records.differences import SPLITS, digest_of
 from gscan_env.records.stored import Document, Stored
-from gscan_env.support.extras import require_extra
-from gscan_env.support.tables import TextTable, noted
+from gscan_env.utils.extras import require_extra
+from gscan_env.utils.tables import TextTable, noted
 
 if TYPE_CHECKING:
     from gscan_agents.experiments.comparison.intervals import Difference

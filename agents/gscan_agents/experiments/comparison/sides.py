@@ -7,8 +7,8 @@ from pathlib import Path
 from gscan_agents.experiments.groups import Group, grouped, read_results
 from gscan_env import GscanError, Result
 from gscan_env.records.differences import OF_THE_EXAMPLES, differences, in_a_sentence
-from gscan_env.support.errors import unknown
-from gscan_env.support.files import PathLike
+from gscan_env.utils.errors import unknown
+from gscan_env.utils.files import PathLike
 
 SideLike = PathLike | Result | Sequence[PathLike | Result]
 

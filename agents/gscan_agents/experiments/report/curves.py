@@ -12,8 +12,8 @@ from gscan_env import GscanError, Result
 from gscan_env.figures.style import SERIES, panels, styled
 from gscan_env.loading.spec import DataSpec
 from gscan_env.records.differences import KIND, OF_A_SEED, digest_of
-from gscan_env.support.errors import unknown
-from gscan_env.support.validation import defaults_of
+from gscan_env.utils.errors import unknown
+from gscan_env.utils.validation import defaults_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -12,7 +12,7 @@ from urllib.parse import quote
 from gscan_agents.experiments.groups import Group
 from gscan_agents.experiments.report.tables import published_beside
 from gscan_env.evaluation.results import NUMBERS
-from gscan_env.support.tables import PUBLISHED, TextTable
+from gscan_env.utils.tables import PUBLISHED, TextTable
 
 _OF_A_RUN = ("agent", "data", "seed", "budget")
 _HEADER = (*_OF_A_RUN, "split", *NUMBERS, "caveats", "notes", "checked", "deviation", "checksum")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gscan_agents.experiments.report.formats import relative
 from gscan_env import GscanError
-from gscan_env.support.tables import PUBLISHED, TextTable
+from gscan_env.utils.tables import PUBLISHED, TextTable
 
 _MOST_COLUMNS = 6
 _SPELLED = {c: "\\" + c for c in "&%$#{}"} | {

@@ -15,12 +15,12 @@ from matplotlib.figure import Figure
 from gscan_agents.experiments.groups import Group
 from gscan_agents.experiments.report import charts, tables
 from gscan_env import Example, HeatMapSection, TableSection, TextSection, plot_endings, plot_paths
+from gscan_env.core.rules import replay
+from gscan_env.core.world import ACTION_NAMES
 from gscan_env.data.example import layers_of
-from gscan_env.display.frame import ACTION_LETTERS
 from gscan_env.figures.style import figure_bytes
-from gscan_env.support.tables import TextTable
-from gscan_env.world.rules import replay
-from gscan_env.world.state import ACTION_NAMES
+from gscan_env.rendering.frame import ACTION_LETTERS
+from gscan_env.utils.tables import TextTable
 
 _SCENE = ("command", "agent", "objects", "grid_size", "target")
 

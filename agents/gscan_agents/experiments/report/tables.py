@@ -11,7 +11,7 @@ from gscan_env.data.benchmark import RANDOM, benchmark_named
 from gscan_env.data.conditions import SHOTS, in_words
 from gscan_env.data.dataset import OWN_EXAMPLES
 from gscan_env.evaluation.failures import FAILURE_KINDS
-from gscan_env.support.tables import ONE_SEED, PUBLISHED, TextTable, noted
+from gscan_env.utils.tables import ONE_SEED, PUBLISHED, TextTable, noted
 
 _OTHER_DATA = ("exam", "benchmark_splits", "rewired", "grid_size", "resampling")
 

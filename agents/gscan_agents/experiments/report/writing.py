@@ -15,9 +15,9 @@ from gscan_agents.experiments.report.latex import to_latex
 from gscan_agents.experiments.report.tables import score_tables
 from gscan_env import GscanError, save_figure
 from gscan_env.figures.style import FIGURE_SUFFIXES
-from gscan_env.support.errors import unknown, warn_of_idle
-from gscan_env.support.files import PathLike, write_sealed
-from gscan_env.support.tables import TextTable
+from gscan_env.utils.errors import unknown, warn_of_idle
+from gscan_env.utils.files import PathLike, write_sealed
+from gscan_env.utils.tables import TextTable
 
 _SEALS = {".html": "\n<!-- * -->\n", ".md": "\n<!-- * -->\n", ".tex": "% *\n", ".csv": "*\r\n"}
 _CURVES = {".html": ".png", ".md": ".png", ".tex": ".pdf"}

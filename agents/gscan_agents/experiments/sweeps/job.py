@@ -27,7 +27,7 @@ from gscan_env.records.differences import (
     in_a_sentence,
 )
 from gscan_env.records.training import Progress
-from gscan_env.support.validation import bounded
+from gscan_env.utils.validation import bounded
 
 _FREE_OF_COST = (*MAY_GROW, SEED, "training data", "setting learning_rate", "setting evaluations")
 

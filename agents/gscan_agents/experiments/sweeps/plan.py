@@ -18,11 +18,11 @@ from gscan_agents.lookup.kinds import DEFAULT_RECIPE, find_kind
 from gscan_agents.lookup.own_code import import_named, names_code
 from gscan_env.data.benchmark import Benchmark, generated_sets
 from gscan_env.data.conditions import check_keys
-from gscan_env.envs.observations import OBSERVATIONS
 from gscan_env.loading.arguments import read_toml
 from gscan_env.loading.spec import DataSpec
-from gscan_env.support.errors import GscanError, unknown, warn_of_idle, within
-from gscan_env.support.validation import bounded, build
+from gscan_env.observations.forms import OBSERVATIONS
+from gscan_env.utils.errors import GscanError, unknown, warn_of_idle, within
+from gscan_env.utils.validation import bounded, build
 
 MAX_RUNS = 10_000
 _TABLES = ("data", "settings", "test_data", "filter")

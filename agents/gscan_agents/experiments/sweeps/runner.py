@@ -11,7 +11,7 @@ from typing import Any
 from gscan_agents.experiments.sweeps.job import Endings, Job, last_line, set_aside
 from gscan_agents.experiments.sweeps.plan import Sweep
 from gscan_agents.experiments.sweeps.slurm import check_slurm, on_slurm
-from gscan_env.support.errors import GscanError
+from gscan_env.utils.errors import GscanError
 
 _ANY_GPU = ("cuda", "auto")
 

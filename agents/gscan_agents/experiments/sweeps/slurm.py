@@ -18,9 +18,9 @@ from gscan_agents.experiments.sweeps.job import Endings, Job, last_line
 from gscan_agents.experiments.sweeps.plan import SlurmOptions
 from gscan_agents.experiments.sweeps.slurm_states import ENDED, UNKNOWN, states
 from gscan_agents.training.start import LOCK_FILE
-from gscan_env.support.errors import GscanError
-from gscan_env.support.extras import require_extra
-from gscan_env.support.files import read_json, write_json
+from gscan_env.utils.errors import GscanError
+from gscan_env.utils.extras import require_extra
+from gscan_env.utils.files import read_json, write_json
 
 _LEDGER, _FORMAT, _VERSION = "slurm-jobs.json", "gscan-env slurm jobs", 1
 _MAX_REQUEUES = 100

@@ -1,0 +1,44 @@
+# The package's public names. `__init__.py` reads this list, and so do type checkers.
+from .chat import export_chats as export_chats
+from .chat import reply_reward as reply_reward
+from .core.adverbs import Program as Program
+from .core.world import Action as Action
+from .core.world import Object as Object
+from .data.audit import audit as audit
+from .data.dataset import Dataset as Dataset
+from .data.example import Example as Example
+from .data.formats.writer import write_dataset as write_dataset
+from .data.selection import Examples as Examples
+from .data.support import Support as Support
+from .datasets.reascan.dialect import reascan_tensor as reascan_tensor
+from .env import GscanEnv as GscanEnv
+from .evaluation.policy import Insight as Insight
+from .evaluation.policy import Oracle as Oracle
+from .evaluation.policy import Planner as Planner
+from .evaluation.policy import Policy as Policy
+from .evaluation.policy import RandomPolicy as RandomPolicy
+from .evaluation.predictions import score_predictions as score_predictions
+from .evaluation.results import Result as Result
+from .evaluation.rollout import Rollouts as Rollouts
+from .evaluation.rollout import roll_out as roll_out
+from .evaluation.scores import evaluate as evaluate
+from .evaluation.sections import HeatMapSection as HeatMapSection
+from .evaluation.sections import NoteSection as NoteSection
+from .evaluation.sections import Section as Section
+from .evaluation.sections import TableSection as TableSection
+from .evaluation.sections import TextSection as TextSection
+from .export import demonstration_arrays as demonstration_arrays
+from .export import export_arrays as export_arrays
+from .export import export_minari as export_minari
+from .figures.habits import plot_endings as plot_endings
+from .figures.habits import plot_paths as plot_paths
+from .figures.strip import plot_strip as plot_strip
+from .figures.style import save_figure as save_figure
+from .language.adverbs.sampler import sample_adverbs as sample_adverbs
+from .language.captions import CAPTION_LEVELS as CAPTION_LEVELS
+from .loading.spec import load as load
+from .task import Task as Task
+from .utils.errors import GscanError as GscanError
+from .vector import GscanVectorEnv as GscanVectorEnv
+
+__version__: str

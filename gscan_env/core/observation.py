@@ -1,0 +1,3 @@
+"""What the agent is shown."""
+
+HISTORY = 8

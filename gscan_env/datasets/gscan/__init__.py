@@ -1,0 +1,30 @@
+"""gSCAN (Ruis, Andreas, Baroni, Bouchacourt and Lake 2020)."""
+
+from functools import partial
+
+from gscan_env.core.world import World
+from gscan_env.data.benchmark import Benchmark, GeneratedSet
+from gscan_env.datasets.gscan.dialect import GscanDialect
+from gscan_env.datasets.gscan.generator import generate, redraw
+from gscan_env.datasets.gscan.grammar import GRAMMAR
+from gscan_env.datasets.gscan.published import OFFICIAL_FILES, PUBLISHED
+from gscan_env.datasets.gscan.splits import COMPOSITIONAL, SPLITS, exam
+from gscan_env.language.vocabulary import ADVERBS
+
+BENCHMARK = Benchmark(
+    name="gscan",
+    title="gSCAN",
+    world=World(),
+    grammar=GRAMMAR,
+    splits=SPLITS,
+    sets={
+        "compositional": GeneratedSet(
+            partial(generate, "compositional", ADVERBS, 10), COMPOSITIONAL, exam=exam
+        ),
+        "length": GeneratedSet(partial(generate, "length", (), 20), ("length",), grid_size=12),
+    },
+    dialect=GscanDialect(),
+    redraw=redraw,
+    published=PUBLISHED,
+    official_files=OFFICIAL_FILES,
+)

@@ -1,0 +1,24 @@
+"""ReaSCAN (Wu, Kreiss, Ong and Potts 2021)."""
+
+from gscan_env.core.world import World
+from gscan_env.data.benchmark import Benchmark, GeneratedSet
+from gscan_env.datasets.reascan.dialect import ReascanDialect
+from gscan_env.datasets.reascan.generator import generate, redraw
+from gscan_env.datasets.reascan.grammar import GRAMMAR
+from gscan_env.datasets.reascan.splits import HELD_OUT, OFFICIAL_FILE, PUBLISHED, SPLITS
+
+BENCHMARK = Benchmark(
+    name="reascan",
+    title="ReaSCAN",
+    world=World(has_boxes=True),
+    grammar=GRAMMAR,
+    splits=SPLITS,
+    sets={
+        "reascan": GeneratedSet(generate, HELD_OUT, resampling=180, fixed=("grid_size", "rewired"))
+    },
+    dialect=ReascanDialect(),
+    redraw=redraw,
+    published=PUBLISHED,
+    official_files={"reascan": OFFICIAL_FILE},
+    splits_overlap=True,
+)

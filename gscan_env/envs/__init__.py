@@ -1,1 +1,0 @@
-"""The episode logic, and the Gymnasium adapters and wrappers over it."""

@@ -1,0 +1,1 @@
+"""What makes batches of episodes quick: compiled loops, prefetching and writing in place."""

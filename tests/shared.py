@@ -1,0 +1,23 @@
+"""What the tests of several folders share."""
+
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+
+# The source of a small model of a user's. Importing it leaves a file behind.
+MODEL = """
+import pathlib, torch, gscan_agents
+from torch import nn
+pathlib.Path("imported").touch()
+
+class Mine(gscan_agents.SequenceModel):
+    def __init__(self, task, width: int = 8):
+        super().__init__()
+        self.words, self.actions = nn.Embedding(len(task.vocabulary), width), nn.Embedding(8, width)
+        self.gru, self.out = nn.GRU(width, width, batch_first=True), nn.Linear(width, 7)
+        self.extra = nn.Linear(width, width)
+
+    def forward(self, grid, command, previous):
+        x = self.actions(previous) + self.extra(self.words(command)).mean(1, keepdim=True)
+        return self.out(self.gru(x)[0])
+"""
