@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 import gscan_env
-from gscan_agents.cli import data, figures, reports, scores, training, viewing
+from gscan_agents.cli import data, demo, figures, reports, scores, training, viewing
 from gscan_agents.lookup import registry
 from gscan_agents.lookup.own_code import error_text
 from gscan_agents.terminal.printing import printable
@@ -22,7 +22,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    viewing.demo,
+    demo.demo,
     scores.evaluate,
     scores.score,
     viewing.watch,
