@@ -1,8 +1,12 @@
-"""`gscan experts`."""
+"""The command `gscan experts`.
+
+`gscan --help` imports this module, so whatever needs torch is imported when the command runs.
+"""
 
 from typing import Any
 
-from gscan_agents import load_agent, open_run
+import gscan_agents
+import gscan_env
 from gscan_agents.terminal import (
     AgentName,
     Force,
@@ -11,25 +15,30 @@ from gscan_agents.terminal import (
     json_output,
     print_table,
 )
-from gscan_agents.zoo.seq2seq.report import routing_sections
-from gscan_env import GscanError, TableSection, load
-from gscan_env.toolkit import write_json
 
 _FORMAT = "gscan-env routing"
+_VERSION = 1
 
 
 def experts(agent: AgentName, json: JsonFile = None, force: Force = False) -> None:
     """Show which experts a modular GRU picks for each kind of phrase, and how many collapse."""
-    run = open_run(agent)
+    from gscan_agents.zoo.seq2seq.report import routing_sections
+    from gscan_env.toolkit import write_json
+
+    run = gscan_agents.open_run(agent)
     check_outputs([json_output(json, _FORMAT)], [run.data["dataset"]], force)
     if not run.settings.get("experts"):
-        raise GscanError(f"{agent} has no experts; give a modular GRU, such as modular-gru-10")
-    dataset = load(**run.data)
-    policy: Any = load_agent(agent, dataset)
+        raise gscan_env.GscanError(
+            f"{agent} has no experts; give a modular GRU, such as modular-gru-10"
+        )
+
+    dataset = gscan_env.load(**run.data)
+    policy: Any = gscan_agents.load_agent(agent, dataset)
     routing = policy.analyze(dataset)["routing"]
+
     if json:
-        write_json(json, {"format": _FORMAT, "version": 1, "agent": agent, **routing})
+        write_json(json, {"format": _FORMAT, "version": _VERSION, "agent": agent, **routing})
     for section in routing_sections(routing):
-        if isinstance(section, TableSection):
+        if isinstance(section, gscan_env.TableSection):
             print(f"{section.title}:\n")
             print_table(section.header, section.rows)
