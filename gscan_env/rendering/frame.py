@@ -1,4 +1,4 @@
-"""One moment of an episode, as the renderers take it."""
+"""One moment of an episode, in the form that every renderer takes."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -8,42 +8,61 @@ from functools import cached_property
 import numpy as np
 
 from gscan_env.core.rules import replay
-from gscan_env.core.world import Pose
+from gscan_env.core.world import DONE, Pose
 from gscan_env.data.example import Example, layers_of
 
 ACTION_LETTERS = "LRWPQSD"
-"""One letter for each action, for compact text: Q is a pull."""
+"""One letter for each action, for compact text. Q is a pull, since P is a push."""
 
 
 class Outcome(Enum):
+    """How an episode ended. Each value is the verdict that pictures show."""
+
     EXACT = "Exact match"
+    OBEYED = "Obeyed, but no exact match"
     GOAL = "Goal reached, but no exact match"
     MISSED = "Goal missed"
     WRONG_ACTION = "Wrong action"
     TIMED_OUT = "Never stopped"
 
     @classmethod
-    def of(cls, exact_match: bool, goal_reached: bool, stopped: bool) -> "Outcome":
+    def of(
+        cls, exact_match: bool, goal_reached: bool, stopped: bool, obeyed: bool = False
+    ) -> "Outcome":
+        """Return the best outcome that an episode has earned. `stopped` means that it said DONE."""
         if not stopped:
             return cls.TIMED_OUT
-        return cls.EXACT if exact_match else cls.GOAL if goal_reached else cls.MISSED
+        if exact_match:
+            return cls.EXACT
+        if obeyed:
+            return cls.OBEYED
+        if goal_reached:
+            return cls.GOAL
+        return cls.MISSED
 
 
 @dataclass(frozen=True, eq=False)
 class Frame:
+    """An example, the actions taken in it so far, and what else a picture should show."""
+
     example: Example
     actions: tuple[int, ...] = ()
     """The actions so far."""
     outcome: Outcome | None = None
+    """How the episode ended, or None while it goes on."""
     title: str = ""
     grid_attention: np.ndarray | None = None
-    """A weight for each cell."""
+    """A weight for each cell, `[row, column]`."""
     word_attention: np.ndarray | None = None
-    """A weight for each word of the command."""
+    """A weight for each word of the command, `[word]`."""
     notes: Mapping[str, str] = field(default_factory=dict)
-    """Labelled lines to show under the actions."""
+    """Lines of text to show with the picture, each under its label."""
     marked: Collection[int] = ()
-    """The positions of actions to highlight."""
+    """The positions of the actions that the model wants highlighted."""
+    view_size: int | None = None
+    """The side of the agent's egocentric view, or None if it sees the board from above."""
+    reward: str = "exact"
+    """The name of the environment's reward, which decides what counts as a success."""
 
     @cached_property
     def _layers(self) -> tuple[np.ndarray, np.ndarray]:
@@ -52,15 +71,20 @@ class Frame:
     @cached_property
     def states(self) -> list[tuple[np.ndarray, Pose]]:
         """The cells and the agent's pose, at the start and after each action."""
-        return list(replay(self._layers[0], self.example.agent, self.actions))
-
-    @property
-    def boxes(self) -> np.ndarray:
-        return self._layers[1]
+        first_cells, _ = self._layers
+        return list(replay(first_cells, self.example.agent, self.actions))
 
     @property
     def cells(self) -> np.ndarray:
-        return self.states[-1][0]
+        """The code of the object that now stands in each cell, `[row, column]`."""
+        cells, _ = self.states[-1]
+        return cells
+
+    @property
+    def boxes(self) -> np.ndarray:
+        """The code of each box at its north-west corner, `[row, column]`. Empty without boxes."""
+        _, boxes = self._layers
+        return boxes
 
     @property
     def trail(self) -> list[Pose]:
@@ -68,9 +92,27 @@ class Frame:
         return [pose for _, pose in self.states]
 
     @property
+    def pose(self) -> Pose:
+        """Where the agent now stands, and which way it faces."""
+        _, pose = self.states[-1]
+        return pose
+
+    @property
+    def succeeded(self) -> bool:
+        """Whether the episode has ended in a way that its reward counts as a success."""
+        if self.outcome is Outcome.OBEYED:
+            return self.reward == "command"
+        if self.outcome is Outcome.GOAL:
+            return self.reward == "goal"
+        return self.outcome is Outcome.EXACT
+
+    @property
     def first_mistake(self) -> int | None:
-        """The position of the first wrong action. Known only once the episode is over."""
-        if self.outcome is None or self.example.actions is None:
+        """The position of the first action that departs from the demonstration, if it failed."""
+        if self.outcome is None or self.succeeded or self.example.actions is None:
             return None
-        pairs = zip(self.actions, (*self.example.actions, len(ACTION_LETTERS) - 1), strict=False)
-        return next((i for i, (taken, right) in enumerate(pairs) if taken != right), None)
+        demonstration = (*self.example.actions, DONE)
+        for position, (taken, right) in enumerate(zip(self.actions, demonstration, strict=False)):
+            if taken != right:
+                return position
+        return None
