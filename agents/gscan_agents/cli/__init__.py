@@ -1,4 +1,4 @@
-"""The `gscan` command."""
+"""The `gscan` command. `commands.py` lists its subcommands, and says where each is defined."""
 
 import io
 import sys
@@ -8,45 +8,18 @@ from typing import Annotated, Any
 import typer
 
 import gscan_env
-from gscan_agents.cli import data, demo, figures, reports, scores, training, viewing
-from gscan_agents.lookup import registry
-from gscan_agents.lookup.own_code import error_text
+from gscan_agents.cli.commands import LazyCommands
 from gscan_agents.terminal.printing import printable
-from gscan_env.utils.errors import GscanError
+from gscan_env import GscanError
 
 app = typer.Typer(
-    help="gSCAN: generate the benchmark, train agents on it, score them and watch them.",
+    cls=LazyCommands,
+    help="Generate the gSCAN benchmark, train agents on it, score them and watch them.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (
-    demo.demo,
-    scores.evaluate,
-    scores.score,
-    viewing.watch,
-    viewing.play,
-    training.train,
-    training.sweep,
-    training.check,
-    training.explain,
-    reports.compare,
-    reports.report,
-    figures.endings,
-    figures.paths,
-    data.generate,
-    data.stats,
-    data.export,
-    data.download,
-):
-    # `evaluate --split A B C` leaves B and C over.
-    app.command(context_settings={"allow_extra_args": command is scores.evaluate})(command)
-for name, entry in registry.commands().items():
-    try:
-        app.command(name)(entry.load())
-    except ImportError as error:  # one broken plug-in must not take every command along
-        warnings.warn(f"the command {name} cannot be loaded: {error}", stacklevel=1)
 
 
 @app.callback(invoke_without_command=True)
@@ -59,17 +32,23 @@ def _version(
 
 
 def _show_warning(message: Any, *_: Any, **__: Any) -> None:
+    """Print a warning as one line, without the file and the line of code that raised it."""
     print(printable(f"warning: {message}"), file=sys.stderr)
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """Run the `gscan` command, with these arguments in place of the command line's."""
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a console in cp1252 lacks some of our signs
+    """Run the `gscan` command, and exit. By default, the arguments are the command line's."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A Windows console in cp1252 lacks some signs that we print, such as arrows.
         sys.stdout.reconfigure(errors="backslashreplace")
+
     with warnings.catch_warnings():
         warnings.showwarning = _show_warning
         try:
             app(arguments, prog_name="gscan")
         except (GscanError, OSError) as error:
+            # This module is slow to import, and `gscan --help` does not need it.
+            from gscan_agents.lookup.own_code import error_text
+
             print(printable(error_text(error)), file=sys.stderr)
             sys.exit(1)

@@ -1,6 +1,7 @@
-"""`gscan endings` and `gscan paths`."""
+"""`gscan endings` and `gscan paths`, which draw what an agent does over a whole split."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,48 +14,110 @@ from gscan_agents.terminal import options
 from gscan_env import Result, plot_endings, plot_paths, roll_out, save_figure
 from gscan_env.utils.errors import warn_of_idle
 
+AgentOrResult = Annotated[
+    str, Argument(help="An agent, as gscan evaluate takes it, or the .json file of a result.")
+]
+Save = Annotated[Path, Option(help="The file to write: .png, .svg or .pdf.")]
 
-def _command(plot: Callable[..., Any], name: str, text: str) -> Callable[..., None]:
-    def command(
-        agent: Annotated[str, Argument(help="An agent, as gscan evaluate takes it, or a result.")],
-        save: Annotated[Path, Option(help="A .png, .svg or .pdf.")] = Path(f"{name}.pdf"),
-        split: options.Split = None,
-        limit: options.Limit = None,
-        filter: options.Filter = None,
-        setting: options.FactorySettings = None,
-        observation: options.Observation = None,
-        code: options.Code = None,
-        device: options.Device = "cpu",
-        force: options.Force = False,
-        *,
-        data: dict[str, Any],
-    ) -> None:
-        if agent.lower().endswith(".json"):
-            given = {"limit": limit, "filter": filter, "set": setting, "observation": observation}
-            given |= {"code": code, "device": device != "cpu", **dict.fromkeys(data, True)}
-            warn_of_idle(
-                "a result is drawn as it was scored", {f"--{k}": v for k, v in given.items()}
-            )
-            check_outputs([picture_output(save)], [agent], force)
-            result = Result.read(agent)
-            figure = plot(result, split, result.label)
+
+@dataclass(frozen=True)
+class _Drawing:
+    """The options of either command."""
+
+    agent: str
+    save: Path
+    split: str | None
+    limit: int | None
+    filter: list[str] | None
+    setting: list[str] | None
+    observation: str | None
+    code: str | None
+    device: str
+    force: bool
+    data: dict[str, Any]
+
+    def draw(self, plot: Callable[..., Any]) -> None:
+        """Draw the figure with `plot`, and save it."""
+        if self.agent.lower().endswith(".json"):
+            figure = self._plot_result(plot)
         else:
-            named = NamedAgent(agent, code, options.pairs(setting, "--set"), observation, device)
-            named.warn_of_idle_options(samples=True)
-            spec = named.data_spec(data, [split] if split else [])
-            inputs = [*named.files, *options.data_files(data, spec)]
-            check_outputs([picture_output(save)], inputs, force)
-            dataset = spec.load()
-            examples = shown_split(dataset, split).filter(**options.pairs(filter, "--filter"))
-            with named.policy(dataset) as policy:
-                rollouts = roll_out(policy, examples.sample(limit), observation=observation)
-            figure = plot(rollouts, title=named.title)
-        save_figure(figure, save)
-        print(f"Saved {save}")
+            figure = self._plot_agent(plot)
+        save_figure(figure, self.save)
+        print(f"Saved {self.save}")
 
-    command.__name__, command.__doc__ = name, text
-    return options.with_data_options(command)
+    def _plot_result(self, plot: Callable[..., Any]) -> Any:
+        """Draw the episodes that a result has stored."""
+        for_an_agent = {
+            "--limit": self.limit,
+            "--filter": self.filter,
+            "--set": self.setting,
+            "--observation": self.observation,
+            "--code": self.code,
+            "--device": self.device != "cpu",
+        }
+        for_an_agent |= dict.fromkeys(options.data_option_flags(self.data), True)
+        warn_of_idle("a result is drawn as it was scored", for_an_agent)
+        check_outputs([picture_output(self.save)], [self.agent], self.force)
+
+        result = Result.read(self.agent)
+        return plot(result, self.split, result.label)
+
+    def _plot_agent(self, plot: Callable[..., Any]) -> Any:
+        """Run an agent on the split, and draw its episodes."""
+        settings = options.pairs(self.setting, "--set")
+        agent = NamedAgent(self.agent, self.code, settings, self.observation, self.device)
+        agent.warn_of_idle_options(samples=True)
+        spec = agent.data_spec(self.data, [self.split] if self.split else [])
+        inputs = [*agent.files, *options.data_files(self.data, spec)]
+        check_outputs([picture_output(self.save)], inputs, self.force)
+
+        dataset = spec.load()
+        conditions = options.pairs(self.filter, "--filter")
+        examples = shown_split(dataset, self.split).filter(**conditions).sample(self.limit)
+        with agent.policy(dataset) as policy:
+            rollouts = roll_out(policy, examples, observation=self.observation)
+        return plot(rollouts, title=agent.title)
 
 
-endings = _command(plot_endings, "endings", "Draw where an agent ends up, over a whole split.")
-paths = _command(plot_paths, "paths", "Draw many of an agent's paths on one split.")
+@options.with_data_options
+def endings(
+    agent: AgentOrResult,
+    save: Save = Path("endings.pdf"),
+    split: options.Split = None,
+    limit: options.Limit = None,
+    filter: options.Filter = None,
+    setting: options.FactorySettings = None,
+    observation: options.Observation = None,
+    code: options.Code = None,
+    device: options.Device = "cpu",
+    force: options.Force = False,
+    *,
+    data: dict[str, Any],
+) -> None:
+    """Draw the cells in which an agent ends up, over a whole split."""
+    drawing = _Drawing(
+        agent, save, split, limit, filter, setting, observation, code, device, force, data
+    )
+    drawing.draw(plot_endings)
+
+
+@options.with_data_options
+def paths(
+    agent: AgentOrResult,
+    save: Save = Path("paths.pdf"),
+    split: options.Split = None,
+    limit: options.Limit = None,
+    filter: options.Filter = None,
+    setting: options.FactorySettings = None,
+    observation: options.Observation = None,
+    code: options.Code = None,
+    device: options.Device = "cpu",
+    force: options.Force = False,
+    *,
+    data: dict[str, Any],
+) -> None:
+    """Draw many of an agent's paths on one split."""
+    drawing = _Drawing(
+        agent, save, split, limit, filter, setting, observation, code, device, force, data
+    )
+    drawing.draw(plot_paths)

@@ -1,16 +1,8 @@
-"""For an agent's own commands: shared options, tables, and the rule that guards outputs."""
+"""Parts for writing a command of your own: shared options, tables, and the check of outputs.
 
-from gscan_agents.experiments.outputs import Output, check_outputs, json_output
-from gscan_agents.terminal.options import AgentName, Force, JsonFile, with_data_options
-from gscan_agents.terminal.printing import print_table
+The public names are those that `__init__.pyi` lists. Each is imported when it is first used.
+"""
 
-__all__ = [
-    "AgentName",
-    "Force",
-    "JsonFile",
-    "Output",
-    "check_outputs",
-    "json_output",
-    "print_table",
-    "with_data_options",
-]
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,4 +1,8 @@
-"""Options that several commands share."""
+"""The options that several commands share.
+
+Typer reads a command's options from the annotations of its parameters, so each option here is a
+type to annotate a parameter with.
+"""
 
 import functools
 import inspect
@@ -19,72 +23,131 @@ AgentName = Annotated[
     str, Argument(help="oracle, random, llm, a shipped model, a run folder, or module:factory.")
 ]
 Split = Annotated[str | None, Option(help="A split's name, letter or official key.")]
-Limit = Annotated[int | None, Option(min=1, help="Take a seeded sample of each split.")]
+Limit = Annotated[
+    int | None, Option(min=1, help="Take a seeded sample of this many examples from each split.")
+]
 JsonFile = Annotated[Path | None, Option("--json", help="Write everything to this JSON file.")]
 Device = Annotated[str, Option(help="cpu, auto, or a torch device such as cuda.")]
-Threads = Annotated[int, Option(min=1, help="Threads for a model's arithmetic.")]
+Threads = Annotated[int, Option(min=1, help="The number of threads that a model computes with.")]
 Beam = Annotated[int, Option(min=1, help="Search with a beam of this width; 1 is greedy.")]
-Force = Annotated[bool, Option("--force", help="Replace a file that holds other work.")]
-Code = Annotated[str | None, Option(help="The file or module of a run that you did not train.")]
+Force = Annotated[bool, Option("--force", help="Replace a file even if it holds other work.")]
+Code = Annotated[
+    str | None, Option(help="The file or module with the model of a run that you did not train.")
+]
 Observation = Annotated[str | None, Option(help=f"What the agent sees: {', '.join(OBSERVATIONS)}.")]
-Filter = Annotated[list[str] | None, Option(help="Narrow each split, as in verb=walk.")]
+Filter = Annotated[
+    list[str] | None, Option(help="Keep only the examples that meet a condition, as in verb=walk.")
+]
 FactorySettings = Annotated[
-    list[str] | None, Option("--set", help="NAME=VALUE is an argument of the policy's factory.")
+    list[str] | None,
+    Option("--set", help="NAME=VALUE is an argument of the function that makes the policy."),
 ]
 
+_CONSTANTS = {"true": True, "false": False, "none": None, "null": None}
 
-def _container(option: Field[Any]) -> Any:
-    """list or dict for an option of several values, and else None."""
-    return get_origin((get_args(option.type) or [None])[0])
+
+def _flag(option: Field[Any]) -> str:
+    """Return the flag for a field of `DataSpec`, such as "--grid-size"."""
+    return "--" + flag_name(option).replace("_", "-")
+
+
+def _main_type(option: Field[Any]) -> Any:
+    """Return the first type in a field's annotation, such as `int` for `int | None`."""
+    alternatives = get_args(option.type)
+    return alternatives[0] if alternatives else option.type
 
 
 def _parameter(option: Field[Any]) -> inspect.Parameter:
-    flag = "--" + flag_name(option).replace("_", "-")
-    kind: Any = list[str] if _container(option) else (get_args(option.type) or [option.type])[0]
-    flags = f"{flag}/--no-{flag[2:]}" if kind is bool else flag
-    text = option.metadata["help"]
-    hint = Annotated[kind | None, Option(flags, help=text, show_default=False)]
-    keyword = inspect.Parameter.KEYWORD_ONLY
-    return inspect.Parameter(flag_name(option), keyword, default=None, annotation=hint)
+    """Return the parameter by which Typer offers a field of `DataSpec`."""
+    value_type, flag = _main_type(option), _flag(option)
+    if get_origin(value_type) is not None:
+        # A list or a dictionary is given by repeating the flag.
+        value_type = list[str]
+    elif value_type is bool:
+        flag = f"{flag}/--no-{flag.removeprefix('--')}"
+
+    # The default is None, so that we can tell which options the user gave.
+    typer_option = Option(flag, help=option.metadata["help"], show_default=False)
+    return inspect.Parameter(
+        flag_name(option),
+        inspect.Parameter.KEYWORD_ONLY,
+        default=None,
+        annotation=Annotated[value_type | None, typer_option],
+    )
 
 
 def with_data_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Offer the options of `gscan_env.load`, and pass those given as the argument `data`."""
+    """Give a command an option for each argument of `gscan_env.load`.
+
+    Args:
+        command: a Typer function with a keyword parameter `data`. That parameter receives the
+            data options which the user gave, as a dictionary for `load`.
+
+    Returns:
+        The command, with the data options in place of `data`.
+
+    Example:
+        >>> @with_data_options
+        ... def count(*, data):
+        ...     print(len(gscan_env.load(**data)["train"]))
+    """
 
     @functools.wraps(command)
     def wrapper(**arguments: Any) -> None:
         data = {}
         for option in fields(DataSpec):
             value = arguments.pop(flag_name(option))
-            if value not in (None, [], ()):
-                is_table = _container(option) is dict
-                data[option.name] = pairs(value, f"--{option.name}") if is_table else value
+            if value in (None, [], ()):
+                continue
+            if get_origin(_main_type(option)) is dict:
+                value = pairs(value, _flag(option))
+            data[option.name] = value
         command(**arguments, data=data)
 
+    # Typer looks at both the signature and the annotations.
     parameters = [p for p in inspect.signature(command).parameters.values() if p.name != "data"]
-    parameters += map(_parameter, fields(DataSpec))
+    parameters += [_parameter(option) for option in fields(DataSpec)]
     wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     wrapper.__annotations__ = {p.name: p.annotation for p in parameters}
     return wrapper
 
 
+def data_option_flags(data: Mapping[str, Any]) -> list[str]:
+    """Return the flags with which the user gave these data options."""
+    return [_flag(option) for option in fields(DataSpec) if option.name in data]
+
+
 def data_files(data: Mapping[str, Any], spec: Any = None) -> list[Path]:
-    """The files that some data options read."""
-    named = (Path(each) for each in listed(data.get("held_out")) if str(each).endswith(".toml"))
-    return [*(spec or DataSpec.of(data)).files, *named]
+    """Return the files that loading the data reads, so that no output replaces one of them.
+
+    `spec` is what will be loaded, where more than the options in `data` decide that.
+    """
+    spec = spec or DataSpec.of(data)
+    hold_outs = listed(data.get("held_out"))
+    hold_out_files = [Path(name) for name in hold_outs if str(name).endswith(".toml")]
+    return [*spec.files, *hold_out_files]
+
+
+def _parse_value(text: str) -> Any:
+    """Read a value as JSON if it is JSON, and otherwise keep the text."""
+    if text.lower() in _CONSTANTS:
+        return _CONSTANTS[text.lower()]
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text
 
 
 def pairs(texts: list[str] | None, option: str) -> dict[str, Any]:
-    """From `NAME=VALUE` texts. A value is JSON where it can be, and else a text."""
-    values = {}
+    """Turn the `NAME=VALUE` texts of a repeated option into a dictionary.
+
+    `option` is the flag, such as "--set", which messages name.
+    """
+    values: dict[str, Any] = {}
     for text in texts or ():
-        name, equals, value = text.partition("=")
-        if not equals:
+        name, equals_sign, value = text.partition("=")
+        if not equals_sign:
             raise GscanError(f"{option} takes NAME=VALUE, not {text!r}")
         warn_of_idle("a later one counts", {f"the first {option} {name}": name in values})
-        try:
-            keyword = value.lower().replace("none", "null")
-            values[name] = json.loads(keyword if keyword in ("true", "false", "null") else value)
-        except ValueError:
-            values[name] = value
+        values[name] = _parse_value(value)
     return values

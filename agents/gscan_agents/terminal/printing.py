@@ -1,4 +1,4 @@
-"""Tables for the terminal."""
+"""Printing tables and untrusted text in the terminal."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -10,30 +10,55 @@ from rich.text import Text
 
 from gscan_env.utils.tables import TextTable, cell_text
 
+_WIDTH_OF_A_FILE = 200
+"""The columns that a table may take when the output goes to a file or a pipe."""
+
 
 def printable(text: str) -> str:
-    """Text from a file must not move the cursor or recolour the terminal."""
-    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
+    """Escape control characters, so that text from a file cannot move the cursor or set colours."""
+    characters = []
+    for character in text:
+        if character.isprintable() or character == "\n":
+            characters.append(character)
+        else:
+            characters.append(character.encode("unicode_escape").decode())
+    return "".join(characters)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]], left: int = 1) -> None:
-    """The first `left` columns are labels. Cells are plain text, whatever they hold."""
+    """Print a table, and an empty line after it.
+
+    Args:
+        header: the title of each column.
+        rows: the cells of each row. A float gets two decimals, and None is left empty.
+        left: how many of the first columns are aligned left. The others are aligned right.
+
+    Example:
+        >>> print_table(["split", "exact match"], [["A", 99.5], ["B", 54.96]])
+    """
+    # Each cell is wrapped in `Text`, since Rich would read square brackets as markup.
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for i, name in enumerate(header):
+    for column, title in enumerate(header):
         table.add_column(
-            Text(printable(name)), justify="left" if i < left else "right", overflow="fold"
+            Text(printable(title)), justify="left" if column < left else "right", overflow="fold"
         )
     for row in rows:
         table.add_row(*(Text(printable(cell_text(cell))) for cell in row))
+
     console = Console()
-    Console(width=console.width if console.is_terminal else 200).print(table)
+    if not console.is_terminal:
+        console = Console(width=_WIDTH_OF_A_FILE)
+    console.print(table)
     print()
 
 
 def print_with_notes(table: TextTable) -> None:
+    """Print a table with its title above it and its footnotes below it."""
     if table.title:
         print(printable(table.title), end="\n\n")
+
     header, *rows = table.lines()
     print_table(header, rows)
+
     if table.note_lines:
-        print(*map(printable, table.note_lines), sep="\n", end="\n\n")
+        print(printable("\n".join(table.note_lines)), end="\n\n")

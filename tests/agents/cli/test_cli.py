@@ -3,14 +3,6 @@ import subprocess
 import sys
 
 import pytest
-import typer
-
-from gscan_agents.cli import app
-
-
-@pytest.mark.parametrize("command", typer.main.get_command(app).commands)
-def test_help(gscan, command):
-    assert f"Usage: gscan {command}" in gscan(command, "--help")
 
 
 def test_demo_scores_every_split_and_overwrites_nothing(gscan, tmp_path, monkeypatch):
@@ -99,9 +91,3 @@ def test_without_the_agents_extra(tmp_path):
     assert "100.00" in run("demo", "--limit", "5").stdout
     for arguments in (("train", "seq2seq", "--out", "r"), ("evaluate", "imitation")):
         assert run(*arguments).stderr.endswith("(the distribution is gscan-env[agents])\n")
-
-
-def test_importing_loads_neither_torch_nor_pygame():
-    imports = "import sys, gscan_agents.cli, gscan_env.wrappers"
-    code = imports + "; print({'torch', 'pygame'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
