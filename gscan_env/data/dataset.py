@@ -13,6 +13,7 @@ from gscan_env.data.benchmark import DEV, TRAIN, Benchmark, Condition, benchmark
 from gscan_env.data.builder import SceneBuilder
 from gscan_env.data.conditions import SHOTS
 from gscan_env.data.example import Example, scene_of
+from gscan_env.data.formats.records import parse_record
 from gscan_env.data.selection import Choice, Examples
 from gscan_env.data.storage import Table
 from gscan_env.language.commands import Language
@@ -298,3 +299,30 @@ def as_examples(examples: Sequence[Example]) -> Examples:
     if not isinstance(examples, Sequence) or isinstance(examples, str):
         raise GscanError(f"expected a split or a list of examples, not {brief(examples)}")
     return Dataset.from_examples({"examples": examples})["examples"]
+
+
+def own_scene(example: Example | dict[str, Any], like: Examples) -> Examples:
+    """Return a user's scene as a split of one example, under the rules of other examples.
+
+    Args:
+        example: an `Example`, or one record of a dataset.txt. The oracle fills in a missing target
+            and missing actions.
+        like: the examples whose benchmark, language and grid size the scene must have.
+    """
+    if not isinstance(example, Example | dict):
+        raise GscanError(
+            f"'example' is a gscan_env.Example or a dataset.txt record, not {brief(example)}"
+        )
+    known = like.table
+    size = known.grid_size
+    scene = parse_record(example, size) if isinstance(example, dict) else scene_of(example)
+    if scene.grid_size != size:
+        raise GscanError(
+            f"the example's grid size is {scene.grid_size}, and the environment's is {size}. "
+            "Make an environment for it with dataset=[example]"
+        )
+
+    builder = SceneBuilder()
+    builder.add(scene)
+    table = Table.build(*builder.finish(known.language, lambda _: "the example", known.benchmark))
+    return Examples(table, np.arange(1))
