@@ -3,7 +3,7 @@
 import importlib
 import pkgutil
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -27,6 +27,7 @@ TRAIN, DEV, RANDOM = ORDINARY_SPLITS = ("train", "dev", "random")
 """The splits that share the training distribution. Every benchmark has them."""
 Condition = dict[str, Any]
 _COMMANDS_TO_JUDGE_BY = 200
+_PACKAGE = "gscan_env.datasets"
 
 
 class Split(NamedTuple):
@@ -170,24 +171,52 @@ class Benchmark:
 
 
 @cache
-def benchmarks() -> dict[str, Benchmark]:
-    """Every folder of `gscan_env.datasets`, with gSCAN first."""
-    package = importlib.import_module("gscan_env.datasets")
+def benchmark_names() -> tuple[str, ...]:
+    """Return the folders of `gscan_env.datasets`, with gSCAN's first, without importing them."""
+    package = importlib.import_module(_PACKAGE)
     folders = [module.name for module in pkgutil.iter_modules(package.__path__) if module.ispkg]
-    folders.sort(key=lambda name: name != DEFAULT_BENCHMARK)
-    found = (importlib.import_module(f"{package.__name__}.{name}").BENCHMARK for name in folders)
-    return {benchmark.name: benchmark for benchmark in found}
+    return tuple(sorted(folders, key=lambda name: name != DEFAULT_BENCHMARK))
 
 
 def benchmark_named(name: str = DEFAULT_BENCHMARK) -> Benchmark:
-    if name not in benchmarks():
-        raise GscanError(unknown("benchmark", name, benchmarks()))
-    return benchmarks()[name]
+    """Return one benchmark. The others are not imported."""
+    if name not in benchmark_names():
+        raise GscanError(unknown("benchmark", name, benchmark_names()))
+    return _import_benchmark(name)
 
 
-def generated_sets() -> dict[str, Benchmark]:
-    """The names that `load` takes, each with its benchmark."""
-    return {name: each for each in benchmarks().values() for name in each.sets}
+@cache
+def _import_benchmark(name: str) -> Benchmark:
+    return importlib.import_module(f"{_PACKAGE}.{name}").BENCHMARK
+
+
+def benchmarks() -> dict[str, Benchmark]:
+    """Return every benchmark by its name, with gSCAN first. This imports all of them."""
+    return {name: benchmark_named(name) for name in benchmark_names()}
+
+
+class _GeneratedSets(Mapping[str, Benchmark]):
+    """A look-up imports benchmarks only until it has found the name."""
+
+    def __getitem__(self, name: str) -> Benchmark:
+        # A set is usually gSCAN's, or is named after its benchmark, so that one is asked first.
+        for candidate in sorted(benchmark_names(), key=lambda each: each != name):
+            benchmark = benchmark_named(candidate)
+            if name in benchmark.sets:
+                return benchmark
+        raise KeyError(name)
+
+    def __iter__(self) -> Iterator[str]:
+        for benchmark in benchmarks().values():
+            yield from benchmark.sets
+
+    def __len__(self) -> int:
+        return sum(len(benchmark.sets) for benchmark in benchmarks().values())
+
+
+def generated_sets() -> Mapping[str, Benchmark]:
+    """Return the names of the data sets that `load` can generate, each with its benchmark."""
+    return _GeneratedSets()
 
 
 def recognize(
