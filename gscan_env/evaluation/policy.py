@@ -90,6 +90,26 @@ class PolicyParts:
     """Own entries at the top of a result."""
     shown: Sequence[Examples] = ()
     """Where the solved examples come from that it is shown. They count as training data."""
+    neutral_settings: Collection[str] = ()
+    """The arguments of its class that cannot change an answer, such as a number of workers.
+
+    Results that differ only in these are of one agent. It is read before the policy is made, so it
+    must be an attribute of the class or the function that makes the policy.
+    """
+    identity: Mapping[str, Any] = {}
+    """What it has found out about itself while it was scored, such as the model that answered.
+
+    Results that differ in this are never averaged.
+    """
+    answers_id: str | None = None
+    """After scoring, a name for the stored answers that it gave, such as a digest of the replies.
+
+    Results that have the same one count as a single run, whatever their seeds.
+    """
+    usage: Mapping[str, int] = {}
+    """After scoring, counts of the work that it did, such as `{"requests sent": 20}`."""
+    costly = False
+    """Whether its answers cost money, so that a dry run of a sweep must not ask for any."""
     origin = Origin()
 
     def __init__(self, policy: Any) -> None:

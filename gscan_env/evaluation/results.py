@@ -83,7 +83,9 @@ class Scores(TypedDict):
     exact_match: float
     token_accuracy: float | None
     goal_reached: float | None
-    """These two are None in a quick result."""
+    obeyed: float | None
+    command_reward: float | None
+    """These four are None in a quick result, and the last two in one from before version 4."""
     caveats: list[str]
     checked: bool
     """False if the training data is unknown, so that no caveat about it could be found."""
@@ -107,7 +109,7 @@ class Result(Document):
 
     model_config = ConfigDict(extra="allow")
     format: str = RESULT_FORMAT
-    version: int = 3
+    version: int = 4
     release: str = ""
     hardware: str = ""
     command: str = ""
@@ -127,6 +129,14 @@ class Result(Document):
     settings: dict[str, Any] = {}
     """The arguments of a policy's factory."""
     contents: dict[str, str | None] = {}
+    neutral_settings: list[str] = []
+    """The settings that cannot change an answer, such as a number of workers."""
+    identity: dict[str, Any] = {}
+    """What the policy found out about itself while it was scored, such as the served model."""
+    answers_id: str | None = None
+    """Results that have the same one share their stored answers, and so are a single run."""
+    usage: dict[str, int] = {}
+    """Counts of the work that the policy did, such as the requests that it sent."""
     support: dict[str, Any] = {}
     """How solved examples were drawn for each question, if any were."""
     train_at_scoring: str | None = None
@@ -174,6 +184,10 @@ class Result(Document):
         kind = "predictions" if "from_predictions" in self else self.agent.rpartition(":")[2]
         facts = {names.KIND: Fact(kind), names.CODE: code_fact(self.code)} | run
         facts |= setting_facts(self.settings, self.contents, [])
+        for name in self.neutral_settings:
+            facts.pop(f"setting {name}", None)
+        # A result that is only planned has no identity yet, which is no difference.
+        facts |= {name: Fact.of(value, default=True) for name, value in self.identity.items()}
         edited = self.training and self.code != self.training.code
         return facts | {
             "code at scoring": code_fact(self.code) if edited else Fact("as in training"),
@@ -298,9 +312,11 @@ class Result(Document):
         title = (
             f"{self.label} on {file_name(self.data['dataset'])} (fingerprint {self.fingerprint})"
         )
-        return TextTable(
-            title, ["split", *(n.replace("_", " ") for n in NUMBERS)], rows, self.notes
-        )
+        notes = self.notes
+        if self.usage:
+            counts = ", ".join(f"{what}: {count:,}" for what, count in self.usage.items())
+            notes.append(f"{counts[0].upper()}{counts[1:]}.")
+        return TextTable(title, ["split", *(n.replace("_", " ") for n in NUMBERS)], rows, notes)
 
     def _repr_html_(self) -> str:
         return self.table().to_html()

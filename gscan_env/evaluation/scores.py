@@ -32,7 +32,10 @@ def _averages(
     counts = np.bincount(groups)
     sums = {name: np.bincount(groups, values) for name, values in metrics.items()}
     return {
-        str(label): {"examples": int(count), **dict.fromkeys(METRICS)}
+        str(label): {
+            "examples": int(count),
+            **dict.fromkeys((*METRICS, "obeyed", "command_reward")),
+        }
         | {name: round(100 * float(total[i]) / int(count), 4) for name, total in sums.items()}
         for i, (label, count) in enumerate(zip(labels, counts, strict=False))
         if count
@@ -126,6 +129,8 @@ def score_policy(
         told = plain("diagnose", parts.diagnose(each))
         splits[name] = summarize(each, reasons + told.pop("caveats", []), checked) | told
     own = plain("result_entries", {**parts.result_entries, "analysis": parts.analyze(dataset)})
+    reported = {"identity": parts.identity, "usage": parts.usage, "answers_id": parts.answers_id}
+    own |= plain("what the policy reports of its scoring", reported)
     seen = _name_of(observation_for(policy, options["observation"]))
     own = {key: value for key, value in own.items() if key not in plan.model_fields_set}
     result = Result.model_validate({**plan, **own, "observation": seen, "splits": splits})

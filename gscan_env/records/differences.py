@@ -47,8 +47,25 @@ class Fact(NamedTuple):
         return f"({', '.join(texts)})"
 
 
+_ADDED_SCORES = ("obeyed", "command_reward")
+
+
+def _as_first_stored(value: Any) -> Any:
+    """Leave out the unknown scores that a migration adds to an older result."""
+    if isinstance(value, list):
+        return [_as_first_stored(each) for each in value]
+    if not isinstance(value, dict):
+        return value
+    return {
+        key: _as_first_stored(each)
+        for key, each in value.items()
+        if each is not None or key not in _ADDED_SCORES
+    }
+
+
 def digest_of(value: Any) -> str:
-    return f"{hash64(Fact.of(value).value):016x}"
+    """Return a short hash of plain data. Files store these, so a migration must not change one."""
+    return f"{hash64(Fact.of(_as_first_stored(value)).value):016x}"
 
 
 def file_name(path: Any) -> str:

@@ -65,6 +65,8 @@ class Progress(Stored):
     best_dev: float = -1.0
     curve: list[dict[str, int | float]] = []
     """One entry for each evaluation on dev."""
+    problems: list[str] | None = None
+    """What `Learner.problems` said when training ended. None means that it has not been asked."""
 
 
 class RunRecord(TrainingData):

@@ -5,6 +5,7 @@ No other code looks at a version. What a file never recorded becomes None, which
 
 import hashlib
 import re
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -95,14 +96,55 @@ def _comparison(saved: Saved) -> Saved:
     return saved | {"data": re.sub(r"^[^,]*[/\\]", "", saved["data"])}
 
 
-_UPGRADES = {
-    "gscan-env run": (3, _run),
-    "gscan-env result": (3, _result),
-    "gscan-env comparison": (2, _comparison),
+def _result_to_4(saved: Saved) -> Saved:
+    """Add the scores of obedience as unknown, and say what identifies a language model."""
+    unknown = {"obeyed": None, "command_reward": None}
+    splits = {}
+    for name, scores in saved["splits"].items():
+        breakdowns = {
+            attribute: {value: unknown | part for value, part in parts.items()}
+            for attribute, parts in scores["breakdowns"].items()
+        }
+        splits[name] = unknown | scores | {"breakdowns": breakdowns}
+    result = saved | {"splits": splits}
+
+    if "language_model" in saved:
+        result["neutral_settings"] = ["key_variable", "workers", "retries", "timeout", "replies"]
+        served_by = saved["language_model"].get("served_by")
+        if served_by:
+            result["identity"] = {"served model": sorted(served_by)}
+    return result
+
+
+_MIGRATIONS: dict[str, dict[int, Callable[[Saved], Saved]]] = {
+    "gscan-env run": {3: _run},
+    "gscan-env result": {3: _result, 4: _result_to_4},
+    "gscan-env comparison": {2: _comparison},
 }
-"""For each format, the first version that needs no change, and what earlier ones need."""
+"""For each format and version, in order, the step that an older file takes to reach it."""
+
+
+_CHECKPOINT_MIGRATIONS: dict[int, Callable[[dict[str, Any]], dict[str, Any]]] = {}
+"""The same for the tensors of a checkpoint, by the version of its run folder."""
 
 
 def upgraded(saved: Saved) -> Saved:
-    current, upgrade = _UPGRADES[saved["format"]]
-    return saved if saved["version"] >= current else upgrade(saved)
+    """Return a stored document as the present release would have written it."""
+    stored_version = saved["version"]
+    for version, migrate in _MIGRATIONS[saved["format"]].items():
+        if stored_version < version:
+            saved = migrate(saved)
+    return saved
+
+
+def upgraded_checkpoint(tensors: dict[str, Any], metadata: Mapping[str, str]) -> dict[str, Any]:
+    """Return the tensors of a stored checkpoint as the present release would have written them.
+
+    Their names start with "model/", "best/" or "learner/".
+    """
+    # Checkpoints state their version from version 4 on.
+    stored_version = int(metadata.get("version", 3))
+    for version, migrate in _CHECKPOINT_MIGRATIONS.items():
+        if stored_version < version:
+            tensors = migrate(tensors)
+    return tensors

@@ -67,6 +67,14 @@ class Learner(ABC):
         """A score for each submodule that is trained apart, and so keeps its own best weights."""
         return {}
 
+    def problems(self) -> list[str]:
+        """Return a sentence on each thing that training has failed at, such as an unfitted word.
+
+        The trainer calls this once when training ends, with the best weights loaded. The sentences
+        are printed, stored in the run's record, and repeated as caveats beside its scores.
+        """
+        return []
+
     def state(self) -> dict[str, Tensor]:
         """What resuming needs besides the model. Extend it together with `restore`."""
         return {

@@ -105,6 +105,8 @@ def _join(members: list[Result], result: Result) -> bool:
         return True
     if result.label != members[0].label or differences(members[0], result, OF_A_SEED):
         return False
+    if result.answers_id and any(each.answers_id == result.answers_id for each in members):
+        return True
     twins = [i for i, each in enumerate(members) if each.training_seed == result.training_seed]
     for i in twins:
         if _is_same_model(members[i], result):

@@ -108,6 +108,7 @@ class NamedAgent:
         settings = {k: v for k, v in plain("the settings", self.arguments).items() if k != "seed"}
         seed = self.arguments.get("seed")
         about = {"settings": settings, "contents": contents_of(settings), "agent": self.title}
+        about["neutral_settings"] = list(getattr(self.factory.thing, "neutral_settings", ()))
         return Origin(self.factory.digests, seed=seed, about=about)
 
     @property

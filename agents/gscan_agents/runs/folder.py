@@ -38,7 +38,7 @@ class Run(RunRecord, Document):
     """A run folder, as `open_run` gives it. Only `config` and the models import its code."""
 
     format: str = "gscan-env run"
-    version: int = 3
+    version: int = 4
     task: Task
     words_in_use: list[str]
     source: Source | None = None
@@ -135,6 +135,7 @@ class Run(RunRecord, Document):
             warnings.warn(f"{self.folder}: {caveats[0]}{trust.way_back(self.code)}", stacklevel=2)
         if not self.progress.finished:
             caveats.append(f"Training had not finished: it was at step {self.progress.step:,}.")
+        caveats += self.progress.problems or []
         learned = [Learned(each, None, kept.get(each.fingerprint)) for each in self.trained_on]
         code = code if caveats else self.code  # a file may have been renamed
         return Origin(code, self.record, self.weights, learned, caveats, self.settings.get("seed"))

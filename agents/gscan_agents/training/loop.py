@@ -2,6 +2,7 @@
 
 import copy
 import math
+import sys
 import time
 import warnings
 from collections import defaultdict
@@ -18,6 +19,7 @@ from gscan_agents.runs.weights import read_tensors, write_tensors
 from gscan_env.data.dataset import Dataset
 from gscan_env.evaluation.rollout import roll_out
 from gscan_env.records.training import Progress
+from gscan_env.records.upgrade import upgraded_checkpoint
 from gscan_env.utils.errors import GscanError, brief
 from gscan_env.utils.progress import progress_bar
 from gscan_env.utils.rng import hash64
@@ -76,6 +78,7 @@ class Trainer:
         if not path.exists():
             return
         tensors, metadata = read_tensors(path)
+        tensors = upgraded_checkpoint(tensors, metadata)
         parts: dict[str, dict[str, Tensor]] = defaultdict(dict)
         for key, tensor in tensors.items():
             part, _, name = key.partition("/")
@@ -95,9 +98,8 @@ class Trainer:
             "best": self._best,
         }
         tensors = {f"{part}/{k}": v for part, each in parts.items() for k, v in each.items()}
-        write_tensors(
-            run.folder / CHECKPOINT_FILE, tensors, progress=run.progress.model_dump_json()
-        )
+        metadata = {"version": str(run.version), "progress": run.progress.model_dump_json()}
+        write_tensors(run.folder / CHECKPOINT_FILE, tensors, **metadata)
         if self._best:
             write_tensors(run.folder / MODEL_FILE, self._best)
         run.save(run.folder / RUN_FILE)
@@ -151,6 +153,7 @@ class Trainer:
         with log, progress_bar(f"training {self._run.kind}", 1, show_progress) as advance:
             advance(self._spent)
             while (before := self._spent) < 1:
+                progress.problems = None
                 metrics = take_step(self._model, self._learner, config.seed, progress.step, before)
                 progress.step += 1
                 progress.seconds = round(time.monotonic() - began, 3)
@@ -171,4 +174,17 @@ class Trainer:
                         self._save()
                     saved_at = progress.seconds
                 advance(self._spent - before, f"step {progress.step:,}  {note}")
+        if progress.problems is None:
+            progress.problems = self._problems()
         self._save()
+        for problem in progress.problems:
+            print(f"Caveat: {problem}", file=sys.stderr)
+
+    def _problems(self) -> list[str]:
+        """Ask the learner what the best weights have failed to learn."""
+        present = self._weights()
+        self._model.load_state_dict(self._best or present)
+        self._model.eval()
+        problems = [str(problem) for problem in self._learner.problems()]
+        self._model.load_state_dict(present)
+        return problems
