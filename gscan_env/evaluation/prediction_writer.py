@@ -1,62 +1,92 @@
-"""Writes rollouts as a `predict.json`, the authors' format for predictions."""
+"""Writes rollouts as a `predict.json`, the gSCAN authors' format for predictions.
+
+A file can hold a hundred thousand records, which share few commands and few answers. So each
+record is joined from pieces of JSON text, and a piece that repeats is encoded only once.
+"""
 
 import json
 from collections.abc import Iterator, Mapping
 from functools import cache
+from typing import Any
 
 from gscan_env.core.world import ACTION_NAMES
 from gscan_env.data.dataset import Dataset
 from gscan_env.data.formats.lexicon import rules_entry
 from gscan_env.data.formats.records import situation_json
+from gscan_env.data.selection import Examples
 from gscan_env.evaluation.rollout import Rollouts
 from gscan_env.utils.files import PathLike, write_sealed
 
+_ENDING = ', "checksum": "*"}\n]\n'
+"""Closes the last record and the list. The file's checksum takes the place of the `*`."""
 
-@cache
-def _names_json(actions: bytes) -> str:
-    return json.dumps([ACTION_NAMES[action] for action in actions])
+
+def _entries_json(entries: Mapping[str, Any]) -> str:
+    """Return a dictionary as JSON without its braces, so that more entries can be joined to it."""
+    return json.dumps(entries)[1:-1]
+
+
+def _split_entries(name: str, examples: Examples, fingerprint: str) -> dict[str, Any]:
+    """Return the entries that all records of a split share."""
+    # `out_of` lets a reader of the file tell whether it has enough records for a fair score. A
+    # seeded sample is enough, but the examples of a filter or a slice are not.
+    is_part = examples.choice is None or bool(examples.choice.filter)
+    out_of = len(examples.whole) if is_part else len(examples)
+    return {"split": name, "fingerprint": fingerprint, "out_of": out_of}
 
 
 def _records(name: str, rollouts: Rollouts, fingerprint: str) -> Iterator[str]:
-    examples, accuracies = rollouts.examples, 100 * rollouts.token_accuracy
-    table, narrowed = examples.table, examples.choice is None or examples.choice.filter
-    about = {"split": name, "fingerprint": fingerprint}
+    """Yield the JSON of each episode's record, without its braces."""
+    examples = rollouts.examples
+    table = examples.table
+    split_entries = _split_entries(name, examples, fingerprint)
+    accuracies = 100 * rollouts.token_accuracy
 
     @cache
-    def command(i: int) -> str:
-        words = table.commands[i]
+    def command_json(command_id: int) -> str:
+        words = table.commands[command_id]
+        derivation = table.benchmark.dialect.entries(table.commands, command_id)[0]["derivation"]
         entries = {
-            "out_of": len(examples.whole if narrowed else examples),
             "input": words,
             "meaning": table.language.to_english(words),
-            "derivation": [table.benchmark.dialect.entries(table.commands, i)[0]["derivation"]],
+            "derivation": [derivation],
             "attention_weights_input": [],
             "attention_weights_situation": [],
         }
-        return json.dumps(about | entries)[1:-1]
+        return _entries_json(split_entries | entries)
+
+    @cache
+    def actions_json(actions: bytes) -> str:
+        return json.dumps([ACTION_NAMES[action] for action in actions])
 
     for i, row in enumerate(examples.rows):
         yield (
-            f"{command(int(table.facts[row]['command']))}, "
-            f'"prediction": {_names_json(rollouts.actions[i].tobytes())}, '
-            f'"target": {_names_json(table.actions[row].tobytes())}, '
-            f'"situation": [{situation_json(table, row)}], "accuracy": {accuracies[i]}, '
+            f"{command_json(int(table.facts[row]['command']))}, "
+            f'"prediction": {actions_json(rollouts.actions[i].tobytes())}, '
+            f'"target": {actions_json(table.actions[row].tobytes())}, '
+            f'"situation": [{situation_json(table, row)}], '
+            f'"accuracy": {accuracies[i]}, '
             f'"exact_match": {str(rollouts.exact_match[i]).lower()}, '
             f'"stopped": {str(rollouts.stopped[i]).lower()}'
         )
 
 
+def _pieces(rollouts: Mapping[str, Rollouts], dataset: Dataset, made_by: str) -> Iterator[bytes]:
+    """Yield the file's text, up to the closing brace of the last record."""
+    header = {"made_by": made_by} | rules_entry(dataset)
+    before_record = "[\n{" + _entries_json(header) + ", "
+    for name, split_rollouts in rollouts.items():
+        for record in _records(name, split_rollouts, dataset.fingerprint):
+            yield (before_record + record).encode()
+            before_record = "},\n{"
+
+
 def write_predictions(
     rollouts: Mapping[str, Rollouts], dataset: Dataset, path: PathLike, made_by: str
 ) -> None:
-    """A record has the authors' keys, and those of ours that the manual lists.
+    """Write a record for each episode, with the authors' keys and ours (see docs/scoring.md).
 
-    The first also has `made_by`, a digest of the record, and
-    the data's `rules`, so that its targets can be checked.
+    The first record also has `made_by`, which is a digest of the agent and the data that made the
+    file, and the data's `rules` if they are not the official ones.
     """
-    first = {"made_by": made_by} | rules_entry(dataset)
-    opening = f"[\n{json.dumps(first)[:-1]}, "
-    records = (r for k, each in rollouts.items() for r in _records(k, each, dataset.fingerprint))
-    parts = (("},\n{" if i else opening) + record for i, record in enumerate(records))
-    write_sealed(path, map(str.encode, parts), ', "checksum": "*"}\n]\n')
-    _names_json.cache_clear()
+    write_sealed(path, _pieces(rollouts, dataset, made_by), _ENDING)

@@ -1,4 +1,7 @@
-"""What an agent adds to a report. It is stored in the result, so a report needs no agent's code."""
+"""The parts that an agent can add to a report.
+
+They are stored in the result, so a report can be made without the agent's code.
+"""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -11,32 +14,67 @@ from gscan_env.utils.validation import build, plain
 
 @dataclass(frozen=True)
 class Section:
-    """A titled part of a report. Use one of its subclasses."""
+    """A part of a report. A policy's `report_sections` returns instances of its subclasses.
+
+    Args:
+        title: the heading above it.
+
+    Example:
+        >>> def report_sections(self, result):
+        ...     return [TextSection("Rules", "red -> color 2")]
+    """
 
     title: str
 
     def to_json(self) -> dict[str, Any]:
-        """The form in which a result stores it."""
-        return {"kind": type(self).__name__, **plain(f"the section {self.title!r}", asdict(self))}
+        """Return the form in which a result stores it: its fields, and its class as `kind`."""
+        fields = plain(f"the section {self.title!r}", asdict(self))
+        return {"kind": type(self).__name__, **fields}
 
 
 @dataclass(frozen=True)
 class TextSection(Section):
-    """Lines of text, shown as they are."""
+    r"""Lines of text, which the HTML report shows as they are.
+
+    Args:
+        title: the heading above it.
+        text: the lines.
+
+    Example:
+        >>> TextSection("Rules", "red -> color 2\nblue -> color 3")
+    """
 
     text: str
 
 
 @dataclass(frozen=True)
 class NoteSection(Section):
-    """A sentence that stands beside the agent's scores everywhere, such as what is built in."""
+    """A sentence that stands beside the agent's scores in every table.
+
+    Args:
+        title: the words that lead the sentence in.
+        text: the sentence.
+
+    Example:
+        >>> NoteSection("Built in", "The agent is told which object is the target.")
+    """
 
     text: str
 
 
 @dataclass(frozen=True)
 class TableSection(Section):
-    """A table. With `in_terminal`, `gscan evaluate` prints it too."""
+    """A table in the HTML report.
+
+    Args:
+        title: the caption.
+        header: the title of each column.
+        rows: the cells of each row.
+        in_terminal: whether `gscan evaluate` prints it too.
+
+    Example:
+        >>> TableSection("Modules", ["module", "accuracy"], [["target", 99.5]], in_terminal=True)
+    """
 
     header: Sequence[str]
     rows: Sequence[Sequence[str | int | float]]
@@ -45,7 +83,18 @@ class TableSection(Section):
 
 @dataclass(frozen=True)
 class HeatMapSection(Section):
-    """Percentages by row and column."""
+    """A heat map of percentages in the HTML report.
+
+    Args:
+        title: the heading above it.
+        rows: the label of each row.
+        columns: the label of each column.
+        values: `[row, column]`, from 0 to 100.
+        legend: the label of the colour bar.
+
+    Example:
+        >>> HeatMapSection("Routing", ["red", "blue"], ["1", "2"], [[90, 10], [5, 95]], "percent")
+    """
 
     rows: Sequence[str]
     columns: Sequence[str]
@@ -53,13 +102,17 @@ class HeatMapSection(Section):
     legend: str = ""
 
 
-_KINDS = {kind.__name__: kind for kind in Section.__subclasses__()}
+_CLASSES = {section_class.__name__: section_class for section_class in Section.__subclasses__()}
 
 
-def _read(stored: Any) -> Section:
+def _from_json(stored: Any) -> Section:
+    """Undo `Section.to_json`. pydantic also calls this on a section that is already built."""
     if isinstance(stored, Section):
         return stored
-    return build(_KINDS[stored["kind"]], {k: v for k, v in stored.items() if k != "kind"})
+    section_class = _CLASSES[stored["kind"]]
+    fields = {name: value for name, value in stored.items() if name != "kind"}
+    return build(section_class, fields)
 
 
-StoredSection = Annotated[Section, PlainValidator(_read), PlainSerializer(Section.to_json)]
+StoredSection = Annotated[Section, PlainValidator(_from_json), PlainSerializer(Section.to_json)]
+"""The type of a section within a stored document."""
