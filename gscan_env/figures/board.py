@@ -6,7 +6,14 @@ from typing import Any
 import numpy as np
 
 from gscan_env.core.world import BOX, COLUMN_STEP, ROW_STEP, Object
-from gscan_env.rendering.palette import ATTENTION, INK, PAINTS, PAPER, RULE, WIDTHS
+from gscan_env.rendering.palette import (
+    ATTENTION,
+    GRID_LINE,
+    INK,
+    OBJECT_COLORS,
+    OBJECT_WIDTHS,
+    PAPER,
+)
 
 _ARROW = np.array([(0.68, 0), (0.38, 0.26), (0.38, -0.26)])
 """It stands at the cell's edge, clear of any object."""
@@ -15,7 +22,7 @@ _SMALLEST_TEXT = 3.5
 
 def draw_floor(panel: Any, size: int) -> None:
     edges = np.arange(size + 1) - 0.5
-    lines = {"colors": RULE, "linewidths": 0.4, "zorder": 0.5, "clip_on": False}
+    lines = {"colors": GRID_LINE, "linewidths": 0.4, "zorder": 0.5, "clip_on": False}
     panel.hlines(edges, -0.5, size - 0.5, **lines)
     panel.vlines(edges, -0.5, size - 0.5, **lines)
     panel.set(xlim=(-0.5, size - 0.5), ylim=(size - 0.5, -0.5), xticks=[], yticks=[], aspect=1)
@@ -26,7 +33,7 @@ def draw_object(panel: Any, thing: Object, points: float) -> None:
     """`points` is the side of a cell on the page."""
     from matplotlib import colors, patches
 
-    x, y, paint = float(thing.column), float(thing.row), PAINTS[thing.color]
+    x, y, paint = float(thing.column), float(thing.row), OBJECT_COLORS[thing.color]
     letter: dict[str, Any] = {"ha": "center", "va": "center_baseline", "color": INK, "zorder": 4}
     letter["fontsize"] = min(0.5 * points, 7)
     if thing.shape == BOX:
@@ -36,7 +43,7 @@ def draw_object(panel: Any, thing: Object, points: float) -> None:
         panel.add_patch(patches.Rectangle(corner, side, side, fill=False, ec=paint, lw=1))
         x, y = x - 0.27, y - 0.25
     else:
-        side = 0.8 * WIDTHS[thing.size] + 0.1
+        side = 0.8 * OBJECT_WIDTHS[thing.size] + 0.1
         tint = 0.55 * np.array(colors.to_rgb(paint)) + 0.45
         style: dict[str, Any] = {"fc": tuple(tint), "ec": INK, "lw": 0.3, "zorder": 2}
         width = 0.62 * side if thing.shape == "cylinder" else side

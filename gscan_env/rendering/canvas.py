@@ -1,141 +1,127 @@
-"""Smooth shapes and text, drawn with pygame. It needs no display, and is slow: callers cache."""
+"""Smooth shapes and text, drawn with pygame. A canvas needs no display.
 
+Drawing is slow, so callers draw each piece once and keep it.
+"""
+
+import math
 import os
 from collections.abc import Sequence
-from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 import pygame
 
-from gscan_env.core.world import COLUMN_STEP, ROW_STEP, Object, Pose
-from gscan_env.rendering.palette import (
-    ATTENTION,
-    FLOOR,
-    INK,
-    PAINTS,
-    PAPER,
-    RULE,
-    TRAIL,
-    WIDTHS,
-)
+from gscan_env.rendering.palette import INK, PAPER
 
-_SCALE = 2
-"""Everything is drawn this much larger and scaled down, for smooth edges."""
+Color = str | pygame.Color
 Points = Sequence[tuple[float, float]]
+"""The corners of a polygon, each as (x, y)."""
+
+_SUPERSAMPLING = 2
+"""Everything is drawn this many times larger and then scaled down, which smooths its edges."""
 
 
-@cache
-def _font(size: int) -> pygame.font.Font:
-    return pygame.font.Font(None, size * _SCALE)
+class Area(NamedTuple):
+    """A rectangle, in pixels."""
+
+    left: float
+    top: float
+    width: float
+    height: float
 
 
-def blend(color: str, other: str, share: float) -> pygame.Color:
+def blend(color: Color, other: Color, share: float) -> pygame.Color:
+    """Return `color` with a share of `other` mixed in. The share is clipped to 0 to 1."""
     return pygame.Color(color).lerp(other, min(max(float(share), 0.0), 1.0))
 
 
+def text_width(text: str, size: int) -> float:
+    """Return the width in pixels of a line of text."""
+    width, _ = _font(size).size(text)
+    return width / _SUPERSAMPLING
+
+
+def _font(size: int) -> pygame.font.Font:
+    # A font does not survive `pygame.quit()`, which any other code may call, so none is kept.
+    pygame.font.init()
+    return pygame.font.Font(None, size * _SUPERSAMPLING)
+
+
+def _enlarged(area: Area) -> pygame.Rect:
+    return pygame.Rect([round(value * _SUPERSAMPLING) for value in area])
+
+
 class Canvas:
-    """Takes coordinates of the finished picture."""
+    """A picture to draw on. All coordinates are in pixels of the finished picture."""
 
-    def __init__(self, width: int, height: int, color: str | pygame.Color = PAPER) -> None:
-        # Fonts do not survive a pygame.quit, which any other code in the process may call.
-        pygame.font.init()
-        _font.cache_clear()
-        self.surface = pygame.Surface((width * _SCALE, height * _SCALE), depth=32)
-        self.surface.fill(color)
+    def __init__(self, width: int, height: int, color: Color = PAPER) -> None:
+        size = width * _SUPERSAMPLING, height * _SUPERSAMPLING
+        self._surface = pygame.Surface(size, depth=32)
+        self._surface.fill(color)
 
-    @staticmethod
-    def _rect(box: Sequence[float]) -> pygame.Rect:
-        return pygame.Rect([round(value * _SCALE) for value in box])
+    def rectangle(self, color: Color, area: Area, radius: float = 0, line: float = 0) -> None:
+        """Fill a rectangle whose corners have this radius, or with `line` draw only its outline."""
+        line_width = round(line * _SUPERSAMPLING)
+        corner_radius = round(radius * _SUPERSAMPLING)
+        pygame.draw.rect(self._surface, color, _enlarged(area), line_width, corner_radius)
 
-    def box(
-        self, color: str | pygame.Color, box: Sequence[float], radius: float = 0, line: float = 0
-    ) -> None:
-        sizes = round(line * _SCALE), round(radius * _SCALE)
-        pygame.draw.rect(self.surface, color, self._rect(box), *sizes)
+    def ellipse(self, color: Color, area: Area, line: float = 0) -> None:
+        """Fill the ellipse inside `area`, or with `line` draw only its outline."""
+        pygame.draw.ellipse(self._surface, color, _enlarged(area), round(line * _SUPERSAMPLING))
 
-    def ellipse(self, color: str | pygame.Color, box: Sequence[float], line: float = 0) -> None:
-        pygame.draw.ellipse(self.surface, color, self._rect(box), round(line * _SCALE))
+    def polygon(self, color: Color, points: Points, x: float, y: float, scale: float) -> None:
+        """Fill a polygon, after multiplying its points by `scale` and moving them by (x, y)."""
+        corners = [
+            (int((x + right * scale) * _SUPERSAMPLING), int((y + down * scale) * _SUPERSAMPLING))
+            for right, down in points
+        ]
+        # pygame and pygame-ce round a polygon's edges differently, and either can overwrite the
+        # other. Filling it row by row here makes the `pixels` observation the same with both.
+        for row, first, last in _rows_of_polygon(corners):
+            pygame.draw.rect(self._surface, color, (first, row, last - first + 1, 1))
 
-    def polygon(self, color: str, points: Points, x: float, y: float, size: float) -> None:
-        placed = [((x + px * size) * _SCALE, (y + py * size) * _SCALE) for px, py in points]
-        pygame.draw.polygon(self.surface, color, placed)
+    def text(self, text: str, x: float, y: float, size: int, color: Color = INK) -> None:
+        """Write a line of text with its top left corner at (x, y)."""
+        letters = _font(size).render(text, True, color)
+        self._surface.blit(letters, (x * _SUPERSAMPLING, y * _SUPERSAMPLING))
 
-    @staticmethod
-    def measure(text: str, size: int) -> float:
-        return _font(size).size(text)[0] / _SCALE
+    def restore(self, original: "Canvas", area: Area) -> None:
+        """Replace an area with the same area of another canvas."""
+        region = _enlarged(area)
+        self._surface.blit(original._surface, region, region)
 
-    def text(self, text: str, x: float, y: float, size: int, color: str = INK) -> float:
-        """Returns where the text ends."""
-        self.surface.blit(_font(size).render(text, True, color), (x * _SCALE, y * _SCALE))
-        return x + self.measure(text, size)
-
-    def pixels(self) -> np.ndarray:
-        small = pygame.transform.smoothscale_by(self.surface, 1 / _SCALE)
+    def pixels(self, area: Area | None = None) -> np.ndarray:
+        """Return the finished picture, or one area of it, as `[height, width, 3]` bytes."""
+        large = self._surface if area is None else self._surface.subsurface(_enlarged(area))
+        width = large.get_width() // _SUPERSAMPLING
+        height = large.get_height() // _SUPERSAMPLING
+        small = pygame.transform.smoothscale(large, (width, height))
         data = bytearray(pygame.image.tobytes(small, "RGB"))
-        return np.frombuffer(data, np.uint8).reshape(small.get_height(), small.get_width(), 3)
+        return np.frombuffer(data, np.uint8).reshape(height, width, 3)
 
 
-class Board:
-    def __init__(self, canvas: Canvas, size: int, corner: tuple[int, int], side: int) -> None:
-        self.canvas, self.size, self.side, self.cell = canvas, size, side, side / size
-        self.left, self.top = corner
+def _rows_of_polygon(corners: list[tuple[int, int]]) -> list[tuple[int, int, int]]:
+    """Return the horizontal runs that fill a polygon, each as (y, first x, last x)."""
+    top = min(y for _, y in corners)
+    bottom = max(y for _, y in corners)
+    crossings: dict[int, list[int]] = {y: [] for y in range(top, bottom + 1)}
 
-    def center(self, row: int, column: int) -> tuple[float, float]:
-        return self.left + (column + 0.5) * self.cell, self.top + (row + 0.5) * self.cell
+    for start, end in zip([corners[-1], *corners], corners, strict=False):
+        (upper_x, upper_y), (lower_x, lower_y) = sorted((start, end), key=lambda point: point[1])
+        if upper_y == lower_y:
+            continue
+        # An edge leaves its lowest row to the edge that follows it, if there is one.
+        last_y = lower_y if lower_y == bottom else lower_y - 1
+        for y in range(upper_y, last_y + 1):
+            shift = (y - upper_y) * (lower_x - upper_x) / (lower_y - upper_y)
+            # A row's crossings are rounded down and up in turn, as in pygame-ce.
+            rounded = math.floor if len(crossings[y]) % 2 == 0 else math.ceil
+            crossings[y].append(upper_x + rounded(shift))
 
-    def square(self, row: int, column: int, share: float) -> tuple[float, float, float, float]:
-        (x, y), side = self.center(row, column), self.cell * share
-        return x - side / 2, y - side / 2, side, side
-
-    def floor(self, attention: float = 0.0) -> None:
-        self.canvas.box(RULE, (self.left - 1, self.top - 1, self.side + 2, self.side + 2))
-        for row, column in np.ndindex(self.size, self.size):
-            color = blend(FLOOR, ATTENTION, 0.8 * attention)
-            self.canvas.box(color, self.square(row, column, 1 - 1.5 / self.cell))
-
-    def thing(self, thing: Object, scale: float = 1.0) -> None:
-        canvas, paint = self.canvas, PAINTS[thing.color]
-        x, y, side, _ = box = self.square(thing.row, thing.column, scale * WIDTHS[thing.size])
-        edge = blend(paint, INK, 0.45)
-        if thing.shape == "square":
-            canvas.box(paint, box, 1)
-            canvas.box(edge, box, 1, line=1.5)
-        elif thing.shape == "circle":
-            canvas.ellipse(paint, box)
-            canvas.ellipse(edge, box, line=1.5)
-        else:
-            x, width, lid = x + 0.17 * side, 0.66 * side, 0.3 * side
-            for color, inset in ((edge, 0.0), (pygame.Color(paint), 1.5)):
-                canvas.ellipse(color, (x + inset, y + side - lid, width - 2 * inset, lid - inset))
-                canvas.box(color, (x + inset, y + lid / 2, width - 2 * inset, side - lid))
-            canvas.ellipse(blend(paint, PAPER, 0.45), (x, y, width, lid))
-            canvas.ellipse(edge, (x, y, width, lid), line=1.5)
-
-    def size_label(self, thing: Object) -> None:
-        if self.cell >= 40:
-            x, y, _, _ = self.square(thing.row, thing.column, 0.91)
-            self.canvas.text(str(thing.size), x, y, 16 if self.cell >= 60 else 11, INK)
-
-    def trail(self, exits: Sequence[int], starts_here: bool) -> None:
-        """In the first cell: a line from its middle to the edge in each direction of `exits`."""
-        width, (x, y) = max(self.cell * 0.06, 1.5), self.center(0, 0)
-        for direction in exits:
-            far_x, far_y = self.center(int(ROW_STEP[direction]), int(COLUMN_STEP[direction]))
-            corner = min(x, far_x) - width / 2, min(y, far_y) - width / 2
-            sides = abs(far_x - x) + width, abs(far_y - y) + width
-            self.canvas.box(TRAIL, (*corner, *sides), width / 2)
-        if starts_here:
-            self.canvas.ellipse(TRAIL, self.square(0, 0, 0.2))
-
-    def agent(self, pose: Pose, size: float, shift: float) -> None:
-        """A frame round its cell, and a dart that is shifted toward the edge that it faces."""
-        down, right = int(ROW_STEP[pose.heading]), int(COLUMN_STEP[pose.heading])
-        x, y = self.center(pose.row, pose.column)
-        x, y = x + right * shift * self.cell, y + down * shift * self.cell
-        dart = [(1, 0), (-0.75, 0.85), (-0.35, 0), (-0.75, -0.85)]
-        points = [(a * right - b * down, a * down + b * right) for a, b in dart]
-        self.canvas.box(INK, self.square(pose.row, pose.column, 1), self.cell / 12, line=2)
-        self.canvas.polygon(PAPER, points, x, y, size * self.cell * 1.35)
-        self.canvas.polygon(INK, points, x, y, size * self.cell)
+    runs = []
+    for y, xs in crossings.items():
+        xs.sort()
+        runs += [(y, first, last) for first, last in zip(xs[::2], xs[1::2], strict=True)]
+    return runs

@@ -7,11 +7,21 @@ from itertools import pairwise
 
 import numpy as np
 
-from gscan_env.core.world import ACTION_NAMES, COLUMN_STEP, ROW_STEP, THING_TYPES, Object, Pose
-from gscan_env.rendering.canvas import Board, Canvas, Points, blend
+from gscan_env.core.world import (
+    ACTION_NAMES,
+    COLORS,
+    COLUMN_STEP,
+    ROW_STEP,
+    THING_TYPES,
+    Object,
+    Pose,
+    objects_in,
+)
+from gscan_env.rendering.board import Board
+from gscan_env.rendering.canvas import Area, Canvas, Points, blend, text_width
 from gscan_env.rendering.frame import Frame, Outcome
-from gscan_env.rendering.palette import ATTENTION, FAINT, INK, PAPER, RULE, WRONG
-from gscan_env.rendering.tiles import outline_boxes
+from gscan_env.rendering.palette import ATTENTION, FAINT, FLOOR, GRID_LINE, INK, PAPER, TRAIL, WRONG
+from gscan_env.rendering.pixels.boxes import draw_box
 
 WIDTH = 528
 _MARGIN, _BOARD_TOP, _BOARD = 24, 72, 480
@@ -52,7 +62,7 @@ def _shade(weight: float) -> int:
 
 @lru_cache(maxsize=4096)
 def _text(text: str, size: int, color: str = INK, shade: int = 0) -> np.ndarray:
-    width = min(int(Canvas(1, 1).measure(text, size)) + 1, WIDTH - _MARGIN)
+    width = min(int(text_width(text, size)) + 1, WIDTH - _MARGIN)
     canvas = Canvas(width, size * 3 // 4 + 1, blend(PAPER, ATTENTION, shade / _SHADES))
     canvas.text(text, 0, 0, size, color)
     return canvas.pixels()
@@ -61,7 +71,7 @@ def _text(text: str, size: int, color: str = INK, shade: int = 0) -> np.ndarray:
 @cache
 def _chip(action: int, fill: str, ink: str) -> np.ndarray:
     canvas = Canvas(_CHIP - 2, _CHIP - 2)
-    canvas.box(fill, (0, 0, _CHIP - 2, _CHIP - 2), 3)
+    canvas.rectangle(fill, Area(0, 0, _CHIP - 2, _CHIP - 2), 3)
     for points in _ICONS[action]:
         canvas.polygon(ink, points, _CHIP / 2 - 1, _CHIP / 2 - 1, 5.5)
     return canvas.pixels()
@@ -76,17 +86,22 @@ def _cell(
     starts_here: bool = False,
     shade: int = 0,
 ) -> np.ndarray:
-    canvas = Canvas(side, side)
-    board = Board(canvas, 1, (0, 0), side)
-    board.floor(shade / _SHADES)
-    board.trail(sorted(exits), starts_here)
-    if heading is not None:
-        board.agent(Pose(0, 0, heading), *((0.115, 0.385) if code else (0.3, 0.0)))
+    board = Board(1, side, floor=blend(FLOOR, ATTENTION, 0.8 * shade / _SHADES))
+    width, middle = max(side * 0.06, 1.5), side / 2
+    for direction in sorted(exits):
+        x, y = board.center(int(ROW_STEP[direction]), int(COLUMN_STEP[direction]))
+        corner = min(x, middle) - width / 2, min(y, middle) - width / 2
+        area = Area(*corner, abs(x - middle) + width, abs(y - middle) + width)
+        board.canvas.rectangle(TRAIL, area, width / 2)
+    if starts_here:
+        board.canvas.ellipse(TRAIL, board.area(0, 0, 0.2))
     if code:
-        thing = Object(*THING_TYPES[code - 1], 0, 0)
-        board.thing(thing, 0.78)  # which leaves a margin for its size and for the agent
-        board.size_label(thing)
-    return canvas.pixels()
+        item = Object(*THING_TYPES[code - 1], 0, 0)
+        board.draw_object(item, 0.78)
+        board.canvas.text(str(item.size), 0.045 * side, 0.045 * side, side // 5)
+    if heading is not None:
+        board.draw_agent(Pose(0, 0, heading), on_object=code != 0)
+    return board.canvas.pixels()
 
 
 def _board_place(grid_size: int) -> tuple[int, int, int]:
@@ -102,7 +117,7 @@ def _background(grid_size: int, height: int) -> np.ndarray:
     picture = np.full((height, WIDTH, 3), 255, np.uint8)
     side, left, top = _board_place(grid_size)
     edge = side * grid_size + 2
-    _paste(picture, Canvas(edge, edge, RULE).pixels(), left - 1, top - 1)
+    _paste(picture, Canvas(edge, edge, GRID_LINE).pixels(), left - 1, top - 1)
     _paste(picture, np.tile(_cell(side), (grid_size, grid_size, 1)), left, top)
     x, y = _MARGIN, HEIGHT - 30
     for action, name in enumerate(ACTION_NAMES):
@@ -132,9 +147,9 @@ def _board(picture: np.ndarray, frame: Frame) -> None:
             0 if weights is None else _shade(weights[row, column]),
         )
         _paste(picture, piece, left + column * side, top + row * side)
-    if frame.boxes.any():
-        board = picture[None, top : top + _BOARD, left : left + _BOARD]
-        outline_boxes(board, frame.boxes[None], float(side), max(side // 24, 1))
+    for box in objects_in(frame.boxes):
+        corner = top + box.row * side, left + box.column * side
+        draw_box(picture, *corner, box.size, COLORS.index(box.color), side, max(side // 24, 1))
 
 
 def _command_lines(words: Sequence[str]) -> tuple[int, list[list[int]]]:

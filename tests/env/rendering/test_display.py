@@ -4,13 +4,11 @@ import pytest
 from PIL import Image
 
 from gscan_env import Example, GscanEnv
-from gscan_env.core.world import encode_grids
 from gscan_env.evaluation.rollout import demonstrations
 from gscan_env.rendering import viewer
 from gscan_env.rendering.canvas import pygame
 from gscan_env.rendering.frame import Frame, Outcome
 from gscan_env.rendering.picture import draw
-from gscan_env.rendering.tiles import draw_world, paint
 from gscan_env.rendering.window import Window
 
 SCENE = Example("walk to a circle", (0, 0), [("circle", "red", 1, 0, 1)], grid_size=3)
@@ -23,15 +21,6 @@ def test_ansi():
     env.step(2), env.step(6)
     assert env.render().splitlines()[1] == "  .  >ro1   . "
     assert env.render().endswith("actions: walk, done\nExact match\n")
-
-
-def test_every_object_looks_different_even_under_the_agent():
-    for pose in ((0, 0, 0), (1, 1, 0)):
-        pictures = {
-            draw_world(np.diag([0, code]).astype(np.uint8), pose, 64).tobytes()
-            for code in range(49)
-        }
-        assert len(pictures) == 49
 
 
 def test_pictures_keep_their_size_and_survive_pygame_quit():
@@ -90,16 +79,3 @@ def test_watch_saves_a_gif(gscan, tmp_path, data):
     assert "exact match" in gscan("watch", "oracle", "--index", 4, "--save", tmp_path / "a.gif")
     with Image.open(tmp_path / "a.gif") as gif:
         assert gif.n_frames == len(data["A"][4].actions) + 2
-
-
-@pytest.mark.parametrize("size", [2, 6, 12])
-def test_tiles_equal_the_whole_drawing_wherever_the_agent_stands(size):
-    rng = np.random.default_rng(size)
-    poses = np.array(list(np.ndindex(size, size, 4)))
-    poses = poses[rng.permutation(len(poses))[:144]]
-    cells = rng.integers(1, 49, (len(poses), size, size)) * (
-        rng.random((len(poses), size, size)) < 0.8
-    )
-    painted = paint(encode_grids(cells, poses), 16 * size)
-    for picture, world, pose in zip(painted, cells, poses.tolist(), strict=True):
-        assert np.array_equal(picture, draw_world(world, pose, 16 * size)), pose

@@ -1,0 +1,1 @@
+"""The parts of the `pixels` observation. `rendering/tiles.py` puts them together."""
