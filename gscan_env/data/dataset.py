@@ -5,7 +5,7 @@ import hashlib
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -34,6 +34,13 @@ class UnknownSplitError(GscanError, KeyError):
     __str__ = GscanError.__str__  # a KeyError would print its message in quotes
 
 
+class Sample(NamedTuple):
+    """The arguments of the call to `Dataset.sample` that made a dataset."""
+
+    limit: int
+    seed: int
+
+
 class Dataset(Mapping[str, Examples]):
     """What `load` returns: a mapping from split names to `Examples`.
 
@@ -47,7 +54,9 @@ class Dataset(Mapping[str, Examples]):
         source: Mapping[str, Any] | None = None,
         held_out: Mapping[str, Condition] | None = None,
         original: str | None = None,
+        sampled: Sample | None = None,
     ) -> None:
+        self.sampled = sampled
         self.table = table
         self.original = original
         """Where only train was changed: the fingerprint from before, which its results go by."""
@@ -83,7 +92,8 @@ class Dataset(Mapping[str, Examples]):
     def __reduce__(self) -> tuple[Any, ...]:
         if self.reopen is not None:
             return self.reopen, (self.fingerprint,)
-        return Dataset, (self.table, self.rows, self.source, self._held_out, self.original)
+        about = self.source, self._held_out, self.original, self.sampled
+        return Dataset, (self.table, self.rows, *about)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Dataset":
         return self
@@ -217,11 +227,15 @@ class Dataset(Mapping[str, Examples]):
     def sample(self, count: int | None, seed: int = 0) -> "Dataset":
         """A seeded random sample of each split."""
         rows = {name: examples.sample(count, seed).rows for name, examples in self.items()}
-        return Dataset(self.table, rows, self.source, self.held_out)
+        sampled = self.sampled
+        if count is not None and any(len(examples) > count for examples in self.values()):
+            sampled = Sample(int(count), int(seed))
+        return Dataset(self.table, rows, self.source, self.held_out, sampled=sampled)
 
     def _with_train(self, table: Table, rows: np.ndarray) -> "Dataset":
         original = self.original or self.fingerprint
-        return Dataset(table, self.rows | {TRAIN: rows}, self.source, self.held_out, original)
+        splits = self.rows | {TRAIN: rows}
+        return Dataset(table, splits, self.source, self.held_out, original, self.sampled)
 
     def with_fraction(self, fraction: float, seed: int = 0) -> "Dataset":
         """With a seeded part of train, which lies inside every larger part. The few shots stay."""
