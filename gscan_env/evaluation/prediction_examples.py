@@ -18,6 +18,12 @@ from gscan_env.data.scene import command_words, number
 from gscan_env.data.selection import Examples, part_caveat
 from gscan_env.data.storage import Table
 from gscan_env.evaluation.prediction_answers import Answer, read_answer
+from gscan_env.evaluation.prediction_selection import (
+    SELECTION_KEY,
+    Selection,
+    common_selection,
+    recognize_sample,
+)
 from gscan_env.utils.errors import GscanError, brief, whole_number
 from gscan_env.utils.files import PathLike
 
@@ -34,6 +40,8 @@ class AnsweredSplit(NamedTuple):
     answers: list[Answer | None]
     """One for each example; None where the file has no answer."""
     caveats: list[str]
+    selection: Selection
+    """How they were picked from the whole split."""
 
 
 def _scene_of(record: dict[str, Any]) -> Any:
@@ -112,7 +120,10 @@ class ExamplesInFile:
             )
         elif isinstance(out_of, int) and len(examples) < out_of:
             caveats.append(part_caveat({}))
-        return AnsweredSplit(examples, [self._answers[row] for row in examples.rows], caveats)
+
+        answers = [self._answers[row] for row in examples.rows]
+        selection = Selection.from_json(self._first_record.get(SELECTION_KEY) or {})
+        return AnsweredSplit(examples, answers, caveats, selection)
 
 
 def _question_key(words: tuple[str, ...], cells: Any, boxes: Any, pose: Any) -> bytes:
@@ -147,6 +158,8 @@ class ExamplesInDataset:
         """`_indices_by_question` of each split that has been searched."""
         self._unverified: set[str] = set()
         """The splits with a record that has only an index, and nothing to check it against."""
+        self._selections: dict[str, Selection] = {}
+        """The distinct selections that the records state, by their text."""
 
     def add(self, record: dict[str, Any]) -> None:
         """Take in the next record."""
@@ -157,6 +170,10 @@ class ExamplesInDataset:
                 f"it answers the data with the fingerprint {brief(record['fingerprint'])}, and "
                 f"this is {fingerprint}. {_ASK_FOR_SAME_DATA}"
             )
+
+        stated = record.get(SELECTION_KEY)
+        if stated is not None and repr(stated) not in self._selections:
+            self._selections[repr(stated)] = Selection.from_json(stated)
 
         if "index" in record or "situation" not in record:
             split, indices = self._find_by_index(record)
@@ -211,23 +228,40 @@ class ExamplesInDataset:
         """Return the dataset, and each split that has an answer."""
         if not self._answers:
             raise GscanError("there are no predictions")
+        for name in self._unverified:
+            self._check_indices_are_safe(name)
+
+        if self._selections:
+            selection = common_selection(self._selections.values())
+        else:
+            selection = recognize_sample(self._dataset, self._answers)
         names = [name for name in self._dataset if name in self._answers]
-        return self._dataset, [self._answered(name) for name in names]
+        return self._dataset, [self._answered(name, selection) for name in names]
 
-    def _answered(self, name: str) -> AnsweredSplit:
-        examples = self._dataset[name]
-        answers = [self._answers[name].get(index) for index in range(len(examples))]
-        missing = answers.count(None)
+    def _check_indices_are_safe(self, name: str) -> None:
+        """Refuse bare indices that may have been made with another k.
 
-        # Shots are examples that move from a split to train, so another k shifts the indices.
-        # Bare indices that do not fill such a split may well have been made with another k.
-        has_shots = SHOTS in self._dataset.held_out.get(name, {})
-        if missing and has_shots and name in self._unverified:
+        Shots are examples that move from a split to train, so another k shifts the indices. Only
+        answers that fill such a split show that its size is the same.
+        """
+        answered, size = len(self._answers[name]), len(self._dataset[name])
+        if answered < size and SHOTS in self._dataset.held_out.get(name, {}):
             raise GscanError(
-                f"it answers {len(examples) - missing:,} of the {len(examples):,} examples of "
-                f"{name}, whose indices shift with its shots. {_ASK_FOR_SAME_DATA}, or give each "
-                "record its data's fingerprint"
+                f"it answers {answered:,} of the {size:,} examples of {name}, whose indices shift "
+                f"with its shots. {_ASK_FOR_SAME_DATA}, or give each record its data's fingerprint"
             )
 
+    def _answered(self, name: str, selection: Selection) -> AnsweredSplit:
+        examples = selection.apply(self._dataset[name])
+        indices = examples.indices.tolist()
+        outside = self._answers[name].keys() - set(indices)
+        if outside:
+            raise GscanError(
+                f"it answers example {min(outside)} of {name}, which is not in the selection that "
+                "its records state. Score the answers to each export in a file of their own"
+            )
+
+        answers = [self._answers[name].get(index) for index in indices]
+        missing = answers.count(None)
         caveats = [f"{missing:,} examples have no answer, and count as wrong."] if missing else []
-        return AnsweredSplit(examples, answers, caveats)
+        return AnsweredSplit(examples, answers, caveats, selection)

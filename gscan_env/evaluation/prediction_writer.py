@@ -14,6 +14,7 @@ from gscan_env.data.dataset import Dataset
 from gscan_env.data.formats.lexicon import rules_entry
 from gscan_env.data.formats.records import situation_json
 from gscan_env.data.selection import Examples
+from gscan_env.evaluation.prediction_selection import Selection, common_selection
 from gscan_env.evaluation.rollout import Rollouts
 from gscan_env.utils.files import PathLike, write_sealed
 
@@ -26,20 +27,20 @@ def _entries_json(entries: Mapping[str, Any]) -> str:
     return json.dumps(entries)[1:-1]
 
 
-def _split_entries(name: str, examples: Examples, fingerprint: str) -> dict[str, Any]:
-    """Return the entries that all records of a split share."""
-    # `out_of` lets a reader of the file tell whether it has enough records for a fair score. A
-    # seeded sample is enough, but the examples of a filter or a slice are not.
+def _out_of(examples: Examples) -> int:
+    """Return how many records a fair score needs, so that a reader can tell if some are missing.
+
+    A seeded sample is enough, but the examples of a filter or a slice are not.
+    """
     is_part = examples.choice is None or bool(examples.choice.filter)
-    out_of = len(examples.whole) if is_part else len(examples)
-    return {"split": name, "fingerprint": fingerprint, "out_of": out_of}
+    return len(examples.whole) if is_part else len(examples)
 
 
-def _records(name: str, rollouts: Rollouts, fingerprint: str) -> Iterator[str]:
-    """Yield the JSON of each episode's record, without its braces."""
+def _records(name: str, rollouts: Rollouts, shared: dict[str, Any]) -> Iterator[str]:
+    """Yield the JSON of each episode's record, without its braces. Each has `shared` in it."""
     examples = rollouts.examples
     table = examples.table
-    split_entries = _split_entries(name, examples, fingerprint)
+    split_entries = {"split": name, **shared, "out_of": _out_of(examples)}
     accuracies = 100 * rollouts.token_accuracy
 
     @cache
@@ -74,9 +75,12 @@ def _records(name: str, rollouts: Rollouts, fingerprint: str) -> Iterator[str]:
 def _pieces(rollouts: Mapping[str, Rollouts], dataset: Dataset, made_by: str) -> Iterator[bytes]:
     """Yield the file's text, up to the closing brace of the last record."""
     header = {"made_by": made_by} | rules_entry(dataset)
+    selection = common_selection(Selection.of(each.examples) for each in rollouts.values())
+    shared = {"fingerprint": dataset.fingerprint} | selection.record_entries()
+
     before_record = "[\n{" + _entries_json(header) + ", "
     for name, split_rollouts in rollouts.items():
-        for record in _records(name, split_rollouts, dataset.fingerprint):
+        for record in _records(name, split_rollouts, shared):
             yield (before_record + record).encode()
             before_record = "},\n{"
 

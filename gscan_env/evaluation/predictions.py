@@ -133,8 +133,9 @@ def score_predictions(
     Args:
         path: a `predict.json` in the authors' format, or JSON Lines. It may be compressed.
         dataset: the data that the predictions answer. A record then needs only `split`, `index`
-            and `prediction`, and an example without an answer counts as wrong. Without a dataset,
-            each record must hold its own scene.
+            and `prediction`, and an example without an answer counts as wrong. The answers to an
+            export that was made with `--limit` or `--filter` are scored on that part of the split.
+            Without a dataset, each record must hold its own scene.
         split: the split of the records that name none. Without this or a `dataset`, they are
             scored together, under the name "predictions".
         label: what a report calls the model. Results with the same label are averaged.
@@ -164,6 +165,11 @@ def score_predictions(
         label=label,
         training_seed=training_seed,
     )
+    # A file with its own scenes is a whole dataset in itself. Only its selection says otherwise.
+    selection = splits[0].selection
+    if selection.limit is not None:
+        result = result.changed(limit=selection.limit, seed=selection.seed)
+
     for each in splits:
         result.splits[each.examples.name] = _score_split(each, dataset)
     return result

@@ -201,9 +201,7 @@ def test_a_part_of_a_split_says_so(data, here, gscan, saved):
     given = "evaluate", "oracle", "--split", "H", "--limit", 30, "--predictions"
     assert "only a part" in gscan(*given, "part.json", "--filter", "max_length=12")
     assert "only a part" in gscan("score", "part.json")
-    assert "38,552 examples have no answer" in gscan(
-        "score", "part.json", "--dataset", "compositional"
-    )
+    assert "only a part" in gscan("score", "part.json", "--dataset", "compositional")
     gscan(*given, "sample.json")
     assert "Caveat" not in gscan("score", "sample.json")
     records = json.loads(Path("sample.json").read_text())
@@ -293,10 +291,7 @@ def test_answers_for_other_data_are_refused(here, gscan, saved, data):
     about = {"split": str(arrays["split"]), "prediction": []}
     bare = [about | {"index": int(index)} for index in arrays["index"]]
     marked = [record | {"fingerprint": str(arrays["fingerprint"])} for record in bare]
-    assert (
-        score_predictions(saved(marked), five)["splits"]["cautiously"]["missing"]
-        == len(five["G"]) - 9
-    )
+    assert score_predictions(saved(marked), five)["splits"]["cautiously"]["examples"] == 9
     for records, cause in ((marked, "with the fingerprint"), (bare, "indices shift")):
         with pytest.raises(GscanError, match=cause):
             score_predictions(saved(records), data)
