@@ -5,46 +5,66 @@ from collections.abc import Sequence
 import numpy as np
 
 from gscan_env.core.world import BOX, COLORS, HEADINGS, SHAPES, THING_TYPES
-from gscan_env.language.vocabulary import Vocabulary
+from gscan_env.language.commands import Words
+from gscan_env.language.vocabulary import PAD, SPECIAL_TOKENS, Vocabulary
 from gscan_env.utils.errors import GscanError, unknown
 
 CAPTION_LEVELS = ("shapes", "colors", "sizes", "full")
-"""Places and shapes; plus colour; plus size; plus both."""
+"""Every level names places and shapes. The later ones add the colour, the size, and both."""
+
 SIZE_NAMES = ("tiny", "little", "large", "huge")
-"""Absolute sizes. They differ from "small" and "big", which are relative."""
-PHRASE_LENGTH = 7
+"""Absolute sizes. They differ from a command's "small" and "big", which are relative."""
+
+_PLACE_LENGTH = 4
+PHRASE_LENGTH = 3 + _PLACE_LENGTH
+"""The most words in a phrase: three for an object or the agent, and then its place."""
 
 
 def caption_level(level: str) -> str:
+    """Return `level`, or raise if it is not one of `CAPTION_LEVELS`."""
     if level not in CAPTION_LEVELS:
         raise GscanError(unknown("caption level", level, CAPTION_LEVELS))
     return level
 
 
 def _ordinal(number: int) -> str:
-    endings = {} if number in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}
-    return f"{number}{endings.get(number % 10, 'th')}"
+    if number in (11, 12, 13):
+        return f"{number}th"
+    ending = {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
+    return f"{number}{ending}"
 
 
-def place_words(row: int, column: int) -> tuple[str, ...]:
-    """Rows take ordinals and columns cardinals, so that a sum of word vectors keeps them apart."""
+def place_words(row: int, column: int) -> Words:
+    """Describe a cell, as in "3rd row column 5".
+
+    Rows take ordinals and columns take cardinals, so that a sum of word vectors keeps them apart.
+    """
     return _ordinal(row + 1), "row", "column", str(column + 1)
 
 
-def object_words(code: int, level: str) -> tuple[str, ...]:
+def object_words(code: int, level: str) -> Words:
+    """Describe an object or a box, as in "tiny red circle", in as much detail as the level has."""
     shape, color, size = THING_TYPES[code - 1]
-    sized, colored = level in ("sizes", "full"), level in ("colors", "full")
-    return (SIZE_NAMES[size - 1],) * sized + (color,) * colored + (shape,)
+    words = []
+    if level in ("sizes", "full"):
+        words.append(SIZE_NAMES[size - 1])
+    if level in ("colors", "full"):
+        words.append(color)
+    return *words, shape
 
 
-def agent_words(heading: int) -> tuple[str, ...]:
+def agent_words(heading: int) -> Words:
+    """Describe the agent, as in "agent facing east"."""
     return "agent", "facing", HEADINGS[heading]
 
 
 def caption_vocabulary(grid_size: int, has_boxes: bool = False) -> Vocabulary:
-    words = ["<pad>", *SHAPES, *COLORS, *SIZE_NAMES]
-    words += [word for heading in range(4) for word in agent_words(heading)]
-    words += [word for i in range(grid_size) for word in place_words(i, i)]
+    """Return every word that a caption of such a grid can have."""
+    words = [SPECIAL_TOKENS[PAD], *SHAPES, *COLORS, *SIZE_NAMES]
+    for heading in range(len(HEADINGS)):
+        words += agent_words(heading)
+    for i in range(grid_size):
+        words += place_words(i, i)
     if has_boxes:
         words.append(BOX)
     return Vocabulary(tuple(dict.fromkeys(words)))
@@ -52,25 +72,32 @@ def caption_vocabulary(grid_size: int, has_boxes: bool = False) -> Vocabulary:
 
 def phrases(
     cells: np.ndarray, pose: Sequence[int], level: str, boxes: np.ndarray | None = None
-) -> list[tuple[str, ...]]:
-    """The agent's phrase, then the objects' and the boxes' in reading order.
+) -> list[Words]:
+    """Return a phrase for the agent, then one for each object, and then one for each box.
 
-    That order does not reveal the target. A box's place is its top left corner.
+    Objects come in reading order, which does not reveal the target. A box's place is its top left
+    corner. `cells` and `boxes` are `[row, column]`.
     """
-    row, column, heading = map(int, pose)
+    agent_row, agent_column, heading = map(int, pose)
+    found = [agent_words(heading) + place_words(agent_row, agent_column)]
+
     layers = [cells] if boxes is None else [cells, boxes]
-    return [agent_words(heading) + place_words(row, column)] + [
-        object_words(layer[r, c], level) + place_words(r, c)
-        for layer in layers
-        for r, c in np.argwhere(layer).tolist()
-    ]
+    for layer in layers:
+        for row, column in np.argwhere(layer).tolist():
+            found.append(object_words(layer[row, column], level) + place_words(row, column))
+    return found
 
 
 def caption(
     cells: np.ndarray, pose: Sequence[int], level: str, boxes: np.ndarray | None = None
 ) -> str:
-    """Such as "agent facing east, 1st row, column 2. tiny red circle, 3rd row, column 5"."""
-    return ". ".join(
-        f"{' '.join(words[:-4])}, {' '.join(words[-4:-2])}, {' '.join(words[-2:])}"
-        for words in phrases(cells, pose, level, boxes)
-    )
+    """Return the `phrases` as one text.
+
+    An example is "agent facing east, 1st row, column 2. tiny red circle, 3rd row, column 5".
+    """
+    sentences = []
+    for words in phrases(cells, pose, level, boxes):
+        subject = " ".join(words[:-_PLACE_LENGTH])
+        row_ordinal, _, _, column_number = words[-_PLACE_LENGTH:]
+        sentences.append(f"{subject}, {row_ordinal} row, column {column_number}")
+    return ". ".join(sentences)

@@ -1,4 +1,4 @@
-"""What a benchmark says about its commands: how they are spelled, and which object they pick."""
+"""What a benchmark says about its commands: how they are spelled, and which object they mean."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
@@ -9,50 +9,80 @@ import numpy as np
 
 from gscan_env.core.world import COLORS, SHAPES, Scenes
 from gscan_env.language.commands import Command, Language, Phrase, Words
-from gscan_env.language.vocabulary import END, ENGLISH, SIZE_WORDS, VERBS
+from gscan_env.language.vocabulary import GSCAN_WORDS, SIZE_WORDS, VERBS
 from gscan_env.utils.errors import GscanError, brief, unknown
 
 
 class Referents(NamedTuple):
-    """For each scene, a cell that fits, which is its own target if that does, and how many fit."""
+    """The objects that commands refer to, one command and one scene a row."""
 
     targets: np.ndarray
+    """`[scene, 2]`: the cell of an object that fits. It is the scene's own target if that fits."""
     matches: np.ndarray
+    """`[scene]`: how many objects fit. It is 1 where the command is unambiguous."""
 
 
 def first_of(choices: Collection[str], words: Sequence[str]) -> str:
-    return next((word for word in words if word in choices), "")
+    """Return the first of the words that is among the choices, or "" if none is."""
+    for word in words:
+        if word in choices:
+            return word
+    return ""
+
+
+def verb_words(verb: str) -> Words:
+    """Return a verb with its preposition, if it takes one."""
+    if verb == "walk":
+        return verb, "to"
+    return (verb,)
+
+
+def present(*words: str) -> Words:
+    """Return the words without the absent ones, which are empty."""
+    return tuple(word for word in words if word)
+
+
+def _with_adjectives_swapped(command: Command) -> Command:
+    """Exchange colour and size in every phrase. The result is only fit for spelling."""
+    clauses = []
+    for clause in command.clauses:
+        color, size, shape = clause.reference
+        clauses.append(clause._replace(reference=Phrase(size, color, shape)))
+    return command._replace(color=command.size, size=command.color, clauses=tuple(clauses))
 
 
 class Grammar(ABC):
-    """The commands of one benchmark. Every method here takes and gives English words."""
+    """The commands of one benchmark. Every method but `parse` takes and gives English words."""
 
     summary: str
-    """The grammar in a line, for error messages."""
+    """The grammar in one line, for error messages."""
     longest: int
     """The most tokens that a command has."""
     most_clauses = 0
     nouns: Words = SHAPES
     relations: Words = ()
     extra_words: Words = ()
-    """Tokens besides gSCAN's."""
+    """Its tokens besides gSCAN's."""
     aliases: Mapping[str, str] = MappingProxyType({})
-    """Other spellings of relations and patterns, for conditions."""
+    """Other spellings of relations and patterns, which a condition may use."""
 
     @abstractmethod
     def outline(self, english: Words, adverbs: Collection[str]) -> Command:
-        """The parts of any command, in the grammar or not, as far as they can be made out."""
+        """Parse a command leniently: find its parts as far as possible, and never raise."""
 
     @abstractmethod
     def spell(self, command: Command) -> Words:
-        """The tokens of a command, as the benchmark's authors write them."""
+        """Return the tokens of a command, as the benchmark's authors write them."""
 
     @abstractmethod
     def resolve(self, commands: Sequence[Command], scenes: Scenes) -> Referents:
-        """What each scene's command picks, going by the objects alone."""
+        """Find the object that each scene's command refers to, going by the objects alone."""
 
     def bind(self, commands: Sequence[Command], scenes: Scenes) -> np.ndarray:
-        """The places of reference objects that make each target fit: its own, if those do."""
+        """Find the reference objects that make each scene's target fit, `[scene, clause]`.
+
+        They are given as in `Scenes.references`. A scene's own references are kept if they fit.
+        """
         return scenes.references[:, :0]
 
     def tokenize(self, words: Words) -> Words:
@@ -60,48 +90,42 @@ class Grammar(ABC):
         return words
 
     def observed(self, words: Words, known: Collection[str] = ()) -> Words:
-        """What an agent is shown of a command's tokens. Any that are `known` stay whole."""
+        """Return a command's tokens as an agent is shown them. `known` tokens are never split."""
         return words
 
     def phrase_words(self, phrase: Phrase) -> Words:
-        return tuple(filter(None, phrase))
+        """Return the words of a noun phrase in this benchmark's order."""
+        return present(*phrase)
 
     def read_phrase(self, english: Sequence[str]) -> Phrase:
-        """The first noun, and the adjectives before it."""
-        noun = next((i for i, word in enumerate(english) if word in self.nouns), len(english))
-        before = english[:noun]
-        color, size = first_of(COLORS, before), first_of(SIZE_WORDS, before)
-        return Phrase(color, size, first_of(self.nouns, english))
+        """Return the first noun, with the adjectives that stand before it."""
+        noun = first_of(self.nouns, english)
+        before_noun = english[: english.index(noun)] if noun else english
+        return Phrase(first_of(COLORS, before_noun), first_of(SIZE_WORDS, before_noun), noun)
 
     def accepts(self, english: Words, command: Command) -> bool:
-        """Whether `english` spells `command`, with colour and size in either order."""
-
-        def swapped(phrase: Phrase) -> Phrase:
-            return phrase._replace(color=phrase.size, size=phrase.color)
-
-        if command.verb not in VERBS or not all(phrase.shape for phrase in command.phrases):
+        """Say whether the words spell a complete command, with colour and size in either order."""
+        if command.verb not in VERBS:
+            return False
+        if not all(phrase.shape for phrase in command.phrases):
             return False
         if english == self.spell(command):
             return True
-        clauses = tuple(c._replace(reference=swapped(c.reference)) for c in command.clauses)
-        other = command._replace(color=command.size, size=command.color, clauses=clauses)
-        return english == self.spell(other)
+        return english == self.spell(_with_adjectives_swapped(command))
 
     def parse(self, words: Words, language: Language) -> Command:
-        """The parts of a command that the oracle can answer; raises for any other."""
+        """Parse a command in the dataset's own words. Raise unless the oracle can answer it."""
         english = language.to_english(words)
         command = self.outline(english, language.adverbs)
+
         if not self.accepts(english, command):
-            known = dict.fromkeys([*ENGLISH[END + 1 :], *self.extra_words, *language.adverbs])
+            known = list(dict.fromkeys([*GSCAN_WORDS, *self.extra_words, *language.adverbs]))
             for word, meaning in zip(words, english, strict=False):
                 if meaning not in known:
-                    raise GscanError(unknown("word", word, language.from_english(list(known))))
+                    raise GscanError(unknown("word", word, language.from_english(known)))
             text = brief(" ".join(words))
             raise GscanError(f"{text} is outside the grammar, which is {self.summary}")
+
         if command.adverb and language.adverbs[command.adverb] is None:
             raise GscanError(f"the adverb {brief(words[-1])} has no program")
         return command
-
-
-def verb_words(verb: str) -> Words:
-    return (verb, "to") if verb == "walk" else (verb,)

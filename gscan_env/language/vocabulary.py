@@ -9,42 +9,58 @@ import numpy as np
 from gscan_env.core.world import COLORS, SHAPES
 from gscan_env.utils.errors import GscanError, unknown
 
-PAD, START, END = range(3)
+SPECIAL_TOKENS = ("<pad>", "<start>", "<end>")
+PAD, START, END = range(len(SPECIAL_TOKENS))
+
 VERBS = ("walk", "push", "pull")
+FILLERS = ("to", "a")
 SIZE_WORDS = ("small", "big")
 ADVERBS = ("cautiously", "hesitantly", "while spinning", "while zigzagging")
-FILLERS = ("to", "a")
-ENGLISH = ("<pad>", "<start>", "<end>", *VERBS, *FILLERS, *COLORS, *SIZE_WORDS, *SHAPES, *ADVERBS)
+
+GSCAN_WORDS = (*VERBS, *FILLERS, *COLORS, *SIZE_WORDS, *SHAPES, *ADVERBS)
+ENGLISH = (*SPECIAL_TOKENS, *GSCAN_WORDS)
+"""The tokens that have the same id in every dataset, in the order of those ids."""
 
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """Token ids are positions in `words`; 0 is padding."""
+    """The words that an agent can be shown. A token id is a position in `words`, and 0 pads.
+
+    Example:
+        >>> vocabulary = Vocabulary()
+        >>> vocabulary.decode(vocabulary.encode(["push", "a", "circle"], length=7))
+        ('push', 'a', 'circle')
+    """
 
     words: tuple[str, ...] = ENGLISH
 
     @classmethod
     def including(cls, words: Iterable[str]) -> "Vocabulary":
-        """English, then the other words, sorted so that their order in a file does not matter."""
-        return cls(ENGLISH + tuple(sorted(set(words) - set(ENGLISH))))
+        """Return the English tokens, followed by any other of `words` in alphabetical order."""
+        other_words = set(words) - set(ENGLISH)
+        return cls((*ENGLISH, *sorted(other_words)))
 
     @cached_property
     def ids(self) -> dict[str, int]:
-        return {word: i for i, word in enumerate(self.words)}
+        """The token id of each word."""
+        return {word: token for token, word in enumerate(self.words)}
 
     def __len__(self) -> int:
         return len(self.words)
 
     def encode(self, words: Sequence[str], length: int) -> np.ndarray:
-        """Token ids, padded to `length`."""
+        """Return the token ids of some words, padded to `[length]`."""
         if len(words) > length:
             raise GscanError(
                 f"{' '.join(words)!r} has {len(words)} words, and the observation holds {length}"
             )
         for word in words:
             if word not in self.ids:
-                raise GscanError(unknown("word", word, self.words[END + 1 :]))
-        return np.array([self.ids[w] for w in words] + [PAD] * (length - len(words)), np.int64)
+                raise GscanError(unknown("word", word, self.words[len(SPECIAL_TOKENS) :]))
+
+        padding = [PAD] * (length - len(words))
+        return np.array([self.ids[word] for word in words] + padding, np.int64)
 
     def decode(self, tokens: Iterable[int]) -> tuple[str, ...]:
+        """Return the words of some token ids, without the padding."""
         return tuple(self.words[token] for token in tokens if token != PAD)

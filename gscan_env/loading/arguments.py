@@ -1,4 +1,4 @@
-"""The many ways in which users write `load`'s arguments, each brought to one form."""
+"""Brings the many ways in which users write `load`'s arguments to one form each."""
 
 import json
 import os
@@ -14,10 +14,11 @@ from gscan_env.data.formats.reader import members_of
 from gscan_env.data.formats.sources import dataset_in, open_text
 from gscan_env.utils.errors import GscanError, brief, within
 from gscan_env.utils.files import PathLike
-from gscan_env.utils.validation import plain
+from gscan_env.utils.validation import as_json_value
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    """Return the content of a TOML file."""
     with open_text(path.expanduser()) as file:
         try:
             return tomllib.loads(file.read())
@@ -26,55 +27,88 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def find_dataset(path: PathLike) -> Path:
-    """The file that `path` names, the data set in that folder, or the folder if it is one."""
+    """Return the file that `path` names, or the dataset's file within the folder that it names.
+
+    A folder whose files make one dataset together, as ReaSCAN's do, is returned itself.
+    """
     path = Path(path).expanduser()
-    if path.is_file() or (path.is_dir() and members_of(path)):
+    if path.is_file():
         return path.resolve()
     if not path.is_dir():
+        names = ", ".join(map(repr, generated_sets()))
         raise GscanError(
-            f"{path} does not exist. A data set is {', '.join(map(repr, generated_sets()))}, or "
-            "the path of a dataset.txt, its .gz or .zip, or its folder"
+            f"{path} does not exist. A dataset is {names}, or the path of a dataset.txt, "
+            "its .gz or .zip, or its folder"
         )
+    if members_of(path):
+        return path.resolve()
     return dataset_in(path)
 
 
+def _names_a_toml_file(text: str) -> bool:
+    return text.lower().endswith(".toml")
+
+
 def listed(value: Any) -> list[Any]:
-    """The items of a list, or of a text with commas."""
-    if isinstance(value, str) and "=" not in value and not value.lower().endswith(".toml"):
-        return [part.strip() for part in value.split(",")]
+    """Return a flat list of the items in None, a single value, a list, or a text with commas."""
+    if value is None:
+        return []
     if isinstance(value, list | tuple | set):
         return [item for part in value for item in listed(part)]
-    return [] if value is None else [value]
+    # A comma within a file's name, or within the JSON of `NAME=JSON`, separates nothing.
+    if isinstance(value, str) and "=" not in value and not _names_a_toml_file(value):
+        return [part.strip() for part in value.split(",")]
+    return [value]
+
+
+def _hold_outs_in(item: Any) -> Mapping[str, Any]:
+    """Return the conditions, by name, that one item of `held_out` states. An adverb has None."""
+    if isinstance(item, Mapping):
+        return item
+    if isinstance(item, os.PathLike) or _names_a_toml_file(str(item)):
+        # An empty file counts as an empty condition, which is then refused under the file's name.
+        return read_toml(Path(item)) or {str(item): {}}
+    if isinstance(item, str) and "=" in item:
+        name, _, text = item.partition("=")
+        try:
+            return {name: json.loads(text)}
+        except ValueError:
+            raise GscanError(f"the hold-out {name!r} needs a condition in JSON") from None
+    return {str(item): None}
 
 
 def hold_outs(value: Any) -> list[str] | dict[str, Any]:
-    """From any mix of adverbs' names, tables of conditions, TOML files and `NAME=JSON` texts."""
+    """Read any mix of adverbs' names, tables of conditions, TOML files and `NAME=JSON` texts.
+
+    Returns:
+        A list of names if all are adverbs. Otherwise each name's condition, or None for an adverb.
+    """
     found: dict[str, Any] = {}
     for item in listed(value):
-        if isinstance(item, os.PathLike) or str(item).lower().endswith(".toml"):
-            item = read_toml(Path(item)) or {str(item): {}}
-        elif isinstance(item, str) and "=" in item:
-            name, _, text = item.partition("=")
-            try:
-                item = {name: json.loads(text)}
-            except ValueError:
-                raise GscanError(f"the hold-out {name!r} needs a condition in JSON") from None
-        elif not isinstance(item, Mapping):
-            item = {str(item): None}
-        for name, condition in plain("held_out", item).items():
-            if found.setdefault(name, condition) != condition:
+        for name, condition in as_json_value("held_out", _hold_outs_in(item)).items():
+            if name in found and found[name] != condition:
                 raise GscanError(f"two hold-outs are called {name!r}; rename one")
-    conditions = checked_hold_outs({name: c for name, c in found.items() if c is not None})
-    return found if conditions else list(found)
+            found[name] = condition
+
+    conditions = {name: condition for name, condition in found.items() if condition is not None}
+    if checked_hold_outs(conditions):
+        return found
+    return list(found)
 
 
 def program_texts(adverbs: Any) -> dict[str, str]:
-    if not isinstance(adverbs, Mapping | None):
+    """Check each adverb's program, given as a text or a `Program`, and return its standard text."""
+    if adverbs is None:
+        return {}
+    if not isinstance(adverbs, Mapping):
         raise GscanError(f"adverbs maps each new word to its program, and is not {brief(adverbs)}")
+
     texts = {}
-    for name, program in (adverbs or {}).items():
-        with within(f"the adverb {brief(name)}"):
-            texts[name] = str(program if isinstance(program, Program) else Program.parse(program))
-        if not texts[name]:
+    for name, program in adverbs.items():
+        if not isinstance(program, Program):
+            with within(f"the adverb {brief(name)}"):
+                program = Program.parse(program)
+        if not program.rules:
             raise GscanError(f"the adverb {brief(name)} has no rules; write 'symbol -> symbols'")
+        texts[name] = str(program)
     return texts

@@ -11,9 +11,11 @@ _EXTRAS = {
     "notebook": ("pandas",),
     "slurm": ("submitit",),
 }
+"""The modules that each extra installs."""
 
 
 def has_extra(extra: str) -> bool:
+    """Say whether an extra is installed, without importing it."""
     try:
         return all(find_spec(module) for module in _EXTRAS[extra])
     except (ImportError, ValueError):
@@ -21,6 +23,7 @@ def has_extra(extra: str) -> bool:
 
 
 def require_extra(extra: str, purpose: str) -> None:
+    """Raise an error that says how to install an extra, unless it is installed."""
     if not has_extra(extra):
         raise GscanError(
             f"{purpose} needs the {extra!r} extra. In a clone of gscan-env, run: "

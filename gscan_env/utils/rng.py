@@ -111,6 +111,10 @@ class Stream:
         """Return a number from `low` to `high`, both included."""
         return low + self.below(high - low + 1)
 
+    def choice(self, items: Sequence[T]) -> T:
+        """Return one of the items."""
+        return items[self.below(len(items))]
+
     def next_numbers(self, count: int) -> np.ndarray:
         """Advance by `count` draws, and return their 64-bit numbers, for `scale_below`."""
         numbers = upcoming(self.state, count)[0]

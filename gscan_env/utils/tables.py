@@ -1,34 +1,47 @@
 """A table of texts with footnotes, which the terminal, a notebook and every report can show."""
 
 import html
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-PUBLISHED, ONE_SEED = "published: ", "↳ one seed"
-"""How the rows start that are not an agent's mean."""
+PUBLISHED = "published: "
+"""The start of a row that quotes a paper."""
+ONE_SEED = "↳ one seed"
+"""The start of a row that shows one of the runs behind a mean."""
 
 
-class _Noted(str):
+class _CellWithNotes(str):
     notes: tuple[str, ...] = ()
 
 
 def noted(text: str, notes: Iterable[str]) -> str:
-    """A cell that points to some footnotes."""
-    cell = _Noted(text)
+    """Return a cell that shows `text` and points to some footnotes."""
+    cell = _CellWithNotes(text)
     cell.notes = tuple(notes)
     return cell
 
 
+def _notes_of(cell: Any) -> tuple[str, ...]:
+    return getattr(cell, "notes", ())
+
+
 def cell_text(value: Any) -> str:
+    """Format a value for a table: two decimals for a float, and commas in a large integer."""
+    if value is None:
+        return ""
     if isinstance(value, float):
         return f"{value:.2f}"
-    return f"{value:,}" if isinstance(value, int) else "" if value is None else str(value)
+    if isinstance(value, int):
+        return f"{value:,}"
+    return str(value)
 
 
 @dataclass(frozen=True)
 class TextTable:
+    """A table for people to read. Any cell may be one that `noted` made."""
+
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[Any]]
@@ -37,30 +50,49 @@ class TextTable:
 
     @cached_property
     def footnotes(self) -> dict[str, int]:
-        cells = (cell for row in (self.header, *self.rows) for cell in row)
-        notes = dict.fromkeys(note for cell in cells for note in getattr(cell, "notes", ()))
-        return {note: number for number, note in enumerate(notes, start=1)}
+        """The number of each footnote, counted from 1 in reading order."""
+        numbers: dict[str, int] = {}
+        for row in (self.header, *self.rows):
+            for cell in row:
+                for note in _notes_of(cell):
+                    numbers.setdefault(note, len(numbers) + 1)
+        return numbers
 
-    def lines(self, escape: Any = str, mark: str = " [*]") -> list[list[str]]:
-        """The header and the rows, escaped, with each cell's footnotes at the `*` of `mark`."""
+    def lines(self, escape: Callable[[str], str] = str, mark: str = " [*]") -> list[list[str]]:
+        """Return the header and the rows as texts.
 
-        def text(cell: Any) -> str:
-            numbers = ",".join(str(self.footnotes[note]) for note in getattr(cell, "notes", ()))
-            return escape(cell_text(cell)) + (numbers and mark.replace("*", numbers))
+        Args:
+            escape: makes a cell's text safe for the output format.
+            mark: follows a cell that has footnotes, with their numbers in place of the `*`.
+        """
 
-        return [list(map(text, row)) for row in (self.header, *self.rows)]
+        def format_cell(cell: Any) -> str:
+            text = escape(cell_text(cell))
+            numbers = [str(self.footnotes[note]) for note in _notes_of(cell)]
+            if numbers:
+                text += mark.replace("*", ",".join(numbers))
+            return text
+
+        return [[format_cell(cell) for cell in row] for row in (self.header, *self.rows)]
 
     @property
     def note_lines(self) -> list[str]:
-        return [*(f"[{number}] {note}" for note, number in self.footnotes.items()), *self.remarks]
+        """The lines below the table: the numbered footnotes, and then the remarks."""
+        footnotes = [f"[{number}] {note}" for note, number in self.footnotes.items()]
+        return [*footnotes, *self.remarks]
 
     def to_html(self) -> str:
-        """Whatever a cell holds stays text. The classes keep a notebook from seeing mathematics."""
-        lines = ""
-        for row in self.lines(html.escape, "<sup>[*]</sup>"):
-            tag, minor = "td" if lines else "th", "".join(row).startswith((PUBLISHED, ONE_SEED))
-            cells = "".join(f"<{tag}>{cell}</{tag}>" for cell in row)
-            lines += f"<tr{' class=minor' * minor}>{cells}</tr>\n"
+        """Return the table as HTML. Markup in a cell is shown as text."""
+        header, *rows = self.lines(html.escape, "<sup>[*]</sup>")
+        body = _html_row(header, "th") + "".join(_html_row(row, "td") for row in rows)
+        table = f"<table><caption>{html.escape(self.title)}</caption>\n{body}</table>\n"
         notes = "".join(f"<small>{html.escape(note)}</small><br>\n" for note in self.note_lines)
-        table = f"<table><caption>{html.escape(self.title)}</caption>\n{lines}</table>\n"
+        # These classes keep a notebook from reading a dollar sign as the start of a formula.
         return f'<div class="tex2jax_ignore mathjax_ignore">{table}{notes}</div>'
+
+
+def _html_row(texts: Sequence[str], tag: str) -> str:
+    cells = "".join(f"<{tag}>{text}</{tag}>" for text in texts)
+    if "".join(texts).startswith((PUBLISHED, ONE_SEED)):
+        return f"<tr class=minor>{cells}</tr>\n"
+    return f"<tr>{cells}</tr>\n"

@@ -1,1 +1,1 @@
-"""Adverbs as programs: their text, the space that they come from, and samplers."""
+"""The space of adverb programs, and samplers that draw from it."""

@@ -3,13 +3,7 @@
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 
-from gscan_env.core.adverbs import (
-    ADVERB_TYPES,
-    PLAIN,
-    WILDCARDS,
-    Program,
-    Rule,
-)
+from gscan_env.core.adverbs import ADVERB_TYPES, PLAIN, WILDCARDS, Program, Rule
 from gscan_env.language.adverbs.metagrammar import (
     WRAPPING_TYPES,
     behaviour,
@@ -22,26 +16,51 @@ from gscan_env.utils.errors import GscanError, unknown, whole_number
 from gscan_env.utils.rng import Stream
 
 MAX_ADVERBS = 10_000
-SAMPLERS = ("uniform", "original")
+DEFAULT_SAMPLER = "uniform"
+SAMPLERS = (DEFAULT_SAMPLER, "original")
 
 
-def _candidates(adverb_type: str, vertical_first: bool, stream: Stream) -> Iterator[Program]:
-    """The regular programs first; when they run out, ones that treat each move in its own way."""
+def _uniform_candidates(
+    adverb_type: str, vertical_first: bool, stream: Stream
+) -> Iterator[Program]:
+    """Yield the regular programs in a random order, and then ones with a rule for each move."""
     yield from stream.shuffled(regular_programs(adverb_type, vertical_first))
-    choices = rule_choices(adverb_type, vertical_first)
-    while adverb_type in WRAPPING_TYPES:
-        yield Program(tuple(rules[stream.below(len(rules))] for rules in choices))
+
+    # Every zigzag and every detour is regular, so those types have no more.
+    if adverb_type in WRAPPING_TYPES:
+        choices = rule_choices(adverb_type, vertical_first)
+        while True:
+            yield Program(tuple(stream.choice(rules) for rules in choices))
 
 
 def _original_candidates(adverb_type: str, stream: Stream) -> Iterator[Program]:
-    """Ruis and Lake's: one run of gestures, which each symbol takes before, after or not at all."""
+    """Yield Ruis and Lake's programs in a random order.
+
+    Each has one run of gestures, which every symbol takes before it, after it or not at all.
+    """
     symbols = WILDCARDS[WRAPPING_TYPES[adverb_type]]
     runs = gesture_runs(adverb_type)
-    places = [p for p in itertools.product(range(3), repeat=len(symbols)) if any(p)]
-    for number in stream.permutation(len(runs) * len(places)).tolist():
-        run, place = runs[number // len(places)], places[number % len(places)]
-        rights = [(None, (*run, s), (s, *run))[p] for s, p in zip(symbols, place, strict=True)]
-        yield Program(tuple(Rule((s,), r) for s, r in zip(symbols, rights, strict=True) if r))
+    placements = list(itertools.product((None, "before", "after"), repeat=len(symbols)))
+    del placements[0]  # That one has no rules.
+
+    for number in stream.permutation(len(runs) * len(placements)).tolist():
+        run_number, placement_number = divmod(number, len(placements))
+        run = runs[run_number]
+        rules = []
+        for symbol, side in zip(symbols, placements[placement_number], strict=True):
+            if side == "before":
+                rules.append(Rule((symbol,), (*run, symbol)))
+            elif side == "after":
+                rules.append(Rule((symbol,), (symbol, *run)))
+        yield Program(tuple(rules))
+
+
+def _round_robin(sources: Iterable[Iterator[Program]]) -> Iterator[Program]:
+    """Take one program from each source in turn, and skip the sources that have run out."""
+    for one_of_each in itertools.zip_longest(*sources):
+        for program in one_of_each:
+            if program is not None:
+                yield program
 
 
 def sample_adverbs(
@@ -51,41 +70,54 @@ def sample_adverbs(
     *,
     unlike: Iterable[Program] = (),
     vertical_first: bool = False,
-    sampler: str = SAMPLERS[0],
+    sampler: str = DEFAULT_SAMPLER,
 ) -> list[Program]:
-    """Draw `count` new adverbs for augmentation, taking the types in turn while each has any.
+    """Draw new adverbs for data augmentation, taking the types in turn.
 
-    None behaves like an official adverb, like no adverb, like one of `unlike` or like another.
-    A smaller count gives the first of the same programs.
+    No two of them act alike, and none acts like an official adverb or like no adverb at all.
 
     Args:
+        count: how many to draw. A smaller count gives the first of the same programs.
+        seed: the same seed gives the same programs.
         types: some of "spinning", "cautious", "zigzag" and "detour".
+        unlike: further programs that none may act like.
         vertical_first: draw zigzags for routes that start with their vertical moves.
         sampler: "uniform" wraps every move in the same gestures, as official adverbs do. With
-            "original", each move takes them before, after or not at all, as Ruis and Lake's do.
+            "original", each move takes them before, after or not at all, as in Ruis and Lake.
+
+    Returns:
+        The programs.
+
+    Example:
+        >>> [program.type for program in gscan_env.sample_adverbs(4)]
+        ['spinning', 'cautious', 'zigzag', 'detour']
     """
     whole_number("the number of adverbs", count, 0, MAX_ADVERBS)
-    types = types.replace(",", " ").split() if isinstance(types, str) else types
+    if isinstance(types, str):
+        types = types.replace(",", " ").split()
     for name in types:
         if name not in ADVERB_TYPES:
             raise GscanError(unknown("adverb type", name, ADVERB_TYPES))
     if sampler not in SAMPLERS:
         raise GscanError(unknown("sampler", sampler, SAMPLERS))
-    seen = {behaviour(p, vertical_first) for p in (PLAIN, *OFFICIAL_PROGRAMS.values(), *unlike)}
 
-    def novel(name: str) -> Iterator[Program]:
-        stream = Stream(seed, "adverbs", name)
-        if sampler == "original" and name in WRAPPING_TYPES:
-            candidates = _original_candidates(name, stream)
+    excluded = (PLAIN, *OFFICIAL_PROGRAMS.values(), *unlike)
+    seen = {behaviour(program, vertical_first) for program in excluded}
+
+    def new_programs(adverb_type: str) -> Iterator[Program]:
+        stream = Stream(seed, "adverbs", adverb_type)
+        if sampler == "original" and adverb_type in WRAPPING_TYPES:
+            candidates = _original_candidates(adverb_type, stream)
         else:
-            candidates = _candidates(name, vertical_first, stream)
+            candidates = _uniform_candidates(adverb_type, vertical_first, stream)
         for program in candidates:
-            if (acts := behaviour(program, vertical_first)) not in seen:
-                seen.add(acts)
+            actions = behaviour(program, vertical_first)
+            if actions not in seen:
+                seen.add(actions)
                 yield program
 
-    rounds = itertools.zip_longest(*(novel(name) for name in ADVERB_TYPES if name in types))
-    drawn = list(itertools.islice(filter(None, itertools.chain.from_iterable(rounds)), count))
+    sources = [new_programs(name) for name in ADVERB_TYPES if name in types]
+    drawn = list(itertools.islice(_round_robin(sources), count))
     if len(drawn) < count:
         raise GscanError(
             f"the types {list(types)} have only {len(drawn)} new adverbs, not {count}. "

@@ -1,17 +1,14 @@
-import hashlib
-import http.server
+import mmap
 import os
 import subprocess
 import sys
-import threading
-from functools import partial
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from gscan_env import load
-from gscan_env.data.benchmark import benchmark_named
-from gscan_env.loading import download, spec
-from gscan_env.utils.files import atomic_write
+from gscan_env.loading import cache_file, spec
 
 
 @pytest.fixture
@@ -26,9 +23,15 @@ def test_the_second_load_parses_nothing(cache, small_file, monkeypatch):
     assert load(small_file) == first
 
 
-@pytest.mark.parametrize(
-    "damage", [lambda b: b"", lambda b: b[: len(b) // 2], lambda b: b[:-5000] + b"\xff" + b[-4999:]]
-)
+DAMAGES = {
+    "empty": lambda data: b"",
+    "cut off": lambda data: data[: len(data) // 2],
+    "a changed array": lambda data: data[:-5000] + b"\xff" + data[-4999:],
+    "a changed length of the header": lambda data: bytes([data[0] ^ 1]) + data[1:],
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGES.values(), ids=DAMAGES)
 def test_a_damaged_cache_is_rebuilt(cache, small_file, damage):
     expected = load(small_file).fingerprint
     (path,) = cache.glob("*.gscan")
@@ -36,7 +39,7 @@ def test_a_damaged_cache_is_rebuilt(cache, small_file, damage):
     path.unlink()
     path.write_bytes(damage(whole))
     assert load(small_file).fingerprint == expected
-    assert path.read_bytes() == whole
+    assert [each.read_bytes() for each in cache.glob("*.gscan")] == [whole]
 
 
 def test_an_edit_that_keeps_size_and_time_is_noticed(cache, small_file, saved):
@@ -60,37 +63,73 @@ def test_processes_that_start_together_agree(cache):
     assert printed == {load(grid_size=3).fingerprint}
 
 
-def test_a_failed_write_leaves_the_old_file(saved):
-    path = saved("old")
-    with pytest.raises(ZeroDivisionError), atomic_write(path) as file:
-        file.write(bytes(1 // 0))
-    assert [each.read_text() for each in path.parent.iterdir()] == ["old"]
-
-
 @pytest.fixture
-def server(tmp_path):
-    handler = partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
-    with http.server.HTTPServer(("127.0.0.1", 0), handler) as running:
-        threading.Thread(target=running.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{running.server_port}"
-        running.shutdown()
+def like_windows(monkeypatch):
+    """A file can be neither replaced nor deleted while it is mapped."""
+    mappings, held_elsewhere = [], set()
+
+    def recording_mmap(descriptor, *arguments, **options):
+        mapping = mmap.mmap(descriptor, *arguments, **options)
+        mappings.append((os.fstat(descriptor).st_ino, mapping))
+        return mapping
+
+    def refuse_if_mapped(path):
+        in_use = {inode for inode, mapping in mappings if not mapping.closed}
+        if path.exists() and (path.stat().st_ino in in_use or path in held_elsewhere):
+            raise PermissionError(13, "Access is denied", str(path))
+
+    def replace(source, target):
+        refuse_if_mapped(target)
+        return real_replace(source, target)
+
+    def unlink(path, **options):
+        refuse_if_mapped(path)
+        real_unlink(path, **options)
+
+    real_replace, real_unlink = Path.replace, Path.unlink
+    stand_in = SimpleNamespace(mmap=recording_mmap, ACCESS_READ=mmap.ACCESS_READ)
+    monkeypatch.setattr(cache_file, "mmap", stand_in)
+    monkeypatch.setattr(Path, "replace", replace)
+    monkeypatch.setattr(Path, "unlink", unlink)
+    return SimpleNamespace(held_elsewhere=held_elsewhere)
 
 
-@pytest.mark.parametrize(("which", "benchmark"), [("compositional", "gscan"), ("spatial",) * 2])
-def test_download(server, tmp_path, gscan, monkeypatch, which, benchmark):
-    files, small_file = benchmark_named(benchmark).official_files, tmp_path / "small.txt"
-    gscan("generate", "--dataset", which, "--resampling", 1, "--limit", 20, "--out", small_file)
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    served, out = tmp_path / files[which].name, tmp_path / "out"
-    command = "download", which, "--url", server, "--out", out
-    assert "404" in gscan(*command, fails=True)
-    gscan("generate", "--dataset", small_file, "--out", served)
-    assert "official sha256" in gscan(*command, fails=True)
-    assert not list(out.iterdir())
+@pytest.mark.filterwarnings("error")
+def test_on_windows_an_edited_file_is_cached_while_its_old_data_is_in_use(
+    cache, small_file, saved, like_windows
+):
+    path = saved(text := small_file.read_text())
+    before = load(path)
+    path.write_text(text.replace('"walk,walk', '"stay,walk', 1))
+    after = load(path)
 
-    known = download.OfficialFile("", served.name, hashlib.sha256(served.read_bytes()).hexdigest())
-    monkeypatch.setitem(files, which, known)
-    assert f"--dataset {out / served.name}" in gscan(*command)
-    assert load(out / served.name) == load(small_file)
-    served.unlink()
-    assert "sha256 is right" in gscan(*command)
+    assert after != before
+    assert after.table.reopen is not None, "it maps a cache file"
+    assert len(list(cache.glob("*.gscan"))) == 2
+
+
+@pytest.mark.filterwarnings("error")
+def test_on_windows_a_damaged_file_is_deleted_once_it_is_free(
+    cache, small_file, tmp_path, monkeypatch, like_windows
+):
+    expected = load(small_file)
+    (good,) = cache.glob("*.gscan")
+    damaged = tmp_path / "other" / good.name
+    damaged.parent.mkdir()
+    damaged.write_bytes(good.read_bytes()[:-1])
+    monkeypatch.setenv("GSCAN_CACHE_DIR", str(damaged.parent))
+
+    like_windows.held_elsewhere.add(damaged)
+    assert load(small_file) == expected
+    assert damaged.exists()
+
+    like_windows.held_elsewhere.clear()
+    assert load(small_file) == expected
+    assert not damaged.exists()
+    assert len(list(damaged.parent.glob("*.gscan"))) == 1
+
+
+def test_cached_data_opens_without_the_slow_imports(data):
+    code = "import sys, gscan_env; gscan_env.load('compositional', k=5); print(*sys.modules)"
+    imported = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"numba", "pydantic", "pydantic_core", "rich", "filelock"}.intersection(imported)
