@@ -77,9 +77,11 @@ def signature_of(function: Callable[..., Any]) -> inspect.Signature:
 
 def parameters_of(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
     """Return a function's parameters by name, without `*args` and `**kwargs`."""
-    variadic = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
-    parameters = signature_of(function).parameters
-    return {name: each for name, each in parameters.items() if each.kind not in variadic}
+    named = {}
+    for name, parameter in signature_of(function).parameters.items():
+        if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
+            named[name] = parameter
+    return named
 
 
 def _type_of(parameter: inspect.Parameter) -> Any:
