@@ -16,7 +16,7 @@ from doc_tables.sources import group
 from doc_tables.thesis_tables import CAPTION_RUNS
 from gscan_agents import load_agent
 from gscan_agents.experiments.report import charts
-from gscan_agents.experiments.report.formats import to_markdown
+from gscan_agents.experiments.report.markdown import markdown_table
 from gscan_env import Oracle, load, plot_endings, plot_paths, plot_strip, roll_out, save_figure
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -39,7 +39,7 @@ def rewritten(page):
 
     def fill(match):
         made = MAKERS[match[2]]()
-        text = made if isinstance(made, str) else to_markdown(replace(made, title=""))
+        text = made if isinstance(made, str) else markdown_table(replace(made, title=""))
         return f"{match[1]}{re.sub('Built in: .*', once, text)}<!-- end -->"
 
     return re.sub(

@@ -13,7 +13,7 @@ import gscan_env
 from gscan_agents import compare, load_agent, write_report
 from gscan_agents.experiments.groups import Group, grouped, read_results
 from gscan_agents.experiments.report import curves, marks
-from gscan_agents.experiments.report.tables import published_beside
+from gscan_agents.experiments.report.published import published_beside
 from gscan_env import GscanError, Oracle, Planner, evaluate, load
 from gscan_env.evaluation.rollout import insight_into
 

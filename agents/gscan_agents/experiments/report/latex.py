@@ -1,42 +1,25 @@
-"""Tables and figures as one LaTeX file, which compiles by itself and can be `\\input` as well."""
+"""Writes tables and figures as one LaTeX file, which compiles alone and can also be `\\input`."""
 
 import math
 import re
-import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from gscan_agents.experiments.report.formats import relative
+from gscan_agents.experiments.report.latex_text import latex_text
+from gscan_agents.experiments.report.paths import relative_path
 from gscan_env import GscanError
 from gscan_env.utils.tables import PUBLISHED, TextTable
 
-_MOST_COLUMNS = 6
-_SPELLED = {c: "\\" + c for c in "&%$#{}"} | {
-    "_": r"\_\allowbreak{}",
-    "/": r"/\allowbreak{}",
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    '"': "''",
-    "`": r"\textasciigrave{}",
-    "[": "{[}",
-    "*": "{*}",
-    "λ": r"$\lambda$",
-    "±": r"$\pm$",
-    "↑": r"$\uparrow$",
-    "↓": r"$\downarrow$",
-}
-_KNOWN_TO_EVERY_ENGINE = "ßæÆøØœŒłŁ‘’“”–—°×µ…"  # noqa: RUF001
-_ACCENTS = dict(
-    zip(
-        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
-        "`'^~=u.\"rHvc",
-        strict=True,
-    )
-)
+_MAX_AGENTS_PER_TABLE = 6
+# These two are fractions of the width of a line.
+_WIDTH_OF_ALL_SCORES = 0.78
+_MAX_COLUMN_WIDTH = 0.2
+
+_MINUS_SIGN = re.compile(r"(?<![\w.{}-])-(?=\d+\.\d)")
+"""Matches a hyphen that starts a decimal number."""
+
+# LaTeX sets \@nodocument to \relax at \begin{document}. That tells the file whether it has been
+# \input into a paper, or needs a preamble of its own.
 _OPENING = r"""% Compile this file as it is, or \input it into a paper.
 % Figures need the package graphicx.
 \expandafter\ifx\csname @nodocument\endcsname\relax
@@ -61,86 +44,92 @@ _OPENING = r"""% Compile this file as it is, or \input it into a paper.
 """
 
 
-def _character(character: str) -> str:
-    letter, *accents = list(unicodedata.normalize("NFD", character))
-    greek = "α" <= character <= "ω" and character not in "ος"  # noqa: RUF001
-    if character in _SPELLED:
-        return _SPELLED[character]
-    if " " <= character <= "~" or character in _KNOWN_TO_EVERY_ENGINE:
-        return character
-    if letter.isascii() and len(accents) == 1 and accents[0] in _ACCENTS:
-        return f"\\{_ACCENTS[accents[0]]}{{{letter}}}"
-    if greek:
-        return f"$\\{unicodedata.name(character).split()[-1].lower()}$"
-    return f"{{[}}U+{ord(character):04X}]"  # pdfLaTeX would stop at it
+def _escape_cell(text: str) -> str:
+    return _MINUS_SIGN.sub("$-$", latex_text(text))
 
 
-def latex_text(text: str) -> str:
-    text = "".join(map(_character, unicodedata.normalize("NFC", " ".join(text.split()))))
-    return re.sub(r"-(?=-)", "-{}", text).replace(r" $\pm$ ", r"\,$\pm$\,")
+def _row(cells: list[str]) -> str:
+    first, *others = cells
+    return " & ".join([first, *(rf"\raggedleft {cell}" for cell in others)]) + r" \tabularnewline"
 
 
 def _table(table: TextTable) -> str:
-    def escaped(text: str) -> str:
-        return re.sub(r"(?<![\w.{}-])-(?=\d+\.\d)", "$-$", latex_text(text))
+    header, *rows = map(_row, table.lines(_escape_cell, r"\textsuperscript{[*]}"))
+    score_columns = len(table.header) - 1
+    width = min(_WIDTH_OF_ALL_SCORES / score_columns, _MAX_COLUMN_WIDTH)
 
-    header, *rows = (
-        " & ".join([first, *(rf"\raggedleft {each}" for each in others)]) + r" \tabularnewline"
-        for first, *others in table.lines(escaped, r"\textsuperscript{[*]}")
-    )
-    count = len(table.header) - 1
-    width = min(0.78 / count, 0.2)
-    notes = [rf"{latex_text(note)}\par" for note in table.note_lines]
-    return "\n".join(
-        [
-            r"\begin{table*}[tp]",
-            rf"\caption{{{latex_text(table.title)}.}}",
-            r"\smallskip\centering\footnotesize\setlength\tabcolsep{2pt}\renewcommand\arraystretch{1.15}",
-            rf"\begin{{tabular}}{{l*{{{count}}}{{p{{{width:.3f}\linewidth}}}}}}",
-            r"\hline",
-            header,
-            r"\hline",
-            *rows,
-            r"\hline",
-            r"\end{tabular}\par",
-            *([r"\smallskip\raggedright\scriptsize", *notes] if notes else []),
-            r"\end{table*}",
-        ]
-    )
+    lines = [
+        r"\begin{table*}[tp]",
+        rf"\caption{{{latex_text(table.title)}.}}",
+        r"\smallskip\centering\footnotesize\setlength\tabcolsep{2pt}\renewcommand\arraystretch{1.15}",
+        rf"\begin{{tabular}}{{l*{{{score_columns}}}{{p{{{width:.3f}\linewidth}}}}}}",
+        r"\hline",
+        header,
+        r"\hline",
+        *rows,
+        r"\hline",
+        r"\end{tabular}\par",
+    ]
+    if table.note_lines:
+        lines.append(r"\smallskip\raggedright\scriptsize")
+        lines += [rf"{latex_text(note)}\par" for note in table.note_lines]
+    lines.append(r"\end{table*}")
+    return "\n".join(lines)
 
 
-def _as_columns(table: TextTable) -> Iterator[TextTable]:
-    """Agents as columns, as papers have them, in as many tables as the page's width needs."""
-    remark = "Columns marked as published are other people's figures, on the official data."
-    size = math.ceil(len(table.rows) / math.ceil(len(table.rows) / _MOST_COLUMNS))
-    for first in range(0, len(table.rows), size):
-        rows = table.rows[first : first + size]
-        title = table.title + (", continued" if first else ": mean ± standard deviation over seeds")
-        remarks = [remark] if any(row[0].startswith(PUBLISHED) for row in rows) else []
-        remarks += table.remarks
-        header, *columns = zip(["", *table.header[1:]], *rows, strict=True)
-        yield TextTable(title, header, [row for row in columns if any(row[1:])], remarks)
+def _agents_as_columns(table: TextTable) -> Iterator[TextTable]:
+    """Transpose a table of scores, as papers have it, and divide it evenly to fit the page."""
+    table_count = math.ceil(len(table.rows) / _MAX_AGENTS_PER_TABLE)
+    agents_per_table = math.ceil(len(table.rows) / table_count)
+
+    for first in range(0, len(table.rows), agents_per_table):
+        agents = table.rows[first : first + agents_per_table]
+        if first == 0:
+            title = f"{table.title}: mean ± standard deviation over seeds"
+        else:
+            title = f"{table.title}, continued"
+
+        remarks = list(table.remarks)
+        if any(agent[0].startswith(PUBLISHED) for agent in agents):
+            remarks.insert(
+                0, "Columns marked as published are other people's figures, on the official data."
+            )
+
+        header, *rows = zip(["", *table.header[1:]], *agents, strict=True)
+        filled_rows = [row for row in rows if any(row[1:])]
+        yield TextTable(title, header, filled_rows, remarks)
 
 
-def _figure(figure: Path, title: str, folder: Path) -> str:
-    path, from_here = (relative(figure, start) for start in (folder, Path()))
-    from_here = path if from_here.startswith("..") else from_here
-    if figure.suffix.lower() == ".svg" or re.search(r"[%#{}\\]", path + from_here):
+def _figure(figure: Path, caption: str, folder: Path) -> str:
+    from_report = relative_path(figure, folder)
+    from_current_folder = relative_path(figure, Path())
+    if from_current_folder.startswith(".."):
+        from_current_folder = from_report
+
+    if figure.suffix.lower() == ".svg" or re.search(r"[%#{}\\]", from_report + from_current_folder):
         raise GscanError(
-            f"LaTeX cannot include {figure}; give a .pdf or .png without %, # or braces in its path"
+            f"LaTeX cannot include {figure}. Give a .pdf or .png without %, # or braces in its path"
         )
-    picture = rf"\gscanfigure{{{path}}}{{{from_here}}}"
-    caption = rf"\caption{{{latex_text(title)}}}"
-    return "\n".join([r"\begin{figure}[tp]\centering", picture, caption, r"\end{figure}"])
+    lines = [
+        r"\begin{figure}[tp]\centering",
+        rf"\gscanfigure{{{from_report}}}{{{from_current_folder}}}",
+        rf"\caption{{{latex_text(caption)}}}",
+        r"\end{figure}",
+    ]
+    return "\n".join(lines)
 
 
 def to_latex(
     scores: Sequence[TextTable],
-    others: Sequence[TextTable],
+    comparisons: Sequence[TextTable],
     figures: Mapping[Path, str],
     folder: Path,
 ) -> str:
-    """`folder` is where the file will be, from which it names its figures."""
-    tables = [*(part for table in scores for part in _as_columns(table)), *others]
-    parts = [*map(_table, tables), *(_figure(*each, folder) for each in figures.items())]
-    return "\n\n".join([_OPENING, *parts, "\\gscanend\n"])
+    """Return a whole report. `figures` has each file's caption, and `folder` is the report's."""
+    parts = [_OPENING]
+    for table in scores:
+        parts += [_table(part) for part in _agents_as_columns(table)]
+    parts += [_table(table) for table in comparisons]
+    parts += [_figure(figure, caption, folder) for figure, caption in figures.items()]
+    parts.append("\\gscanend\n")
+    return "\n\n".join(parts)

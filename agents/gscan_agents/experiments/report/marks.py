@@ -1,27 +1,40 @@
-"""Which scores of a table differ from those of one row, allowing for the number of tests."""
+"""Marks the scores of a table that differ from those of one row, for `gscan report --against`."""
 
 from collections.abc import Sequence
 
-from gscan_agents.experiments.comparison.result import difference_on
+from gscan_agents.experiments.comparison.comparing import difference_on
 from gscan_agents.experiments.groups import Group
 
 Marks = dict[tuple[str, str], str]
-"""By a row's label and a split."""
-_LEVEL = 0.05
+"""The text to put after a score, by the label of its row and its split."""
 
 
 def marks_against(label: str | None, groups: Sequence[Group]) -> tuple[Marks, list[str]]:
-    """The marks, by Holm's method, and the sentence that explains them."""
-    if not (base := next((group for group in groups if group.label == label), None)):
+    """Return the marks, and a note that explains them. Both are empty if no row has the label."""
+    reference = next((group for group in groups if group.label == label), None)
+    if reference is None:
         return {}, []
-    pairs = [(g, s) for g in groups if g is not base for s in g.splits if s in base.splits]
-    tests, marks = {(g.label, s): difference_on(g, base, s) for g, s in pairs}, {}
-    for rank, (cell, found) in enumerate(sorted(tests.items(), key=lambda item: item[1].p)):
-        if found.p * (len(tests) - rank) >= _LEVEL:
+    # SciPy takes a second to import, and most reports do not need it.
+    from gscan_agents.experiments.comparison.intervals import SIGNIFICANCE_LEVEL
+
+    tests = {}
+    for group in groups:
+        for split in group.splits:
+            if group is not reference and split in reference.splits:
+                tests[group.label, split] = difference_on(group, reference, split)
+
+    # Holm's method goes from the smallest p-value up, multiplies each by the number of tests that
+    # are left, and stops at the first that is not significant.
+    marks = {}
+    for rank, cell in enumerate(sorted(tests, key=lambda cell: tests[cell].p)):
+        if tests[cell].p * (len(tests) - rank) >= SIGNIFICANCE_LEVEL:
             break
-        marks[cell] = " ↑" if found.difference > 0 else " ↓"
-    alone = all(len(group.results) == 1 for group in groups)
-    return marks, [
-        f"↑ and ↓: above and below {label}, at p < {_LEVEL} after Holm's correction for "
-        f"{len(tests)} tests." + " With one run a row, this tests models and not methods." * alone
-    ]
+        marks[cell] = " ↑" if tests[cell].difference > 0 else " ↓"
+
+    note = (
+        f"↑ and ↓ mark scores above and below those of {label}, at p < {SIGNIFICANCE_LEVEL} after "
+        f"Holm's correction for {len(tests)} tests."
+    )
+    if all(len(group.results) == 1 for group in groups):
+        note += " Each row has one run, so this compares trained models and not methods."
+    return marks, [note]

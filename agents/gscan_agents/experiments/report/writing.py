@@ -1,73 +1,120 @@
-"""`write_report`."""
+"""`write_report`, which checks what was asked for, reads the results and writes each file."""
 
-import json
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path, PurePosixPath, PureWindowsPath
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
-from gscan_agents.experiments.comparison.result import COMPARISON_FORMAT, Comparison
+from gscan_agents.experiments.comparison.document import COMPARISON_FORMAT, Comparison
 from gscan_agents.experiments.groups import Group, find_documents, grouped, read_results
 from gscan_agents.experiments.outputs import Output, check_outputs, picture_output
 from gscan_agents.experiments.report.curves import score_curves
-from gscan_agents.experiments.report.formats import markdown_figure, to_csv, to_markdown
 from gscan_agents.experiments.report.latex import to_latex
-from gscan_agents.experiments.report.tables import score_tables
+from gscan_agents.experiments.report.markdown import to_markdown
+from gscan_agents.experiments.report.paths import private_folders, without_folders
+from gscan_agents.experiments.report.spreadsheet import to_csv
+from gscan_agents.experiments.report.tables import obedience_tables, score_tables
 from gscan_env import GscanError, save_figure
 from gscan_env.figures.style import FIGURE_SUFFIXES
 from gscan_env.utils.errors import unknown, warn_of_idle
 from gscan_env.utils.files import PathLike, write_sealed
 from gscan_env.utils.tables import TextTable
 
-_SEALS = {".html": "\n<!-- * -->\n", ".md": "\n<!-- * -->\n", ".tex": "% *\n", ".csv": "*\r\n"}
-_CURVES = {".html": ".png", ".md": ".png", ".tex": ".pdf"}
+_LAST_LINES = {".html": "\n<!-- * -->\n", ".md": "\n<!-- * -->\n", ".tex": "% *\n", ".csv": "*\r\n"}
+"""How each format ends. The file's checksum takes the place of the `*`."""
+_FIGURE_SUFFIX_FOR = {".html": ".png", ".md": ".png", ".tex": ".pdf"}
+"""The formats that can show figures, and the kind of figure that is drawn for each."""
 
 
-def _folders(value: Any) -> Iterator[str]:
-    """The folder of every absolute path in some plain data."""
-    if isinstance(value, dict | list):
-        for part in value.values() if isinstance(value, dict) else value:
-            yield from _folders(part)
-    elif isinstance(value, str):
-        for path in (PurePosixPath(value), PureWindowsPath(value)):
-            if path.is_absolute() and path.parent.name:
-                yield value.removesuffix(path.name)
+@dataclass(frozen=True)
+class _Report:
+    """What all the files of one report show."""
+
+    groups: list[Group]
+    comparisons: list[TextTable]
+    against: str | None
+    published: bool
+
+    def text(self, out: Path, figures: Mapping[Path, str]) -> str:
+        """Return the report in the format that the name of `out` asks for."""
+        suffix = out.suffix.lower()
+        if suffix == ".csv":
+            return to_csv(self.groups, self.published)
+
+        options: dict[str, Any] = {"published": self.published, "against": self.against}
+        if suffix == ".tex":
+            # This file goes into a paper as a whole, so it has only the mean of exact match.
+            means = score_tables(self.groups, each_seed=False, **options)
+            return to_latex(means, self.comparisons, figures, out.parent)
+
+        scores = score_tables(self.groups, each_seed=True, **options)
+        if suffix == ".html":
+            # This imports Matplotlib, which is slow.
+            from gscan_agents.experiments.report.page import to_html
+
+            return to_html(self.groups, scores, self.comparisons, figures)
+
+        tables = [*scores, *obedience_tables(self.groups), *self.comparisons]
+        return to_markdown(tables, figures, out.parent)
+
+    def write(self, out: Path, figures: Mapping[Path, str]) -> None:
+        """Write the report to a file. `figures` has the caption of each picture to include."""
+        try:
+            text = self.text(out, figures)
+        except (LookupError, TypeError) as error:
+            # A policy's own entries in a result may be anything, so reading does not check them.
+            raise GscanError(f"a result is damaged ({error!r}). Move it away") from None
+        write_sealed(out, [text.encode(errors="replace")], _LAST_LINES[out.suffix.lower()])
 
 
-def _without_folders(stored: Any, folders: Sequence[str]) -> Any:
-    """A report gets shared, and where the author's files lie is nobody's business."""
-    text = json.dumps(stored.to_json())
-    for folder in folders:
-        text = text.replace(json.dumps(folder)[1:-1], "")
-    return stored.model_validate(json.loads(text))
+def _as_paths(given: PathLike | Sequence[PathLike]) -> list[Path]:
+    if isinstance(given, str) or not isinstance(given, Sequence):
+        return [Path(given).expanduser()]
+    return [Path(each).expanduser() for each in given]
 
 
-def _text(
-    out: Path,
-    groups: list[Group],
-    comparisons: list[TextTable],
-    figures: Mapping[Path, str],
-    **shown: Any,
-) -> str:
-    match out.suffix.lower():
-        case ".html":
-            from gscan_agents.experiments.report.page import to_html  # Matplotlib is slow to import
-
-            return to_html(groups, score_tables(groups, **shown), comparisons, figures)
-        case ".md":
-            tables = map(to_markdown, [*score_tables(groups, **shown), *comparisons])
-            return "\n".join(
-                [*tables, *(markdown_figure(*each, out.parent) for each in figures.items())]
-            )
-        case ".tex":
-            scores = score_tables(groups, each_seed=False, **shown)
-            return to_latex(scores, comparisons, figures, out.parent)
-    return to_csv(groups, shown["published"] is None)
+def _is_figure(path: Path) -> bool:
+    return path.suffix.lower() in FIGURE_SUFFIXES
 
 
-def _paths(given: PathLike | Sequence[PathLike]) -> list[Path]:
-    several = [given] if isinstance(given, str) or not isinstance(given, Sequence) else given
-    return [Path(each).expanduser() for each in several]
+def _check_figures(figures: list[Path]) -> None:
+    for path in figures:
+        if not _is_figure(path) or not path.is_file():
+            endings = ", ".join(FIGURE_SUFFIXES)
+            raise GscanError(f"{path} is no figure. Give an existing file that ends in {endings}")
+
+
+def _curve_files(outs: list[Path]) -> dict[Path, Path]:
+    """Return, for each output that can show a curve, the file to draw it in."""
+    files = {}
+    for out in outs:
+        if _is_figure(out):
+            files[out] = out
+        elif out.suffix.lower() in _FIGURE_SUFFIX_FOR:
+            files[out] = out.with_name(f"{out.stem}-curve{_FIGURE_SUFFIX_FOR[out.suffix.lower()]}")
+    return files
+
+
+def _read_comparisons(places: list[Path]) -> dict[Path, Comparison]:
+    comparisons = {}
+    for place in places:
+        for path in find_documents(place, COMPARISON_FORMAT):
+            comparisons[path.resolve()] = Comparison.read(path)
+    return comparisons
+
+
+def _up_to_date(comparisons: Mapping[Path, Comparison], groups: list[Group]) -> list[Comparison]:
+    """Return the comparisons that still match the results, and warn of the others."""
+    kept = []
+    for path, comparison in comparisons.items():
+        label = comparison.outdated_by(groups)
+        if label is None:
+            kept.append(comparison)
+        else:
+            message = f"{path} is left out: {label} has been scored again. Run gscan compare again"
+            warnings.warn(message, stacklevel=3)
+    return kept
 
 
 def write_report(
@@ -80,61 +127,55 @@ def write_report(
     published: bool = True,
     force: bool = False,
 ) -> int:
-    """Turn results and comparisons into a page or into tables; return the number of results.
+    """Turn result files and comparisons into an HTML page, or into tables.
 
     Args:
-        results: files, and folders in and below which they are sought.
-        out: files whose endings pick their formats: .html, .md, .csv or .tex.
-        figures: pictures to include.
-        against: the label of a row. Scores that differ from its are marked.
-        curve: a setting or a data option, to draw the scores against. The figure is written beside
-            each output, or is the output if that ends in .pdf, .svg or .png.
-        published: whether published scores stand beside those on the same data.
-        force: replace a file that is not an earlier report.
+        results: files, and folders to search with their subfolders.
+        out: the files to write. The ending of each picks its format: .html, .md, .csv or .tex.
+        figures: picture files to include.
+        against: the label of a row. The scores that differ from that row's are marked.
+        curve: a setting or a data option to draw the scores against. The figure is written beside
+            each output. An output that ends in .pdf, .svg or .png is the figure itself.
+        published: whether to show published scores beside the results on the same data.
+        force: whether to replace a file that is not an earlier report.
+
+    Returns:
+        The number of results in the report.
+
+    Example:
+        >>> count = write_report("runs", ["report.html", "table.tex"], against="seq2seq")
     """
-    places, outs, pictures = _paths(results), _paths(out), _paths(figures)
-    for path in pictures:
-        if path.suffix.lower() not in FIGURE_SUFFIXES or not path.is_file():
-            raise GscanError(
-                f"{path} is no figure; give a file that ends in {', '.join(FIGURE_SUFFIXES)}"
-            )
-    tables = [path for path in outs if not (curve and path.suffix.lower() in FIGURE_SUFFIXES)]
-    drawn = {path: path for path in outs if path not in tables}
-    for path in tables if curve else ():
-        if ending := _CURVES.get(path.suffix.lower()):
-            drawn[path] = path.with_name(f"{path.stem}-curve{ending}")
-    shown = any(path.suffix.lower() in _CURVES for path in tables)
-    idle = {"--figure": pictures and not shown, "--against": against and not shown}
-    warn_of_idle("it is for .html, .md and .tex", idle | {"--curve": curve and not drawn})
-    found = read_results(*places)
-    compared = {
-        p.resolve(): Comparison.read(p)
-        for each in places
-        for p in find_documents(each, COMPARISON_FORMAT)
-    }
-    outputs = [*(Output(path, _SEALS) for path in tables), *map(picture_output, {*drawn.values()})]
-    check_outputs(outputs, [*found, *compared, *pictures], force)
-    groups = grouped(found.values())
-    for path, comparison in list(compared.items()):
-        if label := comparison.outdated_by(groups):
-            del compared[path]
-            message = f"{path} is left out: {label} has been scored again. Run gscan compare again"
-            warnings.warn(message, stacklevel=2)
-    records = [result.model_dump(mode="json", exclude={"splits"}) for result in found.values()]
-    folders = sorted(set(_folders(records)), key=len, reverse=True)
-    groups = grouped(_without_folders(result, folders) for result in found.values())
-    if against not in (None, *(labels := [group.label for group in groups])):
+    places, outs, pictures = _as_paths(results), _as_paths(out), _as_paths(figures)
+    _check_figures(pictures)
+    curve_files = _curve_files(outs) if curve else {}
+    documents = [path for path in outs if not (curve and _is_figure(path))]
+    if not any(path.suffix.lower() in _FIGURE_SUFFIX_FOR for path in documents):
+        unused = {"--figure": pictures, "--against": against, "--curve": curve and not curve_files}
+        warn_of_idle("it is for .html, .md and .tex", unused)
+
+    found, comparisons = read_results(*places), _read_comparisons(places)
+    outputs = [Output(path, _LAST_LINES) for path in documents]
+    outputs += [picture_output(path) for path in set(curve_files.values())]
+    check_outputs(outputs, [*found, *comparisons, *pictures], force)
+
+    # Comparisons know their results as they are stored, so folders are taken out after this check.
+    current = _up_to_date(comparisons, grouped(found.values()))
+    folders = private_folders(found.values())
+    groups = grouped(without_folders(result, folders) for result in found.values())
+    comparison_tables = [without_folders(each, folders).table() for each in current]
+
+    labels = [group.label for group in groups]
+    if against is not None and against not in labels:
         raise GscanError(unknown("row", against, labels))
-    gaps = [_without_folders(each, folders).table() for each in compared.values()]
-    for path in {*drawn.values()}:
+
+    for path in set(curve_files.values()):
         save_figure(score_curves(groups, str(curve)), path)
-    options: Any = {"against": against, "published": None if published else ()}
-    for path in tables:
-        included = {drawn[path]: f"Exact match against {curve}"} if path in drawn else {}
-        included |= {picture: picture.stem for picture in pictures}
-        try:
-            text = _text(path, groups, gaps, included, **options)
-        except (LookupError, TypeError) as error:  # a policy's own entries may be anything
-            raise GscanError(f"a result is damaged ({error!r}); move it away") from None
-        write_sealed(path, [text.encode(errors="replace")], _SEALS[path.suffix.lower()])
+
+    report = _Report(groups, comparison_tables, against, published)
+    for path in documents:
+        captions = {}
+        if path in curve_files:
+            captions[curve_files[path]] = f"Exact match against {curve}"
+        captions |= {picture: picture.stem for picture in pictures}
+        report.write(path, captions)
     return sum(len(group.results) for group in groups)
