@@ -10,8 +10,9 @@ from gscan_agents.layers.command import (
     length_mask,
 )
 from gscan_agents.layers.grid import GridEncoder
-from gscan_agents.layers.optimize import Descent, Muon
-from gscan_agents.layers.precision import Precision
+from gscan_agents.layers.muon import Muon
+from gscan_agents.layers.optimize import Descent
+from gscan_agents.layers.precision import Precision, without_autocast
 from gscan_agents.layers.reactive import GroundedFeatures, ReactivePolicy
 from gscan_agents.layers.tokens import BEGIN, PADDING, STOP, SYMBOLS, teacher_forcing, until_stop
 
@@ -37,4 +38,5 @@ __all__ = [
     "length_mask",
     "teacher_forcing",
     "until_stop",
+    "without_autocast",
 ]

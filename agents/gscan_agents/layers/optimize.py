@@ -1,4 +1,4 @@
-"""Optimisers and learning-rate schedules."""
+"""Gradient descent as a `GradientConfig` prescribes: its optimisers and its schedules."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -8,68 +8,40 @@ import torch
 from torch import Tensor, nn
 
 from gscan_agents.api.config import GradientConfig
+from gscan_agents.layers.muon import Muon
 from gscan_env.utils.errors import GscanError
 
-_WARM_UP_STEPS = 50
-_SMALLEST_MATRIX_SIDE, _LARGE_SIDE = 16, 128
+# The schedule "paper" multiplies the rate by this factor over every so many steps.
+_PAPER_DECAY = 0.9
+_PAPER_DECAY_STEPS = 20_000
 
+_LINEAR_WARM_UP_STEPS = 50
 
-def _orthogonalized(x: Tensor) -> Tensor:
-    """Push the singular values of a batch of wide matrices toward 1, by Newton-Schulz steps."""
-    x = x / (x.norm(dim=(1, 2), keepdim=True) + 1e-7)
-    for _ in range(5):
-        gram = x @ x.mT
-        mixing = torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315)
-        x = torch.baddbmm(x, mixing, x, beta=3.4445)
-    return x
+# The schedule "staircase" warms up for one of this many parts of the budget. It then multiplies
+# the rate by the factor at each of these shares of the budget.
+_STAIRCASE_PARTS = 10
+_STAIRCASE_FACTOR = 0.1
+_STAIRCASE_DROPS = (0.5, 0.75)
 
+_SMALLEST_MUON_SIDE = 16
+"""Adam trains matrices with a shorter side, such as output layers."""
 
-class Muon(torch.optim.Optimizer):
-    """Orthogonalised momentum (Jordan et al. 2024), scaled to share Adam's learning rate.
-
-    torch's own Muon works in bfloat16, which most laptop processors can only emulate, slowly. Here
-    that is a choice, `dtype`.
-    """
-
-    def __init__(
-        self, parameters: Any, lr: float, weight_decay: float, dtype: torch.dtype = torch.float32
-    ) -> None:
-        super().__init__(parameters, {"lr": lr, "weight_decay": weight_decay})
-        self._dtype = dtype
-
-    @torch.no_grad()
-    def step(self, closure: Any = None) -> None:  # type: ignore[override]
-        """Update every parameter that has a gradient."""
-        for group in self.param_groups:
-            self._step(group)
-
-    def _step(self, group: dict[str, Any]) -> None:
-        by_shape = defaultdict(list)
-        for parameter in group["params"]:
-            if parameter.grad is not None:
-                state = self.state[parameter]
-                momentum = state.setdefault("momentum", torch.zeros_like(parameter))
-                update = parameter.grad.lerp(momentum.lerp_(parameter.grad, 0.05), 0.95).flatten(1)
-                # The cost grows with the square of the shorter side. An LSTM's gates part well.
-                update = update[None]
-                while min(update.shape[1:]) > _LARGE_SIDE and update.shape[1] % 4 == 0:
-                    update = update.reshape(4 * len(update), -1, update.shape[2])
-                by_shape[update.shape].append((parameter, update))
-        for (blocks, rows, columns), pairs in by_shape.items():
-            updates = torch.cat([update for _, update in pairs]).to(self._dtype)
-            updates = _orthogonalized(updates.mT).mT if rows > columns else _orthogonalized(updates)
-            rate = group["lr"] * 0.2 * max(rows, columns) ** 0.5
-            for (parameter, _), update in zip(pairs, updates.split(blocks), strict=True):
-                parameter.mul_(1 - group["lr"] * group["weight_decay"])
-                parameter.sub_(update.reshape(parameter.shape), alpha=rate)
+_ADAM_BETAS_BESIDE_MUON = (0.9, 0.99)
 
 
 class Descent:
     """Gradient descent on one network, as a config prescribes. Give a learner its `optimizers`.
 
     Args:
-        slow: for some submodules, the share of the learning rate at which they learn.
-        dtype: of Muon's own arithmetic.
+        network: The network to train.
+        config: Has the optimiser, the schedule and their settings.
+        slow: For some submodules, the share of the learning rate at which they learn.
+        dtype: The number format of Muon's own arithmetic.
+
+    Example:
+        >>> network = nn.Linear(2, 1)
+        >>> descent = Descent(network, GradientConfig(optimizer="adamw"))
+        >>> loss = descent.step(network(torch.ones(2)).square().sum(), number=0, spent=0.0)
     """
 
     def __init__(
@@ -79,72 +51,125 @@ class Descent:
         slow: Mapping[nn.Module, float] | None = None,
         dtype: torch.dtype = torch.float32,
     ) -> None:
-        self._config, self._parameters = config, list(network.parameters())
-        self._shares = {id(p): s for part, s in (slow or {}).items() for p in part.parameters()}
-        self.optimizers = self._optimizers(network, dtype)
-
-    def _groups(self, parameters: list[nn.Parameter]) -> list[dict[str, Any]]:
-        by_share = defaultdict(list)
-        for parameter in parameters:
-            by_share[self._shares.get(id(parameter), 1.0)].append(parameter)
-        return [{"params": members, "share": share} for share, members in by_share.items()]
-
-    def _optimizers(self, network: nn.Module, dtype: torch.dtype) -> list[torch.optim.Optimizer]:
-        config = self._config
-        rate, decay = config.learning_rate, config.weight_decay
+        self._config = config
+        self._parameters = list(network.parameters())
         if not self._parameters:
             raise GscanError(
                 "the model has no parameters. Keep its layers in attributes or an nn.ModuleList"
             )
-        if config.optimizer != "muon":
-            adam = torch.optim.Adam if config.optimizer == "adam" else torch.optim.AdamW
-            spared = {id(p) for p in self._parameters if config.spare_vectors and p.ndim < 2}
-            groups = self._groups([p for p in self._parameters if id(p) not in spared])
-            for group in self._groups([p for p in self._parameters if id(p) in spared]):
-                groups.append(group | {"weight_decay": 0.0})
-            return [adam(groups, rate, weight_decay=decay, fused=True)]
-        tables = {id(m.weight) for m in network.modules() if isinstance(m, nn.Embedding)}
-        matrices: list[nn.Parameter] = []
-        decaying: list[nn.Parameter] = []
-        rest: list[nn.Parameter] = []
-        for p in self._parameters:
-            if id(p) in tables:
-                (decaying if config.embedding_decay else rest).append(p)
-            elif p.ndim > 1 and min(p.flatten(1).shape) >= _SMALLEST_MATRIX_SIDE:
-                matrices.append(p)
-            else:
-                rest.append(p)
-        options: dict[str, Any] = {"lr": rate, "betas": (0.9, 0.99), "fused": True}
-        optimizers: list[torch.optim.Optimizer] = []
-        if rest:
-            optimizers.append(torch.optim.Adam(self._groups(rest), **options))
-        if matrices:
-            optimizers.append(Muon(self._groups(matrices), rate, decay, dtype))
-        if decaying:
-            options["weight_decay"] = config.embedding_decay
-            optimizers.append(torch.optim.AdamW(self._groups(decaying), **options))
-        return optimizers
 
-    def _rate(self, number: int, spent: float) -> float:
-        config = self._config
-        if config.schedule == "paper":
-            return float(config.learning_rate * 0.9 ** (number / 20_000))
-        if config.schedule == "staircase":
-            falls = (spent >= 0.5) + (spent >= 0.75)
-            return config.learning_rate * min(10 * spent, 1.0) * 0.1**falls
-        warm_up, decay = (number + 1) / _WARM_UP_STEPS, (1 - spent) / config.decay_share
-        return config.learning_rate * min(warm_up, 1.0, decay)
+        # The share of the learning rate of each slow parameter, by its id.
+        self._rate_shares: dict[int, float] = {}
+        for submodule, share in (slow or {}).items():
+            for parameter in submodule.parameters():
+                self._rate_shares[id(parameter)] = share
+
+        # A checkpoint names optimisers and their parameters by position, so their order is fixed.
+        self.optimizers: list[torch.optim.Optimizer]
+        if config.optimizer == "muon":
+            self.optimizers = self._muon_and_adam(network, dtype)
+        else:
+            self.optimizers = [self._adam()]
 
     def step(self, loss: Tensor, number: int, spent: float) -> float:
-        """Descend on `loss` at the rate that the schedule has for this step; return its value."""
+        """Take one step down the gradient of `loss`, at the rate that the schedule gives.
+
+        Args:
+            loss: A tensor of one number.
+            number: The number of the step, from 0.
+            spent: The share of the training budget that is gone, from 0 to 1.
+
+        Returns:
+            The value of the loss.
+
+        Example:
+            >>> network = nn.Linear(2, 1)
+            >>> Descent(network, GradientConfig()).step(0 * network.bias.sum() + 3, 0, 0.0)
+            3.0
+        """
         if not torch.isfinite(loss):
             raise GscanError(f"the loss is {loss.item()} at step {number}; lower learning_rate")
+
         loss.backward()
         if self._config.clip_norm is not None:
             nn.utils.clip_grad_norm_(self._parameters, self._config.clip_norm)
+
+        rate = _learning_rate(self._config, number, spent)
         for optimizer in self.optimizers:
             for group in optimizer.param_groups:
-                group["lr"] = self._rate(number, spent) * group["share"]
+                group["lr"] = rate * group["share"]
             optimizer.step()
             optimizer.zero_grad()
         return loss.item()
+
+    def _groups(self, parameters: list[nn.Parameter], **options: Any) -> list[dict[str, Any]]:
+        """Sort parameters into an optimiser's groups, one for each share of the learning rate."""
+        by_share = defaultdict(list)
+        for parameter in parameters:
+            by_share[self._rate_shares.get(id(parameter), 1.0)].append(parameter)
+        return [{"params": group, "share": share, **options} for share, group in by_share.items()]
+
+    def _adam(self) -> torch.optim.Optimizer:
+        """Return one Adam or AdamW for all parameters."""
+        config = self._config
+        with_decay = []
+        without_decay = []
+        for parameter in self._parameters:
+            if config.spare_vectors and parameter.ndim < 2:
+                without_decay.append(parameter)
+            else:
+                with_decay.append(parameter)
+
+        groups = self._groups(with_decay) + self._groups(without_decay, weight_decay=0.0)
+        adam = torch.optim.Adam if config.optimizer == "adam" else torch.optim.AdamW
+        return adam(groups, config.learning_rate, weight_decay=config.weight_decay, fused=True)
+
+    def _muon_and_adam(self, network: nn.Module, dtype: torch.dtype) -> list[torch.optim.Optimizer]:
+        """Return Muon for the hidden layers' matrices, and Adam for everything else."""
+        config = self._config
+        embedding_ids = {
+            id(module.weight) for module in network.modules() if isinstance(module, nn.Embedding)
+        }
+
+        for_adam = []
+        for_muon = []
+        for_adamw = []
+        for parameter in self._parameters:
+            is_embedding = id(parameter) in embedding_ids
+            if is_embedding and config.embedding_decay:
+                for_adamw.append(parameter)
+            elif not is_embedding and _is_large_matrix(parameter):
+                for_muon.append(parameter)
+            else:
+                for_adam.append(parameter)
+
+        rate = config.learning_rate
+        options: dict[str, Any] = {"lr": rate, "betas": _ADAM_BETAS_BESIDE_MUON, "fused": True}
+        optimizers: list[torch.optim.Optimizer] = []
+        if for_adam:
+            optimizers.append(torch.optim.Adam(self._groups(for_adam), **options))
+        if for_muon:
+            optimizers.append(Muon(self._groups(for_muon), rate, config.weight_decay, dtype))
+        if for_adamw:
+            options["weight_decay"] = config.embedding_decay
+            optimizers.append(torch.optim.AdamW(self._groups(for_adamw), **options))
+        return optimizers
+
+
+def _is_large_matrix(parameter: Tensor) -> bool:
+    return parameter.ndim > 1 and min(parameter.flatten(1).shape) >= _SMALLEST_MUON_SIDE
+
+
+def _learning_rate(config: GradientConfig, number: int, spent: float) -> float:
+    """Return the rate at step `number`, when the share `spent` of the budget is gone."""
+    if config.schedule == "paper":
+        return float(config.learning_rate * _PAPER_DECAY ** (number / _PAPER_DECAY_STEPS))
+
+    if config.schedule == "staircase":
+        warm_up = min(_STAIRCASE_PARTS * spent, 1.0)
+        drops = [share for share in _STAIRCASE_DROPS if spent >= share]
+        return config.learning_rate * warm_up * _STAIRCASE_FACTOR ** len(drops)
+
+    warm_up = (number + 1) / _LINEAR_WARM_UP_STEPS
+    decay = (1 - spent) / config.decay_share
+    return config.learning_rate * min(warm_up, 1.0, decay)

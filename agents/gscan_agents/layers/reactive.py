@@ -1,4 +1,4 @@
-"""A network that acts on one ordinary observation. Imitation and PPO share it."""
+"""A network that acts on one ordinary observation, with no memory. Imitation and PPO share it."""
 
 from collections.abc import Callable
 
@@ -21,104 +21,176 @@ from gscan_env.evaluation.policy import Insight
 from gscan_env.language.vocabulary import PAD
 from gscan_env.task import Observation
 
+_OBJECT_CHANNELS = AGENT_CHANNEL
+"""The channels before the agent's hold an object's size, shape and colour."""
+
+_HISTORY_SYMBOLS = NO_ACTION + 1
+
 _POINTER_GAIN = 10.0
 """Lets the pointer become sharp at the learning rate that suits the other layers."""
-_SIGNS = 3
 
+_EMPTY_CELL_LOGIT = -1e4
 
-def _shares_by_sign(attention: Tensor, offsets: Tensor) -> Tensor:
-    return torch.stack(
-        [(attention * side).sum(1) for side in (offsets < 0, offsets == 0, offsets > 0)], 1
-    )
+_AXES = 4  # down, right, ahead and aside
+_SIGNS = 3  # negative, zero and positive
+_NEIGHBOURS = 2  # the cells ahead of the agent and behind it
 
 
 class GroundedFeatures(nn.Module):
-    """Points at an object, then describes the agent's situation to a small network.
+    """A network that points at an object, and then encodes the agent's situation towards it.
 
     Each word adds a learned score to each size, shape and colour, and a softmax over the objects
-    picks one. The network is told on which side of the agent that object lies, the heading, whether
-    the cells ahead and behind are free, the words and the last actions. Nothing depends on the size
-    of the grid.
+    picks one. Two layers are then told on which side of the agent that object lies, the heading,
+    whether the cells ahead and behind are free, the words and the last actions. Nothing depends on
+    the size of the grid.
+
+    Args:
+        words: The size of the vocabulary.
+        width: The size of the two layers, and so of the output.
+        blind: Ignore the command, as a control.
+
+    Example:
+        >>> import gscan_env
+        >>> data = gscan_env.load()
+        >>> features = GroundedFeatures(len(gscan_env.Task.of(data).vocabulary), width=64)
+        >>> from gscan_env.toolkit import first_observation
+        >>> features(*features.prepare(first_observation(data["dev"][:2]))).shape
+        torch.Size([2, 64])
     """
 
     def __init__(self, words: int, width: int, blind: bool = False) -> None:
         super().__init__()
-        self.words, self._blind = words, blind
-        self.pointer = nn.Embedding(words, AGENT_CHANNEL)
+        self.words = words
+        self._blind = blind
+
+        self.pointer = nn.Embedding(words, _OBJECT_CHANNELS)
         nn.init.zeros_(self.pointer.weight)
-        inputs = words + 4 * _SIGNS + len(HEADINGS) + 2 + HISTORY * (NO_ACTION + 1)
+
+        inputs = _AXES * _SIGNS + _NEIGHBOURS + len(HEADINGS) + words + HISTORY * _HISTORY_SYMBOLS
         self.layers = nn.Sequential(
             nn.Linear(inputs, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU()
         )
+
+        # [heading, 2]: how a walk changes the row and the column.
         self.steps: Tensor
         self.register_buffer("steps", torch.tensor(np.c_[ROW_STEP, COLUMN_STEP]), persistent=False)
 
     def prepare(self, observation: Observation) -> tuple[Tensor, Tensor, Tensor]:
-        """From arrays to what `forward` takes: floats, with words and actions one-hot."""
-        grid, command, history = (
-            torch.tensor(observation[key], device=self.steps.device)
-            for key in ("grid", "command", "history")
-        )
-        one_hot = nn.functional.one_hot
+        """Turn a batch of observations into the three arguments of `forward`."""
+        device = self.steps.device
+        grid = torch.tensor(observation["grid"], device=device)
+        command = torch.tensor(observation["command"], device=device)
+        history = torch.tensor(observation["history"], device=device)
         return (
             grid.float(),
-            one_hot(command, self.words).float(),
-            one_hot(history, NO_ACTION + 1).float(),
+            nn.functional.one_hot(command, self.words).float(),
+            nn.functional.one_hot(history, _HISTORY_SYMBOLS).float(),
         )
 
-    def _bag(self, command: Tensor) -> Tensor:
-        bag = command.reshape(len(command), -1, self.words).sum(1)
-        bag[:, PAD] = 0
-        return bag * (not self._blind)
-
     def point(self, grid: Tensor, command: Tensor) -> Tensor:
-        """A logit for each cell."""
-        cells = grid.flatten(1, 2)
-        wanted = self._bag(command) @ self.pointer.weight * _POINTER_GAIN
-        scores = (cells[..., :AGENT_CHANNEL] * wanted[:, None]).sum(2)
-        return scores.masked_fill(cells[..., : len(SIZES)].sum(2) == 0, -1e4)
+        """Return `[batch, cell]` logits for which cell holds the target."""
+        cells = grid.flatten(1, 2)  # [batch, cell, channel]
+        channel_scores = self._bag_of_words(command) @ self.pointer.weight * _POINTER_GAIN
+        logits = (cells[..., :_OBJECT_CHANNELS] * channel_scores[:, None]).sum(2)
+        return logits.masked_fill(_has_no_object(cells), _EMPTY_CELL_LOGIT)
 
     def forward(self, grid: Tensor, command: Tensor, history: Tensor) -> Tensor:
-        size = grid.shape[1]
-        cells = grid.flatten(1, 2)
-        each = torch.arange(len(grid), device=grid.device)
-        place = cells[..., AGENT_CHANNEL].argmax(1)
-        heading = cells[each, place, AGENT_CHANNEL + 1 : len(CHANNELS)]
-        step = self.steps[heading.argmax(1)]
-        agent = torch.stack([place // size, place % size], 1)
+        """Return the features of each observation, `[batch, width]`.
 
-        attention = self.point(grid, command).softmax(1)
-        places = torch.arange(size**2, device=grid.device)
-        down, right = places // size - agent[:, :1], places % size - agent[:, 1:]
+        Args:
+            grid: Floats, `[batch, row, column, channel]`.
+            command: One-hot words, `[batch, position, word]`, or with the last two axes flattened.
+            history: One-hot actions, `[batch, step, action]`, or flattened likewise.
+        """
+        grid_size = grid.shape[1]
+        cells = grid.flatten(1, 2)  # [batch, cell, channel]
+        batch = torch.arange(len(grid), device=grid.device)
+
+        # Read the agent's pose off the grid.
+        agent_cell = cells[..., AGENT_CHANNEL].argmax(1)  # [batch]
+        agent = torch.stack([agent_cell // grid_size, agent_cell % grid_size], 1)  # [batch, 2]
+        heading = cells[batch, agent_cell, AGENT_CHANNEL + 1 : len(CHANNELS)]  # [batch, heading]
+        step = self.steps[heading.argmax(1)]  # [batch, 2]
+
+        # Each cell's offset from the agent, [batch, cell]: on the compass, then from its own view.
+        cell_numbers = torch.arange(grid_size**2, device=grid.device)
+        down = cell_numbers // grid_size - agent[:, :1]
+        right = cell_numbers % grid_size - agent[:, 1:]
         ahead = down * step[:, :1] + right * step[:, 1:]
         aside = down * step[:, 1:] - right * step[:, :1]
-        parts = [_shares_by_sign(attention, offsets) for offsets in (down, right, ahead, aside)]
-        for neighbour in (agent + step, agent - step):
-            clamped = neighbour.clamp(0, size - 1)
-            empty = grid[each, clamped[:, 0], clamped[:, 1], : len(SIZES)].sum(1) == 0
-            parts.append((empty & (clamped == neighbour).all(1)).float()[:, None])
-        return self.layers(torch.cat([*parts, heading, self._bag(command), history.flatten(1)], 1))
+
+        attention = self.point(grid, command).softmax(1)  # [batch, cell]
+        inputs = [
+            *(_attention_by_sign(attention, offsets) for offsets in (down, right, ahead, aside)),
+            _is_free(grid, agent + step),
+            _is_free(grid, agent - step),
+            heading,
+            self._bag_of_words(command),
+            history.flatten(1),
+        ]
+        return self.layers(torch.cat(inputs, 1))
+
+    def _bag_of_words(self, command: Tensor) -> Tensor:
+        """Return how often each word occurs, `[batch, word]`."""
+        counts = command.reshape(len(command), -1, self.words).sum(1)
+        if self._blind:
+            return torch.zeros_like(counts)
+        counts[:, PAD] = 0
+        return counts
+
+
+def _has_no_object(cells: Tensor) -> Tensor:
+    """Take `[..., channel]` cells. Every object sets one of the first channels, for its size."""
+    return cells[..., : len(SIZES)].sum(-1) == 0
+
+
+def _attention_by_sign(attention: Tensor, offsets: Tensor) -> Tensor:
+    """Return `[batch, 3]`: the attention on the cells whose offset is below, at and above 0."""
+    sides = (offsets < 0, offsets == 0, offsets > 0)
+    return torch.stack([(attention * side).sum(1) for side in sides], 1)
+
+
+def _is_free(grid: Tensor, places: Tensor) -> Tensor:
+    """Return `[batch, 1]`: 1 where a (row, column) of `places` is on the grid and has no object."""
+    clamped = places.clamp(0, grid.shape[1] - 1)
+    on_grid = (clamped == places).all(1)
+    cells = grid[torch.arange(len(grid), device=grid.device), clamped[:, 0], clamped[:, 1]]
+    return (on_grid & _has_no_object(cells)).float()[:, None]
 
 
 class ReactivePolicy:
-    """Takes the likeliest action at each step."""
+    """A policy that takes the likeliest action at each step.
+
+    Args:
+        features: Encodes an observation.
+        head: Maps those features to the actions' logits, `[batch, 7]`.
+
+    Example:
+        >>> import gscan_env
+        >>> data = gscan_env.load()
+        >>> features = GroundedFeatures(len(gscan_env.Task.of(data).vocabulary), width=64)
+        >>> policy = ReactivePolicy(features, nn.Linear(64, 7))
+        >>> rollouts = gscan_env.roll_out(policy, data["dev"][:2])
+    """
 
     def __init__(self, features: GroundedFeatures, head: Callable[[Tensor], Tensor]) -> None:
-        self._features, self._head = features, head
+        self._features = features
+        self._head = head
 
     @torch.no_grad()
     def act(self, observation: Observation) -> np.ndarray:
-        going = observation["history"][:, -1] != DONE
-        actions = np.full(len(going), DONE)
-        if going.any():
-            inputs = self._features.prepare(
-                {key: batch[going] for key, batch in observation.items()}
-            )
-            actions[going] = self._head(self._features(*inputs)).argmax(1).cpu().numpy()
+        """Return an action for each row, `[batch]`. Rows that have ended get DONE."""
+        unfinished = observation["history"][:, -1] != DONE
+        actions = np.full(len(unfinished), DONE)
+        if unfinished.any():
+            remaining = {key: batch[unfinished] for key, batch in observation.items()}
+            logits = self._head(self._features(*self._features.prepare(remaining)))
+            actions[unfinished] = logits.argmax(1).cpu().numpy()
         return actions
 
     @torch.no_grad()
     def inspect(self, observation: Observation) -> Insight:
+        """Return the pointer's attention over the grid of the first row."""
         grid, command, _ = self._features.prepare(observation)
         attention = self._features.point(grid, command)[:1].softmax(1)
         return Insight(grid_attention=attention.view(1, *grid.shape[1:3]).cpu().numpy())
