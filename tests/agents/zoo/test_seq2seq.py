@@ -32,8 +32,8 @@ def first_attention(data, **settings):
     """Its share on the objects, and on the agent."""
     model, batch = model_for(data, **settings).eval(), data["dev"][:16]
     with torch.no_grad():
-        context, _ = model.encode(batch.tokens, batch.grids)
-        weights = model.decoder.read(context, torch.full((16, 1), BEGIN)).world_weights
+        encoding, _ = model.encode(batch.tokens, batch.grids)
+        weights = model.decoder.teacher_forced(encoding, torch.full((16, 1), BEGIN)).world_weights
     cells = weights.numpy().reshape(batch.cells.shape)
     return cells[batch.cells > 0].sum() / 16, cells[np.arange(16), *batch.poses[:, :2].T].mean()
 
@@ -76,24 +76,25 @@ def test_the_wide_recipe_has_the_sizes_and_the_mix_of_ruis_and_lake():
         ({"hidden": 17}, 1),
     ],
 )
-def test_the_fused_step_equals_the_plain_one(data, settings, gain):
+def test_the_fused_step_equals_the_reference(data, settings, gain):
     model, batch = model_for(data, **settings), data["dev"][:24]
     with torch.no_grad():
         for parameter in model.decoder.parameters():
             parameter *= gain
     results = []
-    for plain in (False, True):
+    for reference in (False, True):
         torch.manual_seed(1)
         model.zero_grad()
-        loss = model.loss(batch.tokens, batch.grids, batch.actions, plain)
-        assert ("Recurrence" in graph_of(loss)) != plain
+        loss = model.loss(batch.tokens, batch.grids, batch.actions, reference)
+        assert ("Recurrence" in graph_of(loss)) != reference
         loss.backward()
         results.append([loss, *(p.grad for p in model.parameters() if p.grad is not None)])
-    for fused, plain in zip(*results, strict=True):
-        assert (fused - plain).abs().max() <= 1e-3 * plain.abs().max() + 1e-7
+    for fused, expected in zip(*results, strict=True):
+        assert (fused - expected).abs().max() <= 1e-3 * expected.abs().max() + 1e-7
     model.eval()
     decoded = [
-        model.decode(batch.tokens, batch.grids, 12, plain).padded(12) for plain in (False, True)
+        model.decode(batch.tokens, batch.grids, 12, reference).padded(12)
+        for reference in (False, True)
     ]
     assert np.array_equal(*decoded)
 
@@ -107,13 +108,13 @@ def graph_of(tensor):
     return " ".join({node.name() for node in seen})
 
 
-def test_keys_too_large_for_the_fused_step_take_the_plain_one(data):
+def test_keys_too_large_for_the_fused_step_take_the_reference(data):
     model, batch = model_for(data), data["dev"][:4]
     model.decoder.world_attention.key.weight.data *= 1000
     assert "Recurrence" not in graph_of(model.loss(batch.tokens, batch.grids, batch.actions))
 
 
-def test_the_plain_path_keeps_to_the_models_device(data):
+def test_the_reference_path_keeps_to_the_models_device(data):
     """The meta device stands in for a GPU: mixing it with the CPU is an error there too."""
     batch = data["dev"][:2]
     for settings in ({}, {"experts": 2}, {"captions": "full"}, {"blind": True}):
@@ -221,9 +222,9 @@ def test_load_balancing_evens_out_the_experts(data, logits):
 
 def test_information_between_words_and_experts():
     words = np.arange(4000) % 4
-    by_word = routing.information(words, np.eye(2)[words // 2])["information"]
+    by_word = routing.information(words, np.eye(2)[words // 2])
     assert (by_word["bits"], by_word["shuffled"] < 0.01) == (1, True)
-    assert routing.information(words, np.ones((4000, 2)))["information"]["bits"] == 0
+    assert routing.information(words, np.ones((4000, 2)))["bits"] == 0
 
 
 def test_routing_by_word_picks_one_expert_for_each(data):

@@ -1,4 +1,13 @@
-"""The sequence-to-sequence baseline (Ruis et al. 2020) and its variants (Locatelli 2020)."""
+"""The sequence-to-sequence baseline (Ruis et al. 2020) and its variants (Locatelli 2020).
+
+Read `model`, `decoder` and `agent`, in that order: they are the baseline and its training.
+
+    config              the settings and recipes
+    modular             the modular GRU's layer of experts
+    routing, report     measures of how it uses them, which `commands` prints
+    captions            an encoder of captions, in place of the grid's
+    fused, kernels      the decoder again, for speed on a CPU
+"""
 
 KINDS = {
     "seq2seq": "agent:BASELINE",
