@@ -8,15 +8,15 @@ import gscan_env
 from gscan_agents import load_agent, open_run, train
 from gscan_agents.layers import Descent
 from gscan_agents.lookup.kinds import find_kind
-from gscan_agents.zoo.transformer.biases import GapBias, SteeredBias, offsets_between
-from gscan_agents.zoo.transformer.blocks import Sizes
+from gscan_agents.zoo.transformer.biases import SteeredBias, WordDistanceBias, offsets_between
+from gscan_agents.zoo.transformer.blocks import BlockConfig
 from gscan_agents.zoo.transformer.encoders import LightEncoder
 
-SIZES = Sizes(width=4, heads=2, feed_forward=4, dropout=0.0, norm_first=True)
+BLOCKS = BlockConfig(width=4, heads=2, feed_forward=4, dropout=0.0, norm_first=True)
 
 
 def test_a_cell_steers_its_attention_to_an_offset():
-    steered = SteeredBias(3, SIZES)
+    steered = SteeredBias(3, width=4, heads=2)
     with torch.no_grad():
         steered.scores.bias.zero_()
         # The first feature sends the second head one row down and no column aside.
@@ -30,7 +30,7 @@ def test_a_cell_steers_its_attention_to_an_offset():
 
 
 def test_words_start_by_looking_left_and_right():
-    left, right = GapBias(10, SIZES)(torch.zeros(1, 5, 4))[:, 2]
+    left, right = WordDistanceBias(10, heads=2)(torch.zeros(1, 5, 4))[:, 2]
     assert left.tolist() == right.flip(0).tolist() == [-2, -1, 0, -4, -5]
 
 
@@ -38,7 +38,7 @@ def test_words_start_by_looking_left_and_right():
 def test_by_channel_the_command_acts_on_each_channel_alone(small_file, by_channel):
     torch.manual_seed(0)
     task = gscan_env.Task.of(gscan_env.load(small_file))
-    encoder, entered = LightEncoder(task, SIZES, 1, 0, False, by_channel), []
+    encoder, entered = LightEncoder(task, BLOCKS, 1, 0, False, by_channel), []
     encoder.among_cells[0].register_forward_pre_hook(lambda _, given: entered.append(given[0]))
     grid = torch.zeros(4, *task.grid_shape)
     for row, channels in enumerate([[0, 4], [1, 5], [0, 5], [1, 4]]):

@@ -1,114 +1,173 @@
-"""Attention and feed-forward blocks, with the norm after each sum or before each block."""
+"""The transformer's residual blocks: multi-head attention and feed-forward (Vaswani et al. 2017).
 
-from collections.abc import Callable
+Each block maps `[batch, position, width]` to the same shape.
+"""
+
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
+MASKED = -1e4
+"""Added to an attention score, this takes its weight to 0."""
+
 PUBLISHED_POSITIONS = 512
+"""The number of position embeddings in Qiu et al.'s code."""
+
+_EMBEDDING_STD = 0.3
+_PUBLISHED_WEIGHT_STD = 0.01
+
+_TRUNCATED_NORMAL_STD = 0.8796
+"""The standard deviation of a standard normal distribution that is cut off at -2 and 2."""
 
 
-class Sizes(NamedTuple):
+class BlockConfig(NamedTuple):
+    """What all the blocks of one network have in common."""
+
     width: int
     heads: int
     feed_forward: int
     dropout: float
     norm_first: bool
+    """Normalise a block's input (pre-norm), in place of its residual sum (post-norm)."""
     published: bool = False
-    """With the details of Qiu et al.'s code: its constants, and a second layer after attention."""
+    """Follow Qiu et al.'s code in its constants, and in a second linear layer after attention."""
 
-    def norm(self) -> nn.Module:
-        return nn.LayerNorm(self.width, 1e-12 if self.published else 1e-5)
+    def layer_norm(self) -> nn.Module:
+        """Return a new layer norm."""
+        return nn.LayerNorm(self.width, eps=1e-12 if self.published else 1e-5)
 
 
 class _Residual(nn.Module):
-    def __init__(self, sizes: Sizes) -> None:
+    """The residual connection, the dropout and the layer norm around a block."""
+
+    def __init__(self, config: BlockConfig) -> None:
         super().__init__()
-        self.sizes = sizes
-        self.norm, self.dropout = sizes.norm(), nn.Dropout(sizes.dropout)
+        self.config = config
+        self.norm = config.layer_norm()
+        self.dropout = nn.Dropout(config.dropout)
 
-    def entering(self, x: Tensor) -> Tensor:
-        return self.norm(x) if self.sizes.norm_first else x
+    def pre_norm(self, x: Tensor) -> Tensor:
+        """Return what the block reads, given its input `x`."""
+        return self.norm(x) if self.config.norm_first else x
 
-    def around(self, x: Tensor, block: Callable[[Tensor], Tensor]) -> Tensor:
-        x = x + self.dropout(block(self.entering(x)))
-        return x if self.sizes.norm_first else self.norm(x)
+    def add_residual(self, x: Tensor, update: Tensor) -> Tensor:
+        """Return the block's output, given its input `x` and what it has computed."""
+        x = x + self.dropout(update)
+        return x if self.config.norm_first else self.norm(x)
 
 
 class FeedForward(_Residual):
-    def __init__(self, sizes: Sizes) -> None:
-        super().__init__(sizes)
-        inner, bend = sizes.feed_forward, nn.GELU("tanh" if sizes.published else "none")
+    """Two linear layers with a GELU between them, applied to each position alone."""
+
+    def __init__(self, config: BlockConfig) -> None:
+        super().__init__(config)
         self.layers = nn.Sequential(
-            nn.Linear(sizes.width, inner), bend, nn.Linear(inner, sizes.width)
+            nn.Linear(config.width, config.feed_forward),
+            nn.GELU(approximate="tanh" if config.published else "none"),
+            nn.Linear(config.feed_forward, config.width),
         )
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.around(x, self.layers)
+        """Return `[batch, position, width]`."""
+        return self.add_residual(x, self.layers(self.pre_norm(x)))
 
 
 class Attention(_Residual):
-    """A mask is added to the scores. Keys and values are `[batch, 2, head, position, part]`.
+    """Multi-head scaled dot-product attention, to the input itself or to another sequence.
 
     Args:
-        alike: keys start equal to queries, so that each item first attends to those like it.
+        config: The sizes.
+        tied_start: Start with the keys' weights equal to the queries', so that each item at first
+            attends to the items that are like it.
     """
 
-    def __init__(self, sizes: Sizes, alike: bool = False) -> None:
-        super().__init__(sizes)
-        width = sizes.width
-        self.query, self.out = nn.Linear(width, width), nn.Linear(width, width)
+    def __init__(self, config: BlockConfig, tied_start: bool = False) -> None:
+        super().__init__(config)
+        width = config.width
+        self.query = nn.Linear(width, width)
+        self.out = nn.Linear(width, width)
         self.key_and_value = nn.Linear(width, 2 * width)
-        self.second = nn.Linear(width, width) if sizes.published else nn.Identity()
-        self.softmax = nn.Softmax(3)
-        if alike:
+        self.second = nn.Linear(width, width) if config.published else nn.Identity()
+        self.softmax = nn.Softmax(3)  # a module, so that a hook can read the attention weights
+
+        if tied_start:
             with torch.no_grad():
-                self.key_and_value.weight[:width] = self.query.weight.normal_(0, width**-0.5)
+                self.query.weight.normal_(0, width**-0.5)
+                self.key_and_value.weight[:width] = self.query.weight
 
-    def remember(self, source: Tensor) -> Tensor:
-        parts = self.key_and_value(source).unflatten(2, (2, self.sizes.heads, -1))
-        return parts.permute(0, 2, 3, 1, 4)
+    def keys_and_values(self, source: Tensor) -> Tensor:
+        """Project `[batch, position, width]` to `[batch, 2, head, position, head width]`."""
+        projected = self.key_and_value(source).unflatten(2, (2, self.config.heads, -1))
+        return projected.permute(0, 2, 3, 1, 4)
 
-    def _read(self, x: Tensor, memory: Tensor, mask: Tensor | None) -> Tensor:
-        queries = self.query(x).unflatten(2, (self.sizes.heads, -1)).transpose(1, 2)
-        # For sequences this short, two plain products are faster on a CPU than the fused kernel.
-        scores = (queries * queries.shape[3] ** -0.5) @ memory[:, 0].mT
-        weights = self.softmax(scores if mask is None else scores + mask)
-        read = (self.dropout(weights) @ memory[:, 1]).transpose(1, 2).flatten(2)
-        return self.second(self.out(read))
+    def forward(self, x: Tensor, bias: Tensor | None, memory: Tensor | None = None) -> Tensor:
+        """Return `[batch, position, width]`.
 
-    def forward(self, x: Tensor, mask: Tensor | None, memory: Tensor | None = None) -> Tensor:
-        """Attend to a `memory`, or without one, to `x` itself."""
-        return self.around(
-            x, lambda h: self._read(h, self.remember(h) if memory is None else memory, mask)
-        )
+        Args:
+            x: The items that attend, `[batch, position, width]`.
+            bias: Is added to the scores, `[batch, head, query, key]`. It is `MASKED` at a key that
+                must be ignored.
+            memory: The `keys_and_values` of what they attend to. By default, that is `x` itself.
+        """
+        inputs = self.pre_norm(x)
+        if memory is None:
+            memory = self.keys_and_values(inputs)
+
+        # Queries, keys and values are [batch, head, position, head width].
+        queries = self.query(inputs).unflatten(2, (self.config.heads, -1)).transpose(1, 2)
+        keys, values = memory[:, 0], memory[:, 1]
+
+        # For sequences this short, two products are faster on a CPU than torch's fused attention.
+        head_width = queries.shape[3]
+        scores = (queries * head_width**-0.5) @ keys.mT  # [batch, head, query, key]
+        if bias is not None:
+            scores = scores + bias
+        weights = self.dropout(self.softmax(scores))
+
+        context = (weights @ values).transpose(1, 2).flatten(2)  # [batch, position, width]
+        return self.add_residual(x, self.second(self.out(context)))
 
 
-class Entrance(nn.Module):
-    """Qiu et al. add the vector of a token type, always the first of two, and then normalise."""
+def padding_bias(mask: Tensor) -> Tensor:
+    """Turn `[batch, key]`, false at padding, into an attention's bias, `[batch, 1, 1, key]`."""
+    return torch.where(mask, 0.0, MASKED)[:, None, None]
 
-    def __init__(self, sizes: Sizes) -> None:
+
+class PublishedEmbeddingNorm(nn.Module):
+    """What follows an embedding in Qiu et al.'s code: a token type, a layer norm and dropout.
+
+    As in BERT there are two token types, but every token has the first.
+    """
+
+    def __init__(self, config: BlockConfig) -> None:
         super().__init__()
-        self.types, self.norm = nn.Embedding(2, sizes.width), sizes.norm()
-        self.dropout = nn.Dropout(sizes.dropout)
+        self.types = nn.Embedding(2, config.width)
+        self.norm = config.layer_norm()
+        self.dropout = nn.Dropout(config.dropout)
 
     def forward(self, x: Tensor) -> Tensor:
+        """Return `[batch, position, width]`."""
         return self.dropout(self.norm(x + self.types.weight[0]))
 
 
+def init_embeddings(*embeddings: nn.Embedding) -> None:
+    """Draw smaller initial embeddings than torch's, whose standard deviation is 1."""
+    for embedding in embeddings:
+        nn.init.normal_(embedding.weight, 0, _EMBEDDING_STD)
+
+
 @torch.no_grad()
-def start_as_published(model: nn.Module) -> None:
+def init_as_published(model: nn.Module) -> None:
+    """Draw all the initial weights of a model as Qiu et al.'s code does."""
     for layer in model.modules():
-        if isinstance(layer, nn.Conv2d):  # Flax's default: a cut normal with a variance of 1/inputs
-            spread = layer.weight[0].numel() ** -0.5 / 0.8796
-            nn.init.trunc_normal_(layer.weight, 0, spread, -2 * spread, 2 * spread)
+        if isinstance(layer, nn.Conv2d):
+            # Flax's default: a truncated normal distribution with a variance of 1 / fan-in.
+            fan_in = layer.weight[0].numel()
+            std = fan_in**-0.5 / _TRUNCATED_NORMAL_STD
+            nn.init.trunc_normal_(layer.weight, 0, std, -2 * std, 2 * std)
         elif isinstance(layer, nn.Linear | nn.Embedding):
-            layer.weight.normal_(0, 0.01)
+            layer.weight.normal_(0, _PUBLISHED_WEIGHT_STD)
+
         if isinstance(layer, nn.Conv2d | nn.Linear) and layer.bias is not None:
             layer.bias.zero_()
-
-
-def mask_for(real: Tensor) -> Tensor:
-    """From `[batch, position]` flags."""
-    return torch.where(real, 0.0, -1e4)[:, None, None]
