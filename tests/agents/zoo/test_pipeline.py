@@ -11,7 +11,7 @@ from gscan_agents.lookup.kinds import find_kind
 from gscan_agents.zoo.pipeline.agent import OriginalLearner, PipelineLearner
 from gscan_agents.zoo.pipeline.model import Pipeline
 from gscan_agents.zoo.pipeline.overlap import overlap
-from gscan_agents.zoo.pipeline.stages import spell, true_stages
+from gscan_agents.zoo.pipeline.stages import describe, true_stages
 from gscan_env import Action, Dataset, Example, GscanError, Program, Task, evaluate, load
 from gscan_env.evaluation.rollout import roll_out
 
@@ -28,15 +28,20 @@ from gscan_env.evaluation.rollout import roll_out
 def test_plans_are_egocentric_or_on_the_compass(adverb, plan):
     example = Example(f"push a circle {adverb}", (3, 2), [("circle", "red", 3, 4, 4)])
     stages = true_stages(Dataset.from_examples({"train": [example]})["train"])
-    assert (spell(stages.plans[0]), spell(stages.interactions[0])) == (plan, "push, push")
+    assert (describe(stages.plans[0]), describe(stages.interactions[0])) == (plan, "push, push")
 
 
 def test_only_transformation_sees_the_extra_adverbs(data):
     config = find_kind("pipeline-augmented").config("cpu", {"adverbs": 8, "per_adverb": 30})
-    courses = PipelineLearner(config, Pipeline(config, Task.of(data)), data["dev"])._courses
-    assert [len(course._train) - len(data["dev"]) for course in courses.values()] == [0, 0, 0, 240]
+    trainers = PipelineLearner(config, Pipeline(config, Task.of(data)), data["dev"])._trainers
+    assert [len(trainer._train) - len(data["dev"]) for trainer in trainers.values()] == [
+        0,
+        0,
+        0,
+        240,
+    ]
     for condition in data.held_out.values():
-        assert not courses["transformation"]._train.matches(condition).any()
+        assert not trainers["transformation"]._train.matches(condition).any()
 
 
 def test_subsets_of_the_extra_adverbs():
@@ -131,7 +136,8 @@ def test_each_published_module_has_the_papers_inputs_and_no_others(data, module,
     part = original(data, recipe="cpu").chain[module]
 
     def encoded(commands, grids, stages):
-        return [each.tolist() for each in part.encode(commands, part.inputs(grids, stages))]
+        encoding = part.encode(commands, part.inputs(grids, stages))
+        return [tensor.tolist() for tensor in encoding if tensor is not None]
 
     usual = encoded(batch.tokens, batch.grids, truth)
     assert {name for name, inputs in changes.items() if encoded(*inputs) != usual} == reads
@@ -201,9 +207,9 @@ def test_transformation_meets_spinning_about_as_often_as_an_extra_adverb():
     kind = find_kind("pipeline-original-augmented")
     config = kind.config("cpu", settings | {"own_share": 2.0, "repeats": 20})
     learner = kind.agent.learner(config, kind.model(config, Task.of(data)), data["train"])
-    course = learner._courses["transformation"]
-    rows = np.concatenate([course._batches[i] for i in range(len(course._train) // 48)])
-    names, which = course._train[rows].attribute("adverb")
+    trainer = learner._trainers["transformation"]
+    rows = np.concatenate([trainer._batches[i] for i in range(len(trainer._train) // 48)])
+    names, which = trainer._train[rows].attribute("adverb")
     met = dict(zip(names.tolist(), np.bincount(which), strict=False))
     assert met["while spinning"] / met["augmented 0"] == pytest.approx(2, rel=0.1)
     assert met["cautiously"] / met["augmented 0"] == pytest.approx(5 * 20 / 200, rel=0.1)

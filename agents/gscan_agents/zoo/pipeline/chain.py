@@ -1,137 +1,215 @@
-"""What the modules of both designs have in common."""
+"""What the modules of both designs have in common: their losses, and how they predict.
+
+Throughout, `commands` are token ids, `[batch, word]`, and `grids` are the first grids,
+`[batch, row, column, channel]`.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import cross_entropy
 
 from gscan_agents.layers import BEGIN, PADDING, greedy, teacher_forcing
-from gscan_agents.zoo.pipeline.stages import Stages
+from gscan_agents.zoo.pipeline.stages import Stages, cell_numbers
 from gscan_env.toolkit import Ragged
 
-Context = list[Tensor]
-"""A vector for each row; then, for attention, states and which of them are real."""
+LstmState = tuple[Tensor, Tensor]
+"""The hidden state and the cell state, each `[1, batch, hidden]`."""
 
 
-@dataclass(frozen=True)
-class Memo:
-    """What one module has written so far, by the hash of its input. Inputs repeat heavily."""
+class Encoding(NamedTuple):
+    """What a module's encoders hand to its decoder."""
 
-    max_steps: int
-    outputs: dict[int, bytes] = field(default_factory=dict)
-
-    def recall(self, rows: np.ndarray, write: Callable[[list[int]], Ragged]) -> Ragged:
-        """The output for each row of whole numbers. `write` is asked for the new ones."""
-        # Inputs are padded to the widest of their batch, which must not change their keys.
-        widths = rows.shape[1] - (rows[:, ::-1] != PADDING).argmax(1)
-        keys = (
-            Ragged.from_padded(rows.astype(np.int32).view(np.uint8), 4 * widths).hashes().tolist()
-        )
-        if new := {key: row for row, key in enumerate(keys) if key not in self.outputs}:
-            written = write(list(new.values()))
-            self.outputs.update((key, written[i].tobytes()) for i, key in enumerate(new))
-        return Ragged.of(self.outputs[key] for key in keys)
+    summary: Tensor
+    """One vector for each row, `[batch, feature]`."""
+    states: Tensor | None = None
+    """What the decoder attends to, `[batch, position, hidden]`."""
+    mask: Tensor | None = None
+    """`[batch, position]`, false where `states` is padding."""
+    cells: Tensor | None = None
+    """What a second attention looks at, `[batch, cell, hidden]`."""
 
 
-class Module(nn.Module, ABC):
-    """It takes the commands, the grids and the stages before its own."""
+def attend(queries: Tensor, states: Tensor, mask: Tensor | None = None) -> Tensor:
+    """Return the context vectors of dot-product attention, `[batch, step, hidden]`.
+
+    `queries` is `[batch, step, hidden]`. `states` and `mask` are as in `Encoding`.
+    """
+    scores = queries @ states.mT  # [batch, step, position]
+    if mask is not None:
+        scores = scores.masked_fill(~mask[:, None], -torch.inf)
+    return scores.softmax(2) @ states
+
+
+class OutputCache:
+    """The sequences that one module has decoded so far, by its input.
+
+    A module's inputs repeat far more often than whole examples do, so this saves most decoding.
+    """
+
+    def __init__(self, max_steps: int) -> None:
+        self._max_steps = max_steps
+        self._outputs: dict[int, bytes] = {}
+
+    def get(self, inputs: np.ndarray, decode: Callable[[list[int], int], Ragged]) -> Ragged:
+        """Return the output for each row of `inputs`, `[batch, n]` whole numbers.
+
+        `decode(rows, max_steps)` is called for the rows whose input is new.
+        """
+        keys = _hash_rows(inputs)
+        row_of_new_key = {key: row for row, key in enumerate(keys) if key not in self._outputs}
+        if row_of_new_key:
+            decoded = decode(list(row_of_new_key.values()), self._max_steps)
+            for i, key in enumerate(row_of_new_key):
+                self._outputs[key] = decoded[i].tobytes()
+        return Ragged.of(self._outputs[key] for key in keys)
+
+
+def _hash_rows(rows: np.ndarray) -> list[int]:
+    """Hash each row without the padding at its end, which depends on the rest of its batch."""
+    padding_widths = (rows[:, ::-1] != PADDING).argmax(1)
+    widths = rows.shape[1] - padding_widths
+
+    # A `Ragged` holds bytes, and a number may need more than one.
+    numbers = rows.astype(np.int32)
+    return Ragged.from_padded(numbers.view(np.uint8), numbers.itemsize * widths).hashes().tolist()
+
+
+class ChainModule(nn.Module, ABC):
+    """One of the four modules. It reads the command, the grid and the stages before its own."""
 
     def tensor(self, array: np.ndarray) -> Tensor:
+        """Return a copy of an array on the module's device."""
         return torch.tensor(array, device=next(self.parameters()).device)
 
     @abstractmethod
-    def loss(self, commands: np.ndarray, grids: np.ndarray, truth: Stages) -> Tensor: ...
+    def loss(self, commands: np.ndarray, grids: np.ndarray, truth: Stages) -> Tensor:
+        """Return the loss of its own stage, given the true stages before it."""
 
     @abstractmethod
-    def fill(self, commands: np.ndarray, grids: np.ndarray, stages: Stages, memo: Memo) -> Stages:
-        """`stages` with this module's own part predicted."""
+    def predict(
+        self, commands: np.ndarray, grids: np.ndarray, stages: Stages, cache: OutputCache
+    ) -> Stages:
+        """Return `stages` with its own stage replaced by its prediction."""
 
 
-class Perceiver(Module):
-    """Its `forward` gives logits for the agent's cell, the target's cell and the heading."""
+class PerceptionModule(ChainModule):
+    """Three classifiers: of the agent's cell, of the target's cell and of the heading.
 
-    loss_weights = 1.0, 1.0, 1.0
+    A subclass's `forward(commands, grids)` returns their logits, `[batch, cell]`, `[batch, cell]`
+    and `[batch, heading]`.
+    """
+
+    loss_weights = (1.0, 1.0, 1.0)
 
     def loss(self, commands: np.ndarray, grids: np.ndarray, truth: Stages) -> Tensor:
-        strides = np.array([grids.shape[1], 1])
-        labels = truth.poses[:, :2] @ strides, truth.targets @ strides, truth.poses[:, 2]
-        parts = zip(self.loss_weights, self(commands, grids), labels, strict=True)
-        losses = [w * nn.functional.cross_entropy(x, self.tensor(label)) for w, x, label in parts]
+        """Return the weighted sum of the three cross-entropies."""
+        grid_size = grids.shape[1]
+        agent_cells = cell_numbers(truth.poses, grid_size)
+        target_cells = cell_numbers(truth.targets, grid_size)
+        all_labels = (agent_cells, target_cells, truth.poses[:, 2])
+        all_logits = self(commands, grids)
+
+        losses = []
+        for weight, logits, labels in zip(self.loss_weights, all_logits, all_labels, strict=True):
+            losses.append(weight * cross_entropy(logits, self.tensor(labels)))
         return torch.stack(losses).sum()
 
-    def fill(self, commands: np.ndarray, grids: np.ndarray, stages: Stages, memo: Memo) -> Stages:
-        agent, target, heading = (
+    def predict(
+        self, commands: np.ndarray, grids: np.ndarray, stages: Stages, cache: OutputCache
+    ) -> Stages:
+        """Return `stages` with the likeliest pose and target."""
+        agent_cells, target_cells, headings = (
             logits.argmax(1).cpu().numpy() for logits in self(commands, grids)
         )
-        size = grids.shape[1]
-        return replace(
-            stages,
-            poses=np.c_[*np.divmod(agent, size), heading],
-            targets=np.c_[*np.divmod(target, size)],
-        )
+        grid_size = grids.shape[1]
+        poses = np.c_[agent_cells // grid_size, agent_cells % grid_size, headings]
+        targets = np.c_[target_cells // grid_size, target_cells % grid_size]
+        return replace(stages, poses=poses, targets=targets)
 
 
-class Speller(nn.Module):
-    """A recurrent decoder: `forward(symbols, context, state)` gives logits and the next state."""
+class SequenceDecoder(nn.Module, ABC):
+    """An LSTM decoder. A subclass defines `forward`, and inherits the loss and greedy decoding."""
 
-    def loss(self, context: Context, answers: Ragged) -> Tensor:
-        inputs, targets = (context[0].new_tensor(part).long() for part in teacher_forcing(answers))
-        logits = self(inputs, context)[0].flatten(0, 1)
-        return nn.functional.cross_entropy(logits, targets.flatten(), ignore_index=PADDING)
+    @abstractmethod
+    def forward(
+        self, symbols: Tensor, encoding: Encoding, state: LstmState | None = None
+    ) -> tuple[Tensor, LstmState]:
+        """Map input symbols, `[batch, step]`, to logits, `[batch, step, symbol]`, and a state."""
 
-    def _step(self, state: list[Any], symbols: Tensor) -> tuple[Tensor, list[Any]]:
-        context, *memory = state
-        logits, memory = self(symbols[:, None], context, tuple(x[None] for x in memory) or None)
+    def loss(self, encoding: Encoding, answers: Ragged) -> Tensor:
+        """Return the mean cross-entropy of a symbol, under teacher forcing."""
+        device = encoding.summary.device
+        inputs, targets = (torch.tensor(part, device=device) for part in teacher_forcing(answers))
+        logits, _ = self(inputs, encoding)
+        return cross_entropy(logits.flatten(0, 1), targets.flatten(), ignore_index=PADDING)
+
+    def generate(self, encoding: Encoding, max_steps: int) -> Ragged:
+        """Return each row's symbols, decoded greedily."""
+        first_symbols = torch.full((len(encoding.summary),), BEGIN, device=encoding.summary.device)
+        return greedy(self._step, (encoding, None), first_symbols, max_steps)
+
+    def _step(self, state: Any, symbols: Tensor) -> tuple[Tensor, Any]:
+        """Take one step for `greedy`. It wants the batch first, and torch's LSTM has it second."""
+        encoding, lstm_state = state
+        if lstm_state is not None:
+            hidden, cell = lstm_state
+            lstm_state = (hidden[None], cell[None])
+
+        logits, (hidden, cell) = self(symbols[:, None], encoding, lstm_state)
         logits[..., [PADDING, BEGIN]] = -torch.inf
-        return logits[:, 0], [context, *(part[0] for part in memory)]
-
-    def write(self, context: Context, max_steps: int) -> Ragged:
-        first = torch.full((len(context[0]),), BEGIN, device=context[0].device)
-        return greedy(self._step, [context], first, max_steps)
+        return logits[:, 0], (encoding, (hidden[0], cell[0]))
 
 
-class Writing(Module):
-    """Writes the stage `output`, from the command and one row of whole numbers."""
+class SequenceModule(ChainModule):
+    """An encoder-decoder module: navigation, interaction or transformation.
 
-    output: str
+    A subclass says what it reads (`inputs`), and how it encodes that (`encode`). It has one
+    `SequenceDecoder` among its layers.
+    """
 
-    @abstractmethod
-    def inputs(self, grids: np.ndarray, stages: Stages) -> np.ndarray: ...
+    stage: str
+    """The field of `Stages` that it writes."""
 
     @abstractmethod
-    def encode(self, commands: np.ndarray, inputs: np.ndarray) -> Context: ...
+    def inputs(self, grids: np.ndarray, stages: Stages) -> np.ndarray:
+        """Return all that it reads besides the command, as `[batch, n]` whole numbers."""
 
-    @property
-    def speller(self) -> Speller:
-        return next(child for child in self.children() if isinstance(child, Speller))
+    @abstractmethod
+    def encode(self, commands: np.ndarray, inputs: np.ndarray) -> Encoding:
+        """Encode the commands and its `inputs`."""
 
-    def answers(self, truth: Stages) -> Ragged:
-        return getattr(truth, self.output)
-
-    def relevant(self, commands: np.ndarray) -> np.ndarray:
-        """The part of the commands on which its output depends."""
+    def words_read(self, commands: np.ndarray) -> np.ndarray:
+        """Return the part of the commands on which its output depends."""
         return commands
 
-    def loss(self, commands: np.ndarray, grids: np.ndarray, truth: Stages) -> Tensor:
-        context = self.encode(commands, self.inputs(grids, truth))
-        return self.speller.loss(context, self.answers(truth))
+    def labels(self, truth: Stages) -> Ragged:
+        """Return the sequences that its decoder learns to write."""
+        return getattr(truth, self.stage)
 
-    def fill(self, commands: np.ndarray, grids: np.ndarray, stages: Stages, memo: Memo) -> Stages:
+    def loss(self, commands: np.ndarray, grids: np.ndarray, truth: Stages) -> Tensor:
+        """Return the decoder's cross-entropy."""
+        encoding = self.encode(commands, self.inputs(grids, truth))
+        return self._decoder().loss(encoding, self.labels(truth))
+
+    def predict(
+        self, commands: np.ndarray, grids: np.ndarray, stages: Stages, cache: OutputCache
+    ) -> Stages:
+        """Return `stages` with its own sequences decoded greedily."""
         inputs = self.inputs(grids, stages)
 
-        def write(rows: list[int]) -> Ragged:
-            return self.speller.write(self.encode(commands[rows], inputs[rows]), memo.max_steps)
+        def decode(rows: list[int], max_steps: int) -> Ragged:
+            encoding = self.encode(commands[rows], inputs[rows])
+            return self._decoder().generate(encoding, max_steps)
 
-        written: Any = memo.recall(np.c_[self.relevant(commands), inputs], write)
-        return replace(stages, **{self.output: written})
+        outputs: Any = cache.get(np.c_[self.words_read(commands), inputs], decode)
+        return replace(stages, **{self.stage: outputs})
 
-
-def attend(queries: Tensor, states: Tensor, real: Tensor | None = None) -> Tensor:
-    scores = queries @ states.mT
-    if real is not None:
-        scores = scores.masked_fill(~real[:, None], -torch.inf)
-    return scores.softmax(2) @ states
+    def _decoder(self) -> SequenceDecoder:
+        # The two designs store their decoders under different names.
+        return next(child for child in self.children() if isinstance(child, SequenceDecoder))

@@ -1,105 +1,110 @@
-"""Settings and recipes of the pipeline."""
+"""The pipeline's settings. The defaults are the paper's."""
 
-import itertools
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import Literal
 
 from gscan_agents import GradientConfig, bounded
-from gscan_env import Action, GscanError, Program, sample_adverbs
-from gscan_env.toolkit import ADVERB_TYPES, Language, steps_of, straight_route, unknown
+from gscan_agents.zoo.pipeline.similarity import (
+    TESTED_PROGRAMS,
+    acts_like_a_tested_adverb,
+    edit_distance,
+)
+from gscan_env import GscanError, Program, sample_adverbs
+from gscan_env.toolkit import ADVERB_TYPES, unknown
 
 MODULES = ("perception", "navigation", "interaction", "transformation")
-_TESTED = [Language().program(name) for name in ("cautiously", "while spinning")]
+"""The modules, in the order in which they run."""
 
 
-def edit_distance(first: Program, second: Program) -> int:
-    """Insertions, deletions and changes between two right sides, taking Move for move."""
-    a, b = ([s.lower() for rule in p.shortest_rules() for s in rule.right] for p in (first, second))
-    row = list(range(len(b) + 1))
-    for i, symbol in enumerate(a, start=1):
-        above, row = row, [i]
-        for j, other in enumerate(b):
-            row.append(min(above[j + 1] + 1, row[j] + 1, above[j] + (symbol != other)))
-    return row[-1]
+def _split_names(text: str) -> list[str]:
+    """Split a setting such as "cautious,zigzag"."""
+    return text.replace(",", " ").split()
 
 
-def _acts_alike(program: Program) -> bool:
-    for down, right in itertools.product((-1, 0, 1), repeat=2):
-        steps = steps_of(straight_route(down, right), 0, Action.PULL, 1)
-        if any(program.perform(steps, 0) == tested.perform(steps, 0) for tested in _TESTED):
-            return True
-    return False
-
-
-def _names(text: str, what: str, known: tuple[str, ...]) -> list[str]:
-    names = text.replace(",", " ").split()
+def _check_names(names: Iterable[str], what: str, known: tuple[str, ...]) -> None:
     for name in names:
         if name not in known:
             raise GscanError(unknown(what, name, known))
-    return names
 
 
 @dataclass(frozen=True)
-class ChainConfig(GradientConfig):
-    """What both designs share. The defaults are the paper's."""
+class PipelineConfig(GradientConfig):
+    """The settings that both designs have."""
 
     weight_decay: float = bounded(1e-5)
-    """Perception has none."""
+    """The weight decay of all modules but perception, which has none."""
+
+    # The networks.
     hidden: int = bounded(100, 1)
+    """The size of the LSTMs' states."""
     embedding: int = bounded(25, 1)
+    """The size of a word's embedding."""
     dropout: float = bounded(0.3, 0, 0.99)
+    """The dropout rate of the embeddings."""
+
+    # How examples are drawn.
     bucket: int = bounded(1, 1)
-    """This many batches in a row are sorted by length between them."""
+    """Transformation sorts the examples of this many batches by length, to save padding."""
     group: int = bounded(1, 1)
-    """Examples come in runs of this many with one command, which is then encoded once."""
+    """Examples come in runs of this many with the same command, which is then encoded once."""
     repeats: int = bounded(100, 1)
     """How many times each example of a few-shot adverb counts."""
 
+    # The extra adverbs, which only transformation sees.
     adverbs: int = bounded(0)
-    """How many adverbs to sample, for the transformation module alone."""
+    """How many adverbs to sample."""
     adverb_seed: int | None = bounded(None)
-    """Draws them. Without it, each `seed` draws its own."""
+    """The seed that samples them. Without it, each `seed` samples its own."""
     own_share: float | None = bounded(None, 0.01)
-    """Transformation meets each of the data's own manners at most this many times as often as an
-    extra adverb."""
+    """Each of the dataset's own adverbs is drawn at most this many times as often as an extra
+    one."""
     keep_types: str = ",".join(ADVERB_TYPES)
+    """Keep only the sampled adverbs of these types."""
     drop_within: int | None = bounded(None)
     """Drop sampled programs this many edits or fewer from `cautiously` or `while spinning`."""
     drop_alike: bool = False
     """Drop sampled programs that act exactly as one of those two does on some route with a pull."""
     sampler: Literal["uniform", "original"] = "uniform"
+    """The authors' sampler gives `pull` a rule of its own. "uniform" treats all moves alike."""
     program: str | None = None
     """One more adverb, given by its program."""
     per_adverb: int = bounded(2000, 1)
+    """The number of examples of each extra adverb."""
 
+    # Starting from another run.
     reuse: str | None = None
     """A pipeline run, or a shipped one, that supplies the modules not named in `retrain`."""
     retrain: str = "transformation"
+    """The modules to train when the others are reused."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        _names(self.keep_types, "adverb type", ADVERB_TYPES)
-        Program.parse(self.program or "")
+        _check_names(_split_names(self.keep_types), "adverb type", ADVERB_TYPES)
+        if self.program:
+            Program.parse(self.program)  # reports a bad program before any work is done
+        _check_names(self.trained_modules, "module", MODULES)
         if not self.trained_modules:
             raise GscanError(f"retrain must name at least one of: {', '.join(MODULES)}")
 
     @property
     def any_grid_size(self) -> bool:
+        """The modules learn what each cell's number means, so they keep to one size."""
         return False
 
     def source_runs(self) -> list[str]:
+        """Return the run whose modules are reused, if there is one."""
         return [self.reuse] if self.reuse else []
 
     def idle_settings(self) -> dict[str, str]:
+        """Return the settings of adverbs that are not added, or of modules that are not trained."""
         idle = super().idle_settings()
         if not self.adverbs:
-            idle |= dict.fromkeys(
-                ("keep_types", "drop_within", "drop_alike", "sampler", "adverb_seed"),
-                "no adverbs are sampled",
-            )
-        if not (self.adverbs or self.program):
+            sampling = ("keep_types", "drop_within", "drop_alike", "sampler", "adverb_seed")
+            idle |= dict.fromkeys(sampling, "no adverbs are sampled")
+        if not self.has_extra_adverbs:
             idle |= dict.fromkeys(("per_adverb", "own_share"), "no adverbs are added")
         if not self.reuse:
             idle["retrain"] = "without reuse, every module is trained"
@@ -109,90 +114,109 @@ class ChainConfig(GradientConfig):
 
     @property
     def trained_modules(self) -> list[str]:
-        return _names(self.retrain, "module", MODULES) if self.reuse else list(MODULES)
+        """The names of the modules that this run trains."""
+        return _split_names(self.retrain) if self.reuse else list(MODULES)
+
+    @property
+    def has_extra_adverbs(self) -> bool:
+        """Whether any adverbs are sampled or given."""
+        return bool(self.adverbs or self.program)
 
     @cached_property
     def programs(self) -> list[Program]:
-        types = _names(self.keep_types, "adverb type", ADVERB_TYPES)
+        """The extra adverbs: those that are sampled and kept, and then the given one."""
         seed = self.seed if self.adverb_seed is None else self.adverb_seed
-        drawn = sample_adverbs(self.adverbs, seed, sampler=self.sampler)
-        kept = [p for p in drawn if p.type in types and not (self.drop_alike and _acts_alike(p))]
-        if (edits := self.drop_within) is not None:
-            kept = [p for p in kept if min(edit_distance(p, tested) for tested in _TESTED) > edits]
-        return kept + ([Program.parse(self.program)] if self.program else [])
+        sampled = sample_adverbs(self.adverbs, seed, sampler=self.sampler)
+        programs = [program for program in sampled if self._keeps(program)]
+        if self.program:
+            programs.append(Program.parse(self.program))
+        return programs
+
+    def _keeps(self, program: Program) -> bool:
+        if program.type not in _split_names(self.keep_types):
+            return False
+        if self.drop_alike and acts_like_a_tested_adverb(program):
+            return False
+        if self.drop_within is None:
+            return True
+        return all(edit_distance(program, tested) > self.drop_within for tested in TESTED_PROGRAMS)
 
     def share_of(self, module: str) -> float:
-        """The share of the steps in which a module takes part."""
+        """Return the share of the run's steps in which a module is trained."""
         return 1.0
 
     def batches_of(self, module: str) -> tuple[int, int]:
-        """A module's batch size and its `group`."""
+        """Return a module's batch size and its `group`."""
         return self.batch_size, self.group
 
 
 @dataclass(frozen=True)
-class PipelineConfig(ChainConfig):
-    """Our design."""
+class OwnConfig(PipelineConfig):
+    """The settings of our design."""
 
     design: Literal["paper", "light"] = "paper"
-    """"light" has word vectors in place of the command's LSTM, and no convolutions."""
-
-    @property
-    def transformation_sizes(self) -> dict[str, Any]:
-        """The paper enlarges this module when it has extra adverbs."""
-        if self.design == "paper" and (self.adverbs or self.program):
-            return {"hidden": 4 * self.hidden, "embedding": 2 * self.embedding, "dropout": 0.2}
-        return {}
+    """The light design has word vectors in place of the command's LSTM, and no convolutions."""
 
 
 @dataclass(frozen=True)
-class OriginalConfig(ChainConfig):
-    """The design as published. No setting changes what a module sees or how it is wired."""
+class OriginalConfig(PipelineConfig):
+    """The settings of the published design. None changes what a module sees or how it is wired."""
 
     sampler: Literal["uniform", "original"] = "original"
+
+    # The networks.
     channels: int = bounded(50, 1)
+    """The number of output channels of each of the grid encoder's three convolutions."""
     grid_dropout: float = bounded(0.1, 0, 0.99)
+    """The dropout rate of the encoded grid."""
     wide_hidden: int = bounded(400, 1)
+    """Transformation's `hidden` when it has extra adverbs."""
     wide_embedding: int = bounded(50, 1)
+    """Transformation's `embedding` when it has extra adverbs."""
     wide_dropout: float = bounded(0.2, 0, 0.99)
-    """These three are for transformation when it has extra adverbs."""
+    """Transformation's `dropout` when it has extra adverbs."""
     strong_start: bool = False
     """Start with small word vectors, and with large weights on the grid and on the numbers."""
     standardize: bool = False
     """Scale the numbers of cells and headings to run from -1 to 1."""
+
+    # Training.
     shares: dict[str, float] = field(default_factory=dict)
-    """For the modules that need fewer steps than the others, their share of them."""
+    """For the modules that need fewer steps than the others, their share of the steps."""
     transformation_batch: int | None = bounded(None, 1)
     """Transformation's own batch size, with no `group`. An adverb with five examples is learned
     better from many small batches that hold one of them than from a few that hold a run."""
     shots_in_dev: bool = False
-    """The few examples of an adverb that `train` has also help to pick each module's checkpoint."""
+    """The training examples of a few-shot adverb also help to pick each module's checkpoint."""
     verb_weights: dict[str, float] = field(default_factory=dict)
     """How often interaction draws the examples of some verbs, against 1 for the others."""
     precision: Literal["float32", "bfloat16", "auto"] = "float32"
-    """Of training's matrix products. "auto" is bfloat16 where the hardware has it."""
+    """The number format of training's matrix products. "auto" is bfloat16 where it is fast."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        _names(" ".join(self.shares), "module", MODULES)
+        _check_names(self.shares, "module", MODULES)
         if not all(0 < share <= 1 for share in self.shares.values()):
             raise GscanError("each of the shares must be above 0, and at most 1")
-        _names(" ".join(self.verb_weights), "verb", ("walk", "push", "pull"))
+        _check_names(self.verb_weights, "verb", ("walk", "push", "pull"))
         if not all(0 < weight < math.inf for weight in self.verb_weights.values()):
             raise GscanError("each of the verb_weights must be above 0")
 
     def share_of(self, module: str) -> float:
+        """Return the share of the run's steps in which a module is trained."""
         return self.shares.get(module, 1.0)
 
     def batches_of(self, module: str) -> tuple[int, int]:
+        """Return a module's batch size and its `group`."""
         if module == "transformation" and self.transformation_batch:
             return self.transformation_batch, 1
         return super().batches_of(module)
 
     def idle_settings(self) -> dict[str, str]:
+        """Return the settings of adverbs that are not added, or of modules that are not trained."""
         idle = super().idle_settings()
-        if not (self.adverbs or self.program):
-            wide = "wide_hidden", "wide_embedding", "wide_dropout"
+        if not self.has_extra_adverbs:
+            wide = ("wide_hidden", "wide_embedding", "wide_dropout")
             idle |= dict.fromkeys(wide, "no adverbs are added")
         if "interaction" not in self.trained_modules:
             idle["verb_weights"] = "interaction is not retrained"
@@ -201,56 +225,3 @@ class OriginalConfig(ChainConfig):
         elif self.transformation_batch and self.trained_modules == ["transformation"]:
             idle |= dict.fromkeys(("batch_size", "group"), "transformation_batch takes its place")
         return idle
-
-
-# 40 is the first seed whose 150 adverbs have the mirror image of `cautiously`, as theirs do.
-_THEIR_MIX = {"adverb_seed": 40, "own_share": 2.0, "shots_in_dev": True}
-ORIGINAL_RECIPES: dict[str, dict[str, Any]] = {
-    "paper": _THEIR_MIX,
-    "cpu": {
-        "steps": 50_000,
-        "shares": {"perception": 0.05, "navigation": 0.15, "transformation": 0.24},
-        "transformation_batch": 48,
-        "verb_weights": {"walk": 0.1, "push": 0.5},
-        "precision": "auto",
-        "evaluations": 10,
-        "dev_examples": 2000,
-        "batch_size": 128,
-        "group": 8,
-        "bucket": 16,
-        "wide_hidden": 100,
-        "dropout": 0.0,
-        "grid_dropout": 0.0,
-        "wide_dropout": 0.0,
-        "strong_start": True,
-        "standardize": True,
-        "optimizer": "muon",
-        "learning_rate": 3e-3,
-        "weight_decay": 0.1,
-        "schedule": "linear",
-        "clip_norm": 1.0,
-    },
-}
-ORIGINAL_RECIPES["long"] = ORIGINAL_RECIPES["cpu"] | _THEIR_MIX
-ORIGINAL_RECIPES["long"] |= {
-    "shares": ORIGINAL_RECIPES["cpu"]["shares"] | {"transformation": 0.6},
-    "wide_dropout": 0.2,
-}
-RECIPES: dict[str, dict[str, Any]] = {
-    "paper": {},
-    "cpu": {
-        "design": "light",
-        "steps": 2000,
-        "evaluations": 5,
-        "batch_size": 64,
-        "bucket": 16,
-        "hidden": 96,
-        "embedding": 32,
-        "dropout": 0.0,
-        "optimizer": "muon",
-        "learning_rate": 5e-3,
-        "weight_decay": 0.1,
-        "schedule": "linear",
-        "clip_norm": 1.0,
-    },
-}
