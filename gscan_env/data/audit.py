@@ -1,14 +1,14 @@
-"""Describes a data set, and looks for what would make its scores untrustworthy."""
+"""Describes a dataset, and looks for what would make its scores untrustworthy."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from gscan_env.core.world import ACTION_NAMES, DONE
-from gscan_env.data.benchmark import DEV, RANDOM, TRAIN, Condition
-from gscan_env.data.conditions import SHOTS, clause_attributes
+from gscan_env.data.benchmark import DEV, RANDOM, TRAIN
+from gscan_env.data.conditions import SHOTS, clause_attributes, meets_any
 from gscan_env.data.dataset import Dataset
-from gscan_env.data.holdouts import meeting
 from gscan_env.data.selection import Examples
 from gscan_env.utils.arrays import among
 
@@ -20,84 +20,107 @@ FAULTS = {
     "wrong_targets": "targets that do not fit their command",
     "wrong_answers": "answers that differ from the oracle's",
 }
+"""The findings that fail the audit."""
 FINDINGS = FAULTS | {
     "equivalents": "same command, actions and target cell as a train example",
-    "ambiguous": "several objects fit, so the file's target stands",
+    "ambiguous": "several objects fit, so the file's target is used",
     "unanswerable": "the oracle cannot check",
 }
+"""All findings. The official data has some of the last three, so those are only counted."""
 STATISTICS_FORMAT = "gscan-env statistics"
-_LISTED = 5
+_STATISTICS_VERSION = 2
+_INDICES_LISTED = 5
+
+_Finding = tuple[str, str, np.ndarray]
+"""The kind of finding, the split that it concerns, and a flag for each example."""
 
 
 def describe(examples: Examples) -> dict[str, Any]:
-    counts = {}
+    """Return the size of a split, and how often each action and each attribute's value occurs."""
+    distributions = {}
     for name in (*DISTRIBUTIONS, *clause_attributes(examples)):
         values, which = examples.attribute(name)
-        counts[name] = {str(values[i]): int(n) for i, n in enumerate(np.bincount(which)) if n}
-    tokens = np.bincount(examples.actions.values, minlength=DONE).tolist()
+        counts = np.bincount(which).tolist()
+        distributions[name] = {str(values[i]): count for i, count in enumerate(counts) if count}
+
+    action_counts = np.bincount(examples.actions.values, minlength=DONE).tolist()
     return {
         "examples": len(examples),
         "commands": len(np.unique(examples.command_ids)),
         "mean_length": round(float(examples.lengths.mean()), 2),
         "longest": int(examples.lengths.max()),
-        "tokens": dict(zip(ACTION_NAMES[:DONE], tokens, strict=True)),
-        "distributions": counts,
+        "tokens": dict(zip(ACTION_NAMES[:DONE], action_counts, strict=True)),
+        "distributions": distributions,
     }
 
 
-def _finding(mask: np.ndarray) -> dict[str, Any]:
-    return {"examples": int(mask.sum()), "first": np.flatnonzero(mask)[:_LISTED].tolist()}
+def _compare_with_train(dataset: Dataset) -> Iterator[_Finding]:
+    train = dataset[TRAIN]
+    for name, condition in dataset.held_out.items():
+        # These flags are for the examples of train. The first few are the split's shots.
+        met = train.matches(condition)
+        yield "leaks", name, met & (np.cumsum(met) > condition.get(SHOTS, 0))
+
+    questions, near_copies = train.question_keys(), train.near_copy_keys()
+    for name in dataset.test_splits:
+        yield "repeats", name, among(dataset[name].question_keys(), questions)
+        yield "equivalents", name, among(dataset[name].near_copy_keys(), near_copies)
 
 
-def _leaks(dataset: Dataset, condition: Condition) -> np.ndarray:
-    """The train examples that meet a condition, beyond its shots."""
-    met = dataset[TRAIN].matches(condition)
-    return met & (np.cumsum(met) > condition.get(SHOTS, 0))
-
-
-def _misplaced(dataset: Dataset, name: str) -> np.ndarray:
-    held_out = dataset.held_out
+def _check_split(dataset: Dataset, name: str) -> Iterator[_Finding]:
+    examples, held_out = dataset[name], dataset.held_out
     if name in held_out:
-        return ~dataset[name].matches(held_out[name])
-    return meeting(dataset[name], held_out if name in (DEV, RANDOM) else {}).sum(0) > 0
+        yield "misplaced", name, ~examples.matches(held_out[name])
+    elif name in (DEV, RANDOM):
+        yield "misplaced", name, meets_any(examples, held_out)
+
+    answerable, answers = examples.oracle_answers()
+    yield "wrong_answers", name, answers.hashes() != examples.actions.hashes()
+
+    commands = examples.commands
+    fitting = commands.grammar.resolve(commands.outlines, examples.scenes).matches
+    ambiguous = (fitting > 1) & commands.understood[examples.command_ids]
+    wrong_target = examples.misnamed()
+    yield "wrong_targets", name, wrong_target
+    yield "ambiguous", name, ambiguous & ~wrong_target
+    yield "unanswerable", name, ~answerable & ~ambiguous & ~wrong_target
 
 
 def audit(dataset: Dataset) -> dict[str, Any]:
     """Look for leaks, misplaced or repeated examples, and wrong targets and answers.
 
-    The entry `passed` sums up. Each other is a kind of finding, with a count and the first indices
-    for each split.
+    Args:
+        dataset: what `load` returned, or your own.
+
+    Returns:
+        A dictionary whose entry `passed` sums up. Each other entry is a kind of finding, such as
+        `leaks`. It gives a count and the first few indices for each split that has any.
+
+    Example:
+        >>> audit(gscan_env.load().sample(100))["passed"]
+        True
     """
-    masks: dict[str, dict[str, np.ndarray]] = {kind: {} for kind in FINDINGS}
+    found: list[_Finding] = []
     if len(dataset.get(TRAIN, ())):
-        for name, condition in dataset.held_out.items():
-            masks["leaks"][name] = _leaks(dataset, condition)
-        questions, keys = dataset[TRAIN].question_keys(), dataset[TRAIN].equivalence_keys()
-        for name in dataset.test_splits:
-            masks["repeats"][name] = among(dataset[name].question_keys(), questions)
-            masks["equivalents"][name] = among(dataset[name].equivalence_keys(), keys)
+        found += _compare_with_train(dataset)
     for name, examples in dataset.items():
         if len(examples):
-            commands = examples.commands
-            able, answers = examples.oracle_answers()
-            fits = commands.grammar.resolve(commands.outlines, examples.scenes).matches
-            ambiguous = (fits > 1) & commands.understood[examples.command_ids]
-            masks["wrong_answers"][name] = answers.hashes() != examples.actions.hashes()
-            masks["wrong_targets"][name] = misnamed = examples.misnamed()
-            masks["ambiguous"][name] = ambiguous & ~misnamed
-            masks["unanswerable"][name] = ~able & ~ambiguous & ~misnamed
-            masks["misplaced"][name] = _misplaced(dataset, name)
-    findings = {
-        kind: {name: _finding(mask) for name, mask in by_split.items() if mask.any()}
-        for kind, by_split in masks.items()
-    }
+            found += _check_split(dataset, name)
+
+    findings: dict[str, dict[str, Any]] = {kind: {} for kind in FINDINGS}
+    for kind, name, flags in found:
+        indices = np.flatnonzero(flags)
+        if len(indices):
+            first = indices[:_INDICES_LISTED].tolist()
+            findings[kind][name] = {"examples": len(indices), "first": first}
     return {"passed": not any(findings[kind] for kind in FAULTS), **findings}
 
 
 def statistics(dataset: Dataset) -> dict[str, Any]:
+    """Return all that `gscan stats` shows and stores: each split's description, and the audit."""
     return {
         "format": STATISTICS_FORMAT,
-        "version": 2,
+        "version": _STATISTICS_VERSION,
         "benchmark": dataset.benchmark.name,
         "data": dataset.source,
         "fingerprint": dataset.fingerprint,

@@ -1,4 +1,11 @@
-"""A benchmark as one value: its world, grammar, splits, generators, files and published scores."""
+"""What distinguishes one benchmark from another, and finding a benchmark by its name.
+
+Each folder of `gscan_env.datasets` defines one `Benchmark`: gSCAN, ReaSCAN or the spatial-relation
+set. The rest of the package asks that value, and has no special case for any of them.
+
+Every dataset holds its `Benchmark`, so this file cannot import the classes of datasets. The three
+hooks that take or return one name it in their docstrings.
+"""
 
 import importlib
 import pkgutil
@@ -6,43 +13,41 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gscan_env.core.world import Scenes, World
-from gscan_env.data.conditions import spelled_alike
+from gscan_env.data.conditions import Condition, canonical_text
 from gscan_env.language.command_list import CommandList
-from gscan_env.language.commands import Language, Words
+from gscan_env.language.commands import Language
 from gscan_env.language.grammar import Grammar
 from gscan_env.utils.errors import GscanError, unknown
 
-if TYPE_CHECKING:
-    from gscan_env.data.dataset import Dataset
-    from gscan_env.data.selection import Examples
-    from gscan_env.data.storage import Table
-
 DEFAULT_BENCHMARK = "gscan"
-TRAIN, DEV, RANDOM = ORDINARY_SPLITS = ("train", "dev", "random")
+TRAIN, DEV, RANDOM = "train", "dev", "random"
+ORDINARY_SPLITS = (TRAIN, DEV, RANDOM)
 """The splits that share the training distribution. Every benchmark has them."""
-Condition = dict[str, Any]
-_COMMANDS_TO_JUDGE_BY = 200
+
 _PACKAGE = "gscan_env.datasets"
 
 
 class Split(NamedTuple):
+    """The names of one official split, and what it holds out."""
+
     name: str
     letter: str
     """What papers call it."""
     official_key: str
+    """What the authors' files call it."""
     condition: Condition | None = None
-    """What it holds out of training, in the terms of `conditions.py`."""
+    """What it holds out of training, in the terms of conditions.py."""
     hashed_as: str = ""
-    """Its name in fingerprints, where that is not `name`; it also works as an alias."""
+    """Its name in fingerprints, where that is not `name`. It also works as an alias."""
 
 
 class Request(NamedTuple):
-    """What a generator is asked for."""
+    """The arguments of a generator."""
 
     seed: int
     grid_size: int
@@ -52,22 +57,22 @@ class Request(NamedTuple):
 
 
 class GeneratedSet(NamedTuple):
-    """A data set that `load` makes by name."""
+    """A dataset that `load` generates by name, such as "compositional"."""
 
-    generate: Callable[[Request], "Dataset"]
-    """It leaves every held-out example in its split; `load` moves the shots."""
+    generate: Callable[[Request], Any]
+    """Returns a `Dataset` with every held-out example in its split. `load` then moves the shots."""
     splits: tuple[str, ...]
-    """Its test splits besides the random one."""
+    """Its test splits, besides the random one."""
     grid_size: int = 6
     resampling: int = 5
     fixed: tuple[str, ...] = ()
-    """The options of `load` that its recipe has no room for."""
+    """The options of `load` that cannot be changed for this dataset."""
     exam: Callable[[int, Language], dict[str, Condition]] | None = None
     """Draws new hold-outs from a seed."""
 
 
 class OfficialFile(NamedTuple):
-    """A published archive. Without a hash it cannot be checked, so it is not fetched."""
+    """A published archive. One without a hash cannot be checked, so it is never downloaded."""
 
     folder_url: str
     name: str
@@ -75,38 +80,40 @@ class OfficialFile(NamedTuple):
 
 
 class Dialect(ABC):
-    """What a benchmark's JSON files have besides the keys that all of them share."""
+    """What a benchmark's JSON files have, besides the keys that all benchmarks share."""
 
     marks: frozenset[str] = frozenset()
-    """Keys of the header or of an example that no other benchmark's files have."""
+    """The keys of the header or of an example that no other benchmark's files have."""
 
     @abstractmethod
-    def header(self, table: "Table") -> tuple[dict[str, Any], dict[str, Any]]:
-        """The entries that stand before and after `examples`."""
+    def header(self, table: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Return the entries that come before and after `examples`, for a dataset's `Table`."""
 
     @abstractmethod
     def entries(self, commands: CommandList, i: int) -> tuple[dict[str, Any], dict[str, Any]]:
-        """The entries that stand before and after the situation and actions of command `i`."""
+        """Return the entries that come before and after the scene and actions, for command `i`."""
 
     @abstractmethod
     def vector(self, code: int) -> str:
-        """The `vector` of an object."""
+        """Return the entry `vector` of an object."""
 
     def find_members(self, names: Sequence[str]) -> dict[str, dict[str, str]]:
-        """Those of some files that make one data set, each with the splits that its keys mean."""
+        """Pick the files that make up one dataset. Each maps its keys to the splits they mean."""
         return {}
 
     def members(self, splits: Sequence[str]) -> dict[str, dict[str, str]]:
-        """The files of a zip, each with all its keys and their splits; none for one dataset.txt."""
+        """Return the files to write into a zip, in that form. None means a single dataset.txt."""
         return {}
 
     def cautions(self, names: Sequence[str]) -> list[str]:
-        """What someone who loads files of these names should be warned of."""
+        """Return the warnings for someone who loads files with these names."""
         return []
 
 
 @dataclass(frozen=True, eq=False)
 class Benchmark:
+    """One benchmark's world, grammar, splits, generators, file format and published scores."""
+
     name: str
     title: str
     world: World
@@ -114,60 +121,72 @@ class Benchmark:
     splits: tuple[Split, ...]
     sets: Mapping[str, GeneratedSet]
     dialect: Dialect
-    redraw: Callable[["Examples", np.ndarray], tuple[Scenes, np.ndarray]]
-    """New scenes like the given ones, one from each random state, and which draws succeeded."""
+    redraw: Callable[[Any, np.ndarray], tuple[Scenes, np.ndarray]]
+    """Takes `Examples` and a random state for each. Returns a new scene like each example, and
+    flags for the draws that succeeded."""
     published: Mapping[str, Mapping[str, str]]
     """Exact match as others report it, by model and split."""
     official_files: Mapping[str, OfficialFile] = field(default_factory=dict)
     splits_overlap: bool = False
-    """Whether an example that meets several conditions is in each split, or else in none."""
+    """Whether the authors let splits overlap. If they do, an example that meets several hold-outs
+    is in each of their splits, and the random split keeps its near-copies of train examples. If
+    they do not, both kinds of example are dropped."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         return benchmark_named, (self.name,)
 
     @cached_property
-    def _by_name(self) -> dict[str, Split]:
+    def _splits_by_name(self) -> dict[str, Split]:
         return {split.name: split for split in self.splits}
 
     @cached_property
-    def _names(self) -> dict[str, str]:
-        return {
-            alias.lower(): split.name
-            for split in self.splits
-            for alias in (split.name, split.letter, split.official_key, split.hashed_as)
-            if alias
-        }
+    def _names_by_alias(self) -> dict[str, str]:
+        names = {}
+        for split in self.splits:
+            for alias in (split.name, split.letter, split.official_key, split.hashed_as):
+                if alias:
+                    names[alias.lower()] = split.name
+        return names
 
     def split(self, name: str) -> Split:
-        """The facts of a split; one that the benchmark does not know has only its name."""
-        return self._by_name.get(name) or Split(name, "", name)
+        """Return an official split. Any other split has its name, and nothing else."""
+        return self._splits_by_name.get(name) or Split(name, "", name)
 
     def split_name(self, alias: str) -> str:
-        """Our name for a split given by name, letter or official key. Other names stay."""
-        return self._names.get(str(alias).lower(), alias)
+        """Return our name for a split given by name, letter or official key. Other names stay."""
+        return self._names_by_alias.get(str(alias).lower(), alias)
 
     def owns(self, name: str, held_out: Mapping[str, Condition]) -> bool:
-        """Whether a split is its own, and no hold-out of a user's that shares the name."""
-        condition = self.split(name).condition or {}
-        same = spelled_alike(held_out.get(name, condition)) == spelled_alike(condition)
-        return same and name in self._by_name
+        """Return whether a split is official, and not a user's hold-out with the same name."""
+        if name not in self._splits_by_name:
+            return False
+        official = self.split(name).condition or {}
+        return canonical_text(held_out.get(name, official)) == canonical_text(official)
 
     def letter(self, name: str, held_out: Mapping[str, Condition]) -> str:
-        """What papers call a split, if it is the benchmark's own."""
-        return self.split(name).letter * self.owns(name, held_out)
+        """Return the letter by which papers call a split, or "" if it is not an official one."""
+        return self.split(name).letter if self.owns(name, held_out) else ""
 
     def title_of(self, name: str, held_out: Mapping[str, Condition]) -> str:
-        """As in "A random", with the names of a table's rows in line."""
+        """Return a row's title, such as "A random". A space stands for a missing letter."""
         letter = self.letter(name, held_out)
-        return name if letter == name else f"{letter or ' '} {name}"
+        if letter == name:
+            return name
+        return f"{letter or ' '} {name}"
 
     def split_order(self, name: str) -> tuple[int, str]:
-        known = list(self._by_name)
-        return known.index(name) if name in known else len(known), name
+        """Return a sorting key: the official splits in their order, then the others by name."""
+        official = list(self._splits_by_name)
+        position = official.index(name) if name in official else len(official)
+        return position, name
 
     def conditions(self, names: Collection[str]) -> dict[str, Condition]:
-        """The conditions of those of `names` that have one."""
-        return {s.name: dict(s.condition) for s in self.splits if s.name in names and s.condition}
+        """Return the conditions of those official splits among `names` that have one."""
+        return {
+            split.name: dict(split.condition)
+            for split in self.splits
+            if split.name in names and split.condition
+        }
 
 
 @cache
@@ -215,26 +234,5 @@ class _GeneratedSets(Mapping[str, Benchmark]):
 
 
 def generated_sets() -> Mapping[str, Benchmark]:
-    """Return the names of the data sets that `load` can generate, each with its benchmark."""
+    """Return the names of the datasets that `load` can generate, each with its benchmark."""
     return _GeneratedSets()
-
-
-def recognize(
-    commands: Sequence[Words], language: Language, keys: Collection[str], answered: bool
-) -> Benchmark:
-    """Tell a file's benchmark by its `keys`, or else by the grammar that fits most commands.
-
-    A gSCAN file may reword its commands if they come `answered`, so an article alone is no proof.
-    """
-    for benchmark in benchmarks().values():
-        if benchmark.dialect.marks.intersection(keys):
-            return benchmark
-    sample = commands[:: len(commands) // _COMMANDS_TO_JUDGE_BY + 1]
-
-    def fitting(benchmark: Benchmark) -> int:
-        grammar = benchmark.grammar
-        parsed = CommandList(grammar, language, [grammar.tokenize(words) for words in sample])
-        telling = any(command.clauses for command in parsed.outlines) or not answered
-        return int(parsed.understood.sum()) * (telling or benchmark.name == DEFAULT_BENCHMARK)
-
-    return max(benchmarks().values(), key=fitting)

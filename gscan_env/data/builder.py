@@ -1,120 +1,152 @@
-"""Collects examples one at a time, from Python or from a file."""
+"""Collects examples one at a time, from Python or from a file, and packs them into a `Table`."""
 
 from array import array
-from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-from gscan_env.core.world import BOX, Scenes
-from gscan_env.data import demonstrations
-from gscan_env.data.benchmark import Benchmark, recognize
+from gscan_env.core.world import BOX, CODES, Scenes
+from gscan_env.data.answers import (
+    MOST_REFERENCES,
+    NO_REFERENCE,
+    Locate,
+    fill_in_answers,
+    recognize_benchmark,
+)
+from gscan_env.data.benchmark import Benchmark
+from gscan_env.data.example import Example, check_may_have_boxes
 from gscan_env.data.ragged import Ragged
-from gscan_env.data.scene import MOST_REFERENCES, Scene
+from gscan_env.data.storage import Table
 from gscan_env.language.command_list import CommandList
 from gscan_env.language.commands import Language, Words
 from gscan_env.utils.errors import GscanError
 
-Locate = Callable[[int], str]
-"""Names a row for an error message."""
 
+class TableBuilder:
+    """Call `add` for each example, and then `build`.
 
-class SceneBuilder:
-    """The oracle fills in the targets and actions that scenes leave out."""
+    A file may have a million examples, so they are kept as bytes, and not as Python objects.
+
+    Attributes:
+        keys: the JSON keys that the caller has met, from which the benchmark is recognised.
+    """
 
     def __init__(self) -> None:
-        self.grid_size: int | None = None
         self.keys: set[str] = set()
-        """What the source has shown of itself, by which its benchmark is told."""
-        self._commands: dict[Words, int] = {}
-        self._which = array("q")
-        self._starts = array("q", [0])
-        self._cells, self._poses, self._targets, self._actions = (bytearray() for _ in range(4))
+        self._grid_size = 0
+        self._command_numbers: dict[Words, int] = {}
+
+        # These grow with every example. `Scenes` and `Ragged` explain them.
+        self._command_ids = array("q")
+        self._cells = bytearray()
+        self._poses = bytearray()
+        self._targets = bytearray()
         self._references = array("h")
-        self._boxes, self._with_boxes = bytearray(), array("q")
-        self._no_target, self._no_actions = array("q"), array("q")
+        self._actions = bytearray()
+        self._action_starts = array("q", [0])
+
+        # These grow only with some examples.
+        self._boxes = bytearray()
+        self._rows_with_boxes = array("q")
+        self._rows_without_target = array("q")
+        self._rows_without_actions = array("q")
 
     def __len__(self) -> int:
-        return len(self._which)
+        return len(self._command_ids)
 
-    def add(self, scene: Scene) -> None:
-        self.grid_size = self.grid_size or scene.grid_size
-        if scene.grid_size != self.grid_size:
+    def add(self, example: Example) -> None:
+        """Append one example, which may lack its target and its actions."""
+        row = len(self)
+        if row == 0:
+            self._grid_size = example.grid_size
+        elif example.grid_size != self._grid_size:
             raise GscanError(
-                f"its grid size is {scene.grid_size}, and that of the examples before it is "
-                f"{self.grid_size}. A data set has one grid size"
+                f"its grid size is {example.grid_size}, and that of the examples before it is "
+                f"{self._grid_size}. A dataset has one grid size"
             )
-        if scene.target is None:
-            self._no_target.append(len(self))
-        if scene.actions is None:
-            self._no_actions.append(len(self))
-        if scene.boxes is not None:
+
+        numbers = self._command_numbers
+        self._command_ids.append(numbers.setdefault(example.command, len(numbers)))
+        self._poses.extend(example.agent)
+        self._add_objects(example, row)
+
+        if example.target is None:
+            self._rows_without_target.append(row)
+        self._targets.extend(example.target or (0, 0))
+
+        if example.actions is None:
+            self._rows_without_actions.append(row)
+        self._actions.extend(example.actions or ())
+        self._action_starts.append(len(self._actions))
+
+    def _add_objects(self, example: Example, row: int) -> None:
+        area = self._grid_size**2
+        layers = bytearray(2 * area)  # The cells, and then the boxes.
+        places = []
+        for shape, color, size, object_row, object_column in example.listed_objects:
+            place = object_row * self._grid_size + object_column
+            if shape == BOX:
+                place += area
+            layers[place] = CODES[shape, color, size]
+            places.append(place)
+
+        self._cells += layers[:area]
+        if max(places, default=0) >= area:
             self.keys.add(BOX)
-            self._with_boxes.append(len(self))
-            self._boxes += scene.boxes
-        self._which.append(self._commands.setdefault(scene.command, len(self._commands)))
-        self._cells += scene.cells
-        self._poses.extend(scene.agent)
-        self._targets.extend(scene.target or (0, 0))
-        self._references.extend(scene.listed)
-        self._actions += scene.actions or b""
-        self._starts.append(len(self._actions))
+            self._rows_with_boxes.append(row)
+            self._boxes += layers[area:]
 
-    def _scenes(self, benchmark: Benchmark, size: int, locate: Locate) -> Scenes:
-        if self._with_boxes and not benchmark.world.has_boxes:
-            raise GscanError(
-                f"{locate(self._with_boxes[0])} has a box, and {benchmark.title} has none. "
-                "Boxes belong to dataset='reascan'"
-            )
+        # Files list the objects that the clauses refer to after the target. This is only a guess,
+        # which the grammar checks in `fill_in_answers`.
+        references = places[1:] + [NO_REFERENCE] * MOST_REFERENCES
+        self._references.extend(references[:MOST_REFERENCES])
+
+    def _scenes(self, benchmark: Benchmark, locate: Locate) -> Scenes:
+        size = self._grid_size
         boxes = benchmark.world.no_boxes(len(self), size)
-        if self._with_boxes:
-            boxes[self._with_boxes] = np.frombuffer(self._boxes, np.uint8).reshape(-1, size, size)
+        if self._rows_with_boxes:
+            check_may_have_boxes(benchmark, locate(self._rows_with_boxes[0]))
+            given = np.frombuffer(self._boxes, np.uint8).reshape(-1, size, size)
+            boxes[self._rows_with_boxes] = given
         return Scenes(
-            np.asarray(self._which),
-            np.frombuffer(self._cells, np.uint8).reshape(-1, size, size),
-            np.frombuffer(self._poses, np.uint8).reshape(-1, 3),
-            np.frombuffer(self._targets, np.uint8).reshape(-1, 2),
-            boxes,
-            np.asarray(self._references).reshape(-1, MOST_REFERENCES),
+            command_ids=np.asarray(self._command_ids),
+            cells=np.frombuffer(self._cells, np.uint8).reshape(-1, size, size),
+            poses=np.frombuffer(self._poses, np.uint8).reshape(-1, 3),
+            targets=np.frombuffer(self._targets, np.uint8).reshape(-1, 2),
+            boxes=boxes,
+            references=np.asarray(self._references).reshape(-1, MOST_REFERENCES),
         )
 
-    def _check_answerable(self, commands: CommandList, which: np.ndarray, locate: Locate) -> None:
-        asked = np.union1d(self._no_target, self._no_actions).astype(np.int64)
-        for row in asked[~commands.understood[which[asked]]] if len(asked) else ():
-            try:
-                commands.grammar.parse(commands[which[row]], commands.language)
-            except GscanError as error:
-                raise GscanError(
-                    f"{locate(row)}: {error}. The oracle cannot answer this command; "
-                    "correct it, or give the example its target and actions"
-                ) from None
-
-    def _find_targets(self, commands: CommandList, scenes: Scenes, locate: Locate) -> None:
-        rows = np.asarray(self._no_target)
-        scenes.targets[rows], fits = commands.grammar.resolve(commands.outlines, scenes.take(rows))
-        for i in np.flatnonzero(fits != 1)[:1]:
-            text = " ".join(commands[scenes.command_ids[rows[i]]])
-            problem = f"is ambiguous: {fits[i]} objects fit" if fits[i] else "fits no object"
-            raise GscanError(
-                f"{locate(rows[i])}: {text!r} {problem}. "
-                f"Change the scene or the command{', or give the target' * bool(fits[i])}"
-            )
-
-    def finish(
+    def build(
         self, language: Language, locate: Locate, benchmark: Benchmark | None = None
-    ) -> tuple[Benchmark, CommandList, Scenes, Ragged]:
-        """The arguments of `Table.build`. Without a `benchmark`, it is told from the examples."""
-        if self.grid_size is None:
+    ) -> Table:
+        """Return the table. The oracle fills in the missing targets and actions.
+
+        Args:
+            language: what the commands' words mean.
+            locate: names a row in an error message.
+            benchmark: by default it is recognised from `keys` and from the commands.
+        """
+        if len(self) == 0:
             raise GscanError("there are no examples")
-        answered = not (self._no_target or self._no_actions)
-        benchmark = benchmark or recognize(list(self._commands), language, self.keys, answered)
+        if benchmark is None:
+            benchmark = recognize_benchmark(list(self._command_numbers), language, self.keys)
+
         grammar = benchmark.grammar
-        commands = CommandList(grammar, language, [grammar.tokenize(w) for w in self._commands])
-        scenes = self._scenes(benchmark, self.grid_size, locate)
-        self._check_answerable(commands, scenes.command_ids, locate)
-        if self._no_target:
-            self._find_targets(commands, scenes, locate)
-        scenes = scenes._replace(references=grammar.bind(commands.outlines, scenes))
-        actions = Ragged(np.frombuffer(self._actions, np.uint8), np.asarray(self._starts))
-        if len(rows := np.asarray(self._no_actions)):
-            actions = actions.replace(rows, demonstrations.demonstrate(commands, scenes.take(rows)))
-        return benchmark, commands, scenes, actions
+        tokenized = [grammar.tokenize(words) for words in self._command_numbers]
+        commands = CommandList(grammar, language, tokenized)
+        scenes, actions = fill_in_answers(
+            commands,
+            self._scenes(benchmark, locate),
+            Ragged(np.frombuffer(self._actions, np.uint8), np.asarray(self._action_starts)),
+            self._rows_without_target,
+            self._rows_without_actions,
+            locate,
+        )
+        return Table.build(benchmark, commands, scenes, actions)
+
+
+class SceneBuilder(TableBuilder):  # An old name.
+    def finish(self, *arguments: Any) -> Any:
+        table = self.build(*arguments)
+        return table.benchmark, table.commands, table.scenes(np.arange(len(table))), table.actions

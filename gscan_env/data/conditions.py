@@ -1,10 +1,11 @@
 """Conditions on examples, as plain data. Filters, breakdowns and hold-outs all use them.
 
-A condition is a table whose keys must all hold. A key takes one value, or a list of which one must
-hold. `any` and `all` take lists of conditions.
+`{"verb": "pull", "target_color": ["red", "green"]}` is met by the examples that pull a red or a
+green object. All of a condition's keys must hold. A key takes one value, or a list of which one
+must hold. The keys `any` and `all` take lists of conditions.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Protocol
 
 import numpy as np
@@ -22,26 +23,38 @@ from gscan_env.core.world import (
 from gscan_env.language.command_list import NONE, CommandList
 from gscan_env.language.commands import PATTERNS
 from gscan_env.language.vocabulary import SIZE_WORDS, VERBS
-from gscan_env.utils.errors import GscanError, brief, unknown, whole_number
+from gscan_env.utils.errors import GscanError, brief, unknown, whole_number, within
+
+Condition = dict[str, Any]
 
 SHOTS = "shots"
-_DIRECTIONS = np.array(["nw", "n", "ne", "w", "here", "e", "sw", "s", "se"])
+"""In a hold-out, this key gives the number of its examples that stay in train."""
+
 _COMMAND_PARTS = ("verb", "adverb", "phrase", "color", "size", "shape", "relation", "pattern")
+# For each attribute of the target: its values, and each object code's position among them.
 _TARGET_PARTS = {
     "target_shape": (np.array(SHAPES), SHAPE_OF),
     "target_color": (np.array(COLORS), COLOR_OF),
     "target_size": (np.array(SIZES), SIZE_OF - 1),
 }
+_DIRECTIONS = np.array([["nw", "n", "ne"], ["w", "here", "e"], ["sw", "s", "se"]])
 _NUMBERS = ("distance", "length")
-_BOUNDS = tuple(f"{end}_{number}" for number in _NUMBERS for end in ("min", "max"))
-_JOINS = {"any": np.any, "all": np.all}
+_BOUNDS = ("min_distance", "max_distance", "min_length", "max_length")
+_COMBINATIONS = ("any", "all")
+
 ATTRIBUTES = (*_COMMAND_PARTS, *_TARGET_PARTS, "direction", *_NUMBERS)
-"""Keys of which each example has one value."""
-KEYS = (*ATTRIBUTES, *_BOUNDS, "mentions", "involves", *_JOINS)
+"""The keys of which each example has exactly one value."""
+KEYS = (*ATTRIBUTES, *_BOUNDS, "mentions", "involves", *_COMBINATIONS)
+KEYS_NEEDING_SCENES = ("length", "min_length", "max_length", "involves")
+"""The keys that depend on more than the command, the target and the agent's place."""
 
 
 class Described(Protocol):
-    """Examples, or a generator's drafts of them."""
+    """What most conditions need of examples. `Examples` explains each array.
+
+    A generator has these before it has drawn the distractors. The `KEYS_NEEDING_SCENES` also need
+    `lengths` and `reference_codes`.
+    """
 
     @property
     def commands(self) -> CommandList: ...
@@ -53,8 +66,11 @@ class Described(Protocol):
     def offsets(self) -> np.ndarray: ...
 
 
+# Attributes.
+
+
 def attribute(examples: Any, name: str) -> tuple[np.ndarray, np.ndarray]:
-    """The values that one of `ATTRIBUTES` can take here, and which one each example has."""
+    """Return the values of one of the `ATTRIBUTES`, and each example's position among them."""
     if name in _COMMAND_PARTS:
         values, of_command = examples.commands.part(name)
         return values, of_command[examples.command_ids]
@@ -62,26 +78,35 @@ def attribute(examples: Any, name: str) -> tuple[np.ndarray, np.ndarray]:
         values, of_code = _TARGET_PARTS[name]
         return values, of_code[examples.target_codes]
     if name == "direction":
-        down, right = np.sign(examples.offsets).T
-        return _DIRECTIONS, 3 * down + right + 4
-    if name not in _NUMBERS:
+        # The signs -1, 0 and 1 become a row and a column of `_DIRECTIONS`.
+        rows, columns = np.sign(examples.offsets).T + 1
+        return _DIRECTIONS.reshape(-1), rows * len(_DIRECTIONS) + columns
+
+    if name == "length":
+        numbers = examples.lengths
+    elif name == "distance":
+        numbers = np.abs(examples.offsets).sum(axis=1)
+    else:
         raise GscanError(unknown("attribute", name, ATTRIBUTES))
-    numbers = examples.lengths if name == "length" else np.abs(examples.offsets).sum(1)
     return np.arange(numbers.max(initial=0) + 1), numbers
 
 
 def clause_attributes(examples: Described) -> tuple[str, ...]:
-    """The attributes that only tell examples apart in a benchmark with clauses."""
+    """Return the attributes about clauses, if these examples' benchmark has clauses."""
     return ("relation", "pattern") if examples.commands.grammar.relations else ()
 
 
-def _choices(wanted: Any) -> list[Any]:
-    many = isinstance(wanted, Iterable) and not isinstance(wanted, str | Mapping)
-    return list(wanted) if many else [wanted]
+# The values that a condition asks for.
+
+
+def _as_list(wanted: Any) -> list[Any]:
+    if isinstance(wanted, Iterable) and not isinstance(wanted, str | Mapping):
+        return list(wanted)
+    return [wanted]
 
 
 def _known_words(commands: CommandList, key: str) -> Iterable[str]:
-    """What a key may ask for, even where no example has it."""
+    """Return what a key may ask for, even if no example has it."""
     words = {
         "verb": VERBS,
         "adverb": (*commands.language.adverbs, NONE),
@@ -94,82 +119,134 @@ def _known_words(commands: CommandList, key: str) -> Iterable[str]:
     return words.get(key, ())
 
 
-def _words(commands: CommandList, key: str, choices: list[Any], present: list[str]) -> list[str]:
-    """The choices as this data spells them. A phrase's words may come in any order."""
+def _unordered(text: str) -> tuple[str, ...]:
+    return tuple(sorted(text.lower().split()))
 
-    def order_free(text: str) -> tuple[str, ...]:
-        return tuple(sorted(text.lower().split()))
 
+def _as_spelled_here(
+    commands: CommandList, key: str, choices: list[Any], present: list[str]
+) -> list[str]:
+    """Return the choices as this data spells them: "small red circle" finds "red small circle"."""
     known = list(dict.fromkeys([*present, *_known_words(commands, key)]))
-    spellings = {order_free(text): text for text in known}
+    spellings = {_unordered(text): text for text in known}
     for alias, text in commands.grammar.aliases.items():
         if text in known:
-            spellings[order_free(alias)] = text
-    words = []
-    for choice in (NONE if choice in (None, "") else choice for choice in choices):
-        if not isinstance(choice, str) or order_free(choice) not in spellings:
-            raise GscanError(unknown(key, choice, known))
-        words.append(choice if choice in known else spellings[order_free(choice)])
-    return words
+            spellings[_unordered(alias)] = text
 
-
-def _descriptions(key: str, choices: list[Any], known: Iterable[str]) -> list[set[str]]:
+    spelled = []
     for choice in choices:
-        for word in (isinstance(choice, str) and choice.split()) or [choice]:
+        if choice in (None, ""):
+            choice = NONE
+        if not isinstance(choice, str) or _unordered(choice) not in spellings:
+            raise GscanError(unknown(key, choice, known))
+        spelled.append(choice if choice in known else spellings[_unordered(choice)])
+    return spelled
+
+
+def _word_sets(key: str, choices: list[Any], known: tuple[str, ...]) -> list[set[str]]:
+    """Return each description, such as "yellow square", as a set of known words."""
+    word_sets = []
+    for choice in choices:
+        words = choice.split() if isinstance(choice, str) and choice.strip() else [choice]
+        for word in words:
             if word not in known:
                 raise GscanError(unknown(f"word in {key}", word, known))
-    return [set(choice.split()) for choice in choices]
+        word_sets.append(set(words))
+    return word_sets
 
 
-def _mentioning(examples: Described, choices: list[Any]) -> np.ndarray:
+# Matching. Each of these functions returns `[example]` flags.
+
+
+def _mentions(examples: Described, choices: list[Any]) -> np.ndarray:
+    """Test whether any phrase of the command has all the words of a description."""
     commands = examples.commands
-    wanted = _descriptions("mentions", choices, (*COLORS, *SIZE_WORDS, *commands.grammar.nouns))
+    wanted = _word_sets("mentions", choices, (*COLORS, *SIZE_WORDS, *commands.grammar.nouns))
     phrases = {phrase for command in commands.outlines for phrase in command.phrases}
     fitting = {phrase for phrase in phrases if any(words <= set(phrase) for words in wanted)}
-    said = [not fitting.isdisjoint(command.phrases) for command in commands.outlines]
-    return np.array(said, bool)[examples.command_ids]
+    by_command = [not fitting.isdisjoint(command.phrases) for command in commands.outlines]
+    return np.array(by_command, bool)[examples.command_ids]
 
 
-def _involving(examples: Any, choices: list[Any]) -> np.ndarray:
-    wanted = _descriptions("involves", choices, (*COLORS, *ALL_SHAPES))
-    fits = np.array([False] + [any(words <= set(t) for words in wanted) for t in THING_TYPES])
-    return fits[examples.target_codes] | fits[examples.reference_codes].any(1)
+def _involves(examples: Any, choices: list[Any]) -> np.ndarray:
+    """Test whether the target, or an object that a clause refers to, fits a description."""
+    wanted = _word_sets("involves", choices, (*COLORS, *ALL_SHAPES))
+    by_type = [any(words <= set(thing) for words in wanted) for thing in THING_TYPES]
+    by_code = np.array([False, *by_type])  # Code 0 is no object.
+    return by_code[examples.target_codes] | by_code[examples.reference_codes].any(axis=1)
 
 
-def _relating(examples: Described, choices: list[Any]) -> np.ndarray:
+def _has_relation(examples: Described, choices: list[Any]) -> np.ndarray:
+    """Test whether any clause of the command has one of the relations."""
     values, which = attribute(examples, "relation")
-    wanted = set(_words(examples.commands, "relation", choices, []))
-    return np.array([bool(wanted & set(text.split(" & "))) for text in values.tolist()])[which]
+    wanted = set(_as_spelled_here(examples.commands, "relation", choices, []))
+    # The attribute joins the relations of several clauses, as in "same color & same row".
+    by_value = [not wanted.isdisjoint(text.split(" & ")) for text in values.tolist()]
+    return np.array(by_value)[which]
 
 
-def _matching(examples: Described, key: str, wanted: Any) -> np.ndarray:
-    choices = _choices(wanted)
-    if key in _JOINS:
-        if not choices:
-            raise GscanError(f"{key} takes a list of conditions, and this one is empty")
-        return np.asarray(_JOINS[key]([matches(examples, each) for each in choices], axis=0))
-    if key in _BOUNDS:
-        end, _, name = key.partition("_")
-        numbers, limit = attribute(examples, name)[1], whole_number(key, wanted, 0)
-        return numbers >= limit if end == "min" else numbers <= limit
-    if key in _OF_SEVERAL:
-        return _OF_SEVERAL[key](examples, choices)
+def _has_value(examples: Described, key: str, choices: list[Any]) -> np.ndarray:
     values, which = attribute(examples, key)
     if key in _NUMBERS:
         choices = [whole_number(key, choice, 0) for choice in choices]
     elif key == "target_size":
         choices = [whole_number(key, choice, min(SIZES), max(SIZES)) for choice in choices]
     else:
-        choices = _words(examples.commands, key, choices, values.tolist())
+        choices = _as_spelled_here(examples.commands, key, choices, values.tolist())
     return np.isin(values, choices)[which]
 
 
-_OF_SEVERAL = {"relation": _relating, "mentions": _mentioning, "involves": _involving}
-"""Keys that hold if any of a command's clauses, phrases or objects fits."""
+def _matches_key(examples: Described, key: str, wanted: Any) -> np.ndarray:
+    if key in _BOUNDS:
+        side, name = key.split("_")
+        _, numbers = attribute(examples, name)
+        bound = whole_number(key, wanted, 0)
+        return numbers >= bound if side == "min" else numbers <= bound
+
+    choices = _as_list(wanted)
+    if key in _COMBINATIONS:
+        if not choices:
+            raise GscanError(f"{key} takes a list of conditions, and this one is empty")
+        met = np.array([matches(examples, condition) for condition in choices])
+        return np.asarray(met.any(axis=0) if key == "any" else met.all(axis=0))
+    if key == "mentions":
+        return _mentions(examples, choices)
+    if key == "involves":
+        return _involves(examples, choices)
+    if key == "relation":
+        return _has_relation(examples, choices)
+    return _has_value(examples, key, choices)
+
+
+def matches(examples: Described, condition: Mapping[str, Any]) -> np.ndarray:
+    """Return `[example]` flags for the examples that meet a condition. Its shots play no part."""
+    check_keys(condition, (SHOTS,))
+    met = np.ones(len(examples.command_ids), bool)
+    for key, wanted in condition.items():
+        if key != SHOTS:
+            met &= _matches_key(examples, key, wanted)
+    return met
+
+
+def match_each(examples: Described, held_out: Mapping[str, Condition]) -> np.ndarray:
+    """Return `[hold-out, example]` flags for the examples that meet each of several hold-outs."""
+    met = np.zeros((len(held_out), len(examples.command_ids)), bool)
+    for row, (name, condition) in enumerate(held_out.items()):
+        with within(f"the hold-out {name!r}"):
+            met[row] = matches(examples, condition)
+    return met
+
+
+def meets_any(examples: Described, held_out: Mapping[str, Condition]) -> np.ndarray:
+    """Return `[example]` flags for the examples that meet at least one of several hold-outs."""
+    return np.asarray(match_each(examples, held_out).any(axis=0))
+
+
+# Conditions by themselves, without examples.
 
 
 def check_keys(condition: Any, also: tuple[str, ...] = ()) -> None:
-    """Refuse a mistyped key. Values can be checked only against data."""
+    """Refuse a key that is neither in `KEYS` nor in `also`. Values are checked against data."""
     if not isinstance(condition, Mapping):
         raise GscanError(
             f"a condition is a table such as {{'verb': 'walk'}}, not {brief(condition)}"
@@ -177,38 +254,36 @@ def check_keys(condition: Any, also: tuple[str, ...] = ()) -> None:
     for key, wanted in condition.items():
         if key not in (*KEYS, *also):
             raise GscanError(unknown("filter", key, (*KEYS, *also)))
-        for part in _choices(wanted) if key in _JOINS else ():
-            check_keys(part)
+        if key in _COMBINATIONS:
+            for part in _as_list(wanted):
+                check_keys(part)
 
 
-def matches(examples: Described, condition: Mapping[str, Any]) -> np.ndarray:
-    """Which examples meet a condition. Its `shots` play no part."""
-    check_keys(condition, (SHOTS,))
-    met = np.ones(len(examples.command_ids), bool)
-    for key, wanted in condition.items():
-        if key != SHOTS:
-            met &= _matching(examples, key, wanted)
-    return met
-
-
-def without_shots(condition: Mapping[str, Any]) -> dict[str, Any]:
+def without_shots(condition: Mapping[str, Any]) -> Condition:
+    """Return a copy of a condition without its shots, and with its keys sorted."""
     return {key: wanted for key, wanted in sorted(condition.items()) if key != SHOTS}
 
 
-def spelled_alike(condition: Mapping[str, Any]) -> str:
-    """One text for a condition, whatever the order of its keys and values, or their case."""
+def values_of(condition: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    """Yield every key with each of its values, also from within `any` and `all`."""
+    for key, wanted in condition.items():
+        for choice in _as_list(wanted):
+            if key in _COMBINATIONS:
+                yield from values_of(choice)
+            else:
+                yield key, choice
+
+
+def canonical_text(condition: Mapping[str, Any]) -> str:
+    """Return a text for comparing conditions. It ignores order, letter case and shots."""
     parts = []
     for key, wanted in without_shots(condition).items():
-        spell: Any = spelled_alike if key in _JOINS else lambda value: str(value).lower()
-        parts.append(f"{key}={' or '.join(sorted(map(spell, _choices(wanted))))}")
+        if key in _COMBINATIONS:
+            texts = [canonical_text(part) for part in _as_list(wanted)]
+        else:
+            texts = [str(value).lower() for value in _as_list(wanted)]
+        parts.append(f"{key}={' or '.join(sorted(texts))}")
     return ", ".join(parts)
-
-
-def values_of(condition: Mapping[str, Any]) -> Iterable[tuple[str, Any]]:
-    """Every key with each of its values, at any depth."""
-    for key, wanted in condition.items():
-        for choice in _choices(wanted):
-            yield from values_of(choice) if key in _JOINS else [(key, choice)]
 
 
 _SENTENCES = {
@@ -233,21 +308,32 @@ _SENTENCES = {
     "mentions": 'a phrase says "{}"',
     "involves": "the target or a reference is a {}",
 }
-_COMPASS = {"n": "north", "e": "east", "s": "south", "w": "west"}
+_DIRECTION_NAMES = {
+    "n": "north",
+    "ne": "north-east",
+    "e": "east",
+    "se": "south-east",
+    "s": "south",
+    "sw": "south-west",
+    "w": "west",
+    "nw": "north-west",
+}
 
 
 def in_words(condition: Mapping[str, Any]) -> str:
-    """Such as "the verb is pull, and the target is green"."""
+    """Return a condition in English, such as "the verb is pull, and the target is green"."""
     parts = []
     for key, wanted in condition.items():
-        choices = _choices(wanted)
-        if key in _JOINS:
-            parts.append((", or " if key == "any" else ", and ").join(map(in_words, choices)))
+        choices = _as_list(wanted)
+        if key in _COMBINATIONS:
+            conjunction = ", or " if key == "any" else ", and "
+            parts.append(conjunction.join(in_words(part) for part in choices))
         elif key != SHOTS:
             texts = [NONE if choice is None else str(choice) for choice in choices]
             if key == "direction":
-                texts = [
-                    "-".join(_COMPASS.get(c, c) for c in t) if t[2:] == "" else t for t in texts
-                ]
+                texts = [_DIRECTION_NAMES.get(text, text) for text in texts]
             parts.append(_SENTENCES[key].format(" or ".join(texts)))
     return ", and ".join(parts)
+
+
+spelled_alike = canonical_text  # An old name.

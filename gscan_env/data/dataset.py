@@ -1,37 +1,41 @@
-"""A data set: its splits by name, and what each holds out."""
+"""A dataset: its splits by name, and what each of them holds out."""
 
 import copy
 import hashlib
-import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from gscan_env.data.benchmark import DEV, TRAIN, Benchmark, Condition, benchmark_named
-from gscan_env.data.builder import SceneBuilder
-from gscan_env.data.conditions import SHOTS
-from gscan_env.data.example import Example, scene_of
+from gscan_env.data import train_edits
+from gscan_env.data.benchmark import DEV, TRAIN, Benchmark, benchmark_named
+from gscan_env.data.builder import TableBuilder
+from gscan_env.data.conditions import SHOTS, Condition
+from gscan_env.data.example import Example
+from gscan_env.data.example_arrays import DIGEST_LENGTH
 from gscan_env.data.formats.records import parse_record
 from gscan_env.data.selection import Choice, Examples
 from gscan_env.data.storage import Table
 from gscan_env.language.commands import Language
 from gscan_env.language.vocabulary import Vocabulary
-from gscan_env.utils.arrays import among
-from gscan_env.utils.errors import GscanError, brief, unknown, whole_number
+from gscan_env.utils.errors import GscanError, brief, unknown, whole_number, within
 from gscan_env.utils.notebook import shown_by
-from gscan_env.utils.rng import Stream
 
 EXAM_PREFIX = "exam_"
-"""An exam names each split by this and the letter of the authors' split of the same kind."""
+"""An exam's splits are named by this and the letter of the official split of the same kind."""
 OWN_EXAMPLES = "own examples"
-_FEW_SHOT_SPLITS = ("cautiously", f"{EXAM_PREFIX}G")
-_NO_ROWS = np.zeros(0, np.int64)
+"""Stands for the name of a dataset that was made from a user's examples."""
+NO_ROWS = np.zeros(0, np.int64)
+
+_CAUTIOUSLY = "cautiously"
+_FEW_SHOT_SPLITS = (_CAUTIOUSLY, f"{EXAM_PREFIX}G")
 
 
 class UnknownSplitError(GscanError, KeyError):
-    __str__ = GscanError.__str__  # a KeyError would print its message in quotes
+    """A dataset has no such split. It is a `KeyError` too, so that `in` and `get` work."""
+
+    __str__ = GscanError.__str__  # A KeyError would print its message in quotes.
 
 
 class Sample(NamedTuple):
@@ -42,9 +46,20 @@ class Sample(NamedTuple):
 
 
 class Dataset(Mapping[str, Examples]):
-    """What `load` returns: a mapping from split names to `Examples`.
+    """A mapping from the names of splits to their `Examples`, as `load` returns it.
 
-    Letters and official keys work as names too, in any letter case.
+    A split's letter and its key in the official files work as names too, in any letter case.
+
+    Attributes:
+        source: the arguments with which `load` gives this dataset.
+        original: if only train has been changed, the fingerprint from before that. Results go by
+            it, because the test splits are the same.
+        sampled: the size and the seed, if `sample` has reduced the splits.
+
+    Example:
+        >>> data = gscan_env.load()
+        >>> data["C"] is data["red_squares"]
+        True
     """
 
     def __init__(
@@ -56,27 +71,43 @@ class Dataset(Mapping[str, Examples]):
         original: str | None = None,
         sampled: Sample | None = None,
     ) -> None:
-        self.sampled = sampled
         self.table = table
-        self.original = original
-        """Where only train was changed: the fingerprint from before, which its results go by."""
         self.source = dict(source or {"dataset": OWN_EXAMPLES})
-        """The arguments with which `load` gives this data set."""
+        self.original = original
+        self.sampled = sampled
+        # `load` sets this function, which a pickle then stores in place of the examples.
         self.reopen: Callable[[str], Dataset] | None = None
-        """Loads it again, given its fingerprint, so that a pickle need not carry the rows."""
+        self._held_out = held_out
         names = sorted(rows, key=self.benchmark.split_order)
         self._splits = {name: Examples(table, rows[name], name, self, Choice()) for name in names}
-        self._held_out = held_out
 
     @classmethod
     def from_examples(
         cls,
         splits: Mapping[str, Sequence[Example]],
         language: Language | None = None,
-        benchmark: Benchmark | None = None,
+        benchmark: Benchmark | str | None = None,
     ) -> "Dataset":
-        """A data set of own scenes. The oracle fills in missing targets and actions."""
-        builder, places = SceneBuilder(), []
+        """Make a dataset of your own examples. The oracle fills in missing targets and actions.
+
+        Args:
+            splits: the examples of each split, by its name.
+            language: what the words mean. By default, examples from a dataset keep its language.
+            benchmark: "gscan", "spatial" or "reascan". By default, examples from a dataset keep its
+                benchmark. Others are gSCAN's, unless they have a box or another's kind of clause.
+
+        Returns:
+            A dataset that the environment, `evaluate` and `train` take like any other.
+
+        Example:
+            >>> example = Example("walk to a circle", (0, 0), [("circle", "red", 2, 0, 3)])
+            >>> len(Dataset.from_examples({"train": [example]})["train"][0].actions)
+            3
+        """
+        if isinstance(benchmark, str):
+            benchmark = benchmark_named(benchmark)
+        builder = TableBuilder()
+        places: list[str] = []
         rows = {}
         for name, examples in splits.items():
             rows[name] = len(builder) + np.arange(len(examples))
@@ -84,65 +115,60 @@ class Dataset(Mapping[str, Examples]):
                 places.append(f"example {index} of {name}")
                 if not isinstance(example, Example):
                     raise GscanError(f"{places[-1]} is not an Example but {brief(example)}")
-                builder.add(scene_of(example))
-                language, benchmark = language or example._language, benchmark or example._benchmark
-        table = Table.build(*builder.finish(language or Language(), places.__getitem__, benchmark))
+                with within(places[-1]):
+                    builder.add(example)
+                language = language or example.language
+                benchmark = benchmark or example.benchmark
+        table = builder.build(language or Language(), places.__getitem__, benchmark)
         return cls(table, {table.benchmark.split_name(name): rows[name] for name in rows})
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        if self.reopen is not None:
-            return self.reopen, (self.fingerprint,)
-        about = self.source, self._held_out, self.original, self.sampled
-        return Dataset, (self.table, self.rows, *about)
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> "Dataset":
-        return self
 
     def __getitem__(self, alias: str) -> Examples:
         name = self.benchmark.split_name(alias)
         if name in self._splits:
+            # A user's hold-out may have an official split's name, but it does not get its letter.
             if alias != name and self.benchmark.split(name).letter and not self.letter(name):
                 raise UnknownSplitError(f"the hold-out {name!r} here is not the split {alias}")
             return self._splits[name]
-        for match in self._splits:
-            if match.lower() in (str(name).lower(), f"{EXAM_PREFIX}{alias}".lower()):
-                return self._splits[match]
+
+        spellings = str(name).lower(), f"{EXAM_PREFIX}{alias}".lower()
+        for candidate, examples in self._splits.items():
+            if candidate.lower() in spellings:
+                return examples
+        raise UnknownSplitError(self._no_such_split(alias, name))
+
+    def _no_such_split(self, alias: str, name: str) -> str:
         message = unknown("split", alias, self)
-        if letters := [letter for n in self if (letter := self.letter(n))]:
+        letters = [self.letter(split) for split in self if self.letter(split)]
+        if letters:
             message += f", or the letters {', '.join(letters)}"
         for other, generated in self.benchmark.sets.items():
             if name in generated.splits and other != self.source["dataset"]:
-                message += (
-                    f". Split {self.benchmark.split(name).letter} is in the data set {other!r}"
-                )
-        raise UnknownSplitError(message)
+                letter = self.benchmark.split(name).letter
+                message += f". Split {letter} is in the dataset {other!r}"
+        return message
 
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._splits)
+    def nonempty(self, alias: str) -> Examples:
+        """Return a split. If it is empty, raise an error that lists those with examples."""
+        examples = self[alias]
+        if len(examples) == 0:
+            filled = ", ".join(name for name in self if len(self[name]))
+            raise GscanError(
+                f"split {examples.name} of {self.source['dataset']} has no examples. "
+                f"Choose from: {filled}"
+            )
+        return examples
 
-    def __len__(self) -> int:
-        return len(self._splits)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Dataset) and self.fingerprint == other.fingerprint
-
-    def __hash__(self) -> int:
-        return hash(self.fingerprint)
-
-    _repr_html_ = shown_by("dataset_html")
-
-    def __repr__(self) -> str:
-        sizes = ", ".join(f"{name} {len(examples):,}" for name, examples in self.items())
-        return f"<Dataset {self.source['dataset']}: {sizes}>"
+    def _split_or_empty(self, name: str) -> Examples:
+        return self._splits.get(name, Examples(self.table, NO_ROWS, name))
 
     @property
     def benchmark(self) -> Benchmark:
-        """Which benchmark it belongs to; `benchmark.name` is "gscan", "spatial" or "reascan"."""
+        """The benchmark that it belongs to. `benchmark.name` is "gscan", "spatial" or "reascan"."""
         return self.table.benchmark
 
     @property
     def grid_size(self) -> int:
-        """The number of rows, and of columns."""
+        """The number of rows of the grid, and of columns."""
         return self.table.grid_size
 
     @property
@@ -157,7 +183,7 @@ class Dataset(Mapping[str, Examples]):
 
     @property
     def rows(self) -> dict[str, np.ndarray]:
-        """Where each split's examples stand in `table`."""
+        """Where each split's examples are stored in `table`."""
         return {name: examples.rows for name, examples in self.items()}
 
     @property
@@ -172,142 +198,151 @@ class Dataset(Mapping[str, Examples]):
             self._held_out = self.implied_conditions()
         return copy.deepcopy(dict(self._held_out))
 
-    def letter(self, name: str) -> str:
-        """What papers call one of its splits, if that is the benchmark's own."""
-        return self.benchmark.letter(name, self.held_out)
-
     def implied_conditions(self) -> dict[str, Condition]:
-        """The conditions that the names of the splits imply, for a file that states none.
+        """Return the conditions that the splits' names imply, for a file that states none.
 
-        A split named after an adverb hides it, but for the examples that train has.
+        A split named after an adverb holds it out. Any examples of it in train are its shots.
         """
         conditions = self.benchmark.conditions(self.test_splits)
         for name in self.test_splits:
             if name in self.language.adverbs:
-                conditions[name] = {"adverb": name, SHOTS: self._in_train({"adverb": name})}
+                conditions[name] = {"adverb": name, SHOTS: self._count_in_train({"adverb": name})}
         return conditions
 
-    def _in_train(self, condition: Condition) -> int:
+    def _count_in_train(self, condition: Condition) -> int:
         return int(self[TRAIN].matches(condition).sum()) if TRAIN in self._splits else 0
+
+    def letter(self, name: str) -> str:
+        """Return the letter by which papers call a split, or "" if it is not an official one."""
+        return self.benchmark.letter(name, self.held_out)
 
     @property
     def few_shot_split(self) -> str | None:
-        """The split whose shots `k` sets: G, or an exam's like of it."""
+        """The name of the split whose shots `k` sets: G, or its counterpart in an exam."""
         return next((name for name in _FEW_SHOT_SPLITS if name in self.held_out), None)
 
     @property
     def k(self) -> int:
         """The number of examples in train with `cautiously`, or with an exam's few-shot adverb."""
-        if name := self.few_shot_split:
-            return self._in_train(self.held_out[name])
-        condition = self.benchmark.split(_FEW_SHOT_SPLITS[0]).condition
-        return self._in_train(condition) if condition else 0
+        if self.few_shot_split is not None:
+            return self._count_in_train(self.held_out[self.few_shot_split])
+        condition = self.benchmark.split(_CAUTIOUSLY).condition
+        return self._count_in_train(condition) if condition else 0
 
     @cached_property
     def fingerprint(self) -> str:
         """A hash of every split's examples, in order. It does not depend on the file format."""
+        # Fingerprints are stored, so the names and their order must stay as first released.
+        splits = {self.benchmark.split(name).hashed_as or name: self[name] for name in self}
         digest = hashlib.sha256()
-        hashed = {self.benchmark.split(name).hashed_as or name: self[name] for name in self}
-        for name in sorted(hashed, key=benchmark_named().split_order):
-            if len(examples := hashed[name]):
+        for name in sorted(splits, key=benchmark_named().split_order):
+            examples = splits[name]
+            if len(examples):
                 digest.update(f"{name}:{len(examples)}:".encode(errors="replace"))
                 digest.update(self.table.digests[examples.rows].tobytes())
-        return digest.hexdigest()[:16]
-
-    def nonempty(self, alias: str) -> Examples:
-        """A split, or an error that lists those with examples."""
-        if not len(examples := self[alias]):
-            filled = ", ".join(name for name in self if len(self[name]))
-            raise GscanError(
-                f"split {examples.name} of {self.source['dataset']} has no examples. "
-                f"Choose from: {filled}"
-            )
-        return examples
+        return digest.hexdigest()[:DIGEST_LENGTH]
 
     def sample(self, count: int | None, seed: int = 0) -> "Dataset":
-        """A seeded random sample of each split."""
+        """Return a dataset with a seeded random sample of `count` examples from each split."""
         rows = {name: examples.sample(count, seed).rows for name, examples in self.items()}
         sampled = self.sampled
         if count is not None and any(len(examples) > count for examples in self.values()):
             sampled = Sample(int(count), int(seed))
         return Dataset(self.table, rows, self.source, self.held_out, sampled=sampled)
 
-    def _with_train(self, table: Table, rows: np.ndarray) -> "Dataset":
+    def _with_train_rows(self, table: Table, train_rows: np.ndarray) -> "Dataset":
+        rows = self.rows | {TRAIN: train_rows}
         original = self.original or self.fingerprint
-        splits = self.rows | {TRAIN: rows}
-        return Dataset(table, splits, self.source, self.held_out, original, self.sampled)
+        return Dataset(table, rows, self.source, self.held_out, original, self.sampled)
 
     def with_fraction(self, fraction: float, seed: int = 0) -> "Dataset":
-        """With a seeded part of train, which lies inside every larger part. The few shots stay."""
-        train = self.nonempty(TRAIN)
-        kept = Stream(seed, "fraction").permutation(len(train)) < max(fraction * len(train), 1)
-        for condition in self.held_out.values():
-            kept |= train.matches(condition) if condition.get(SHOTS) else False
-        return self._with_train(self.table, train.rows[kept])
+        """Return a dataset with a seeded fraction of train. The few shots all stay."""
+        rows = train_edits.fraction_of(self.nonempty(TRAIN), self.held_out, fraction, seed)
+        return self._with_train_rows(self.table, rows)
 
     def with_train(self, examples: Sequence[Example]) -> "Dataset":
-        """A new data set with these added to train.
+        """Return a new dataset with more examples in train.
 
-        Any that meet a hold-out, or repeat a question of dev or of a test split, are left out, and
-        a warning counts them.
+        An example is left out if it meets a hold-out, or repeats an example of dev or of a test
+        split. So is a near-copy of such an example, with the same command, actions and target
+        cell, unless train has one already. A warning counts those that were left out.
+
+        Args:
+            examples: those to add. The oracle fills in missing targets and actions.
+
+        Returns:
+            A dataset with the same dev and test splits, whose scores compare with this one's.
+
+        Example:
+            >>> data = gscan_env.load()
+            >>> more = data.with_train([data["train"][0].edited(agent=(0, 0, 1))])
         """
-        if not len(examples):
+        if len(examples) == 0:
             return self
         if not isinstance(examples, Examples):
-            examples = Dataset.from_examples({TRAIN: examples}, self.language, self.benchmark)[
-                TRAIN
-            ]
+            own = Dataset.from_examples({TRAIN: examples}, self.language, self.benchmark)
+            examples = own[TRAIN]
+
         table = self.table.joined(examples.table.take(examples.rows))
         added = Examples(table, np.arange(len(self.table), len(table)))
-        hidden = np.any([added.matches(c) for c in self.held_out.values()], 0)
-        asked = [each.question_keys() for name, each in self.items() if name != TRAIN]
-        repeated = among(added.question_keys(), np.concatenate([np.zeros(0, np.uint64), *asked]))
-        if (out := hidden | repeated).any():
-            warnings.warn(
-                f"with_train left out {out.sum():,} of the {len(added):,} examples: "
-                f"{hidden.sum():,} meet a hold-out, and {out.sum() - hidden.sum():,} more repeat "
-                "a question of dev or of a test split",
-                stacklevel=2,
-            )
-        return self._with_train(table, np.r_[self.rows.get(TRAIN, _NO_ROWS), added.rows[~out]])
+        train = self._split_or_empty(TRAIN)
+        tests = [split for name, split in self.items() if name != TRAIN]
+        allowed = train_edits.without_leaks(added, train, tests, self.held_out)
+        return self._with_train_rows(table, np.concatenate([train.rows, allowed]))
 
     def with_shots(self, name: str, count: int, seed: int) -> "Dataset":
-        """Move examples between a split and train until train has `count` that meet its condition.
+        """Return a dataset whose train has `count` examples that meet one split's condition."""
+        held_out, rows = self.held_out, self.rows
+        condition = held_out.get(name) or {"adverb": name}
+        others = [each for other, each in held_out.items() if other != name]
+        option = "k" if name in _FEW_SHOT_SPLITS else f"the number of shots of {name}"
 
-        The examples for a smaller count are among those for a larger one.
-        """
-        conditions, rows = self.held_out, self.rows
-        condition = conditions.pop(name, None) or {"adverb": name}
-        train, held = (Examples(self.table, rows.get(each, _NO_ROWS)) for each in (TRAIN, name))
-        shown = np.flatnonzero(train.matches(condition))
-        if count != len(shown):
-            order = Stream(seed, "k-shot").permutation(len(held))
-            for other in conditions.values():  # a shot must not leak another split
-                order = order[~held.matches(other)[order]]
-            if count > len(shown) + len(order):
-                what = "k is" if name in _FEW_SHOT_SPLITS else f"the shots of {name} are"
-                raise GscanError(
-                    f"{what} {count:,}, but {self.source['dataset']} has only "
-                    f"{len(shown) + len(order):,} examples of {name!r}"
-                )
-            drawn, surplus = order[: max(count - len(shown), 0)], shown[count:]
-            rows[TRAIN] = np.concatenate([np.delete(train.rows, surplus), held.rows[drawn]])
-            rows[name] = np.concatenate([np.delete(held.rows, drawn), train.rows[surplus]])
-        held_out = self.held_out
-        if count != len(shown) or name in held_out:
+        train, split = self._split_or_empty(TRAIN), self._split_or_empty(name)
+        moved = train_edits.move_shots(train, split, condition, others, count, seed, option)
+        changed = len(moved[0]) != len(train)
+        if changed:
+            rows[TRAIN], rows[name] = moved
+        if changed or name in held_out:
             held_out[name] = condition | {SHOTS: count}
-        return Dataset(self.table, rows, self.source, held_out)
+        return Dataset(self.table, rows, self.source, held_out, sampled=self.sampled)
 
     def with_k(self, k: int, seed: int) -> "Dataset":
-        """The same data with `k` examples of the few-shot adverb in train, if it has one."""
+        """Return a dataset with `k` examples of the few-shot adverb in train, if there is one."""
         whole_number("k", k, 0)
-        if self.few_shot_split is None and not self.k:
+        if self.few_shot_split is None and self.k == 0:
             return self
-        return self.with_shots(self.few_shot_split or _FEW_SHOT_SPLITS[0], k, seed)
+        return self.with_shots(self.few_shot_split or _CAUTIOUSLY, k, seed)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._splits)
+
+    def __len__(self) -> int:
+        return len(self._splits)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Dataset) and self.fingerprint == other.fingerprint
+
+    def __hash__(self) -> int:
+        return hash(self.fingerprint)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self.reopen is not None:
+            return self.reopen, (self.fingerprint,)
+        about = self.source, self._held_out, self.original, self.sampled
+        return Dataset, (self.table, self.rows, *about)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Dataset":
+        return self  # It never changes.
+
+    def __repr__(self) -> str:
+        sizes = ", ".join(f"{name} {len(examples):,}" for name, examples in self.items())
+        return f"<Dataset {self.source['dataset']}: {sizes}>"
+
+    _repr_html_ = shown_by("dataset_html")
 
 
 def as_examples(examples: Sequence[Example]) -> Examples:
-    """A plain list becomes a split of its own."""
+    """Return `Examples` as they are, and a plain list as a split named "examples"."""
     if isinstance(examples, Examples):
         return examples
     if not isinstance(examples, Sequence) or isinstance(examples, str):
@@ -323,20 +358,19 @@ def own_scene(example: Example | dict[str, Any], like: Examples) -> Examples:
             and missing actions.
         like: the examples whose benchmark, language and grid size the scene must have.
     """
-    if not isinstance(example, Example | dict):
+    if isinstance(example, dict):
+        example = parse_record(example, like.grid_size)
+    if not isinstance(example, Example):
         raise GscanError(
             f"'example' is a gscan_env.Example or a dataset.txt record, not {brief(example)}"
         )
-    known = like.table
-    size = known.grid_size
-    scene = parse_record(example, size) if isinstance(example, dict) else scene_of(example)
-    if scene.grid_size != size:
+    if example.grid_size != like.grid_size:
         raise GscanError(
-            f"the example's grid size is {scene.grid_size}, and the environment's is {size}. "
-            "Make an environment for it with dataset=[example]"
+            f"the example's grid size is {example.grid_size}, and the environment's is "
+            f"{like.grid_size}. Make an environment for it with dataset=[example]"
         )
 
-    builder = SceneBuilder()
-    builder.add(scene)
-    table = Table.build(*builder.finish(known.language, lambda _: "the example", known.benchmark))
+    builder = TableBuilder()
+    builder.add(example)
+    table = builder.build(like.language, lambda row: "the example", like.benchmark)
     return Examples(table, np.arange(1))

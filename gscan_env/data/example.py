@@ -6,21 +6,17 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from gscan_env.core.world import (
-    BOX,
-    CODES,
-    FIRST_BOX,
-    Action,
-    Cell,
-    Object,
-    Pose,
-    World,
-    encode_grids,
-    objects_in,
+from gscan_env.core.world import BOX, CODES, Action, Cell, Object, Pose, Scenes, World, encode_grids
+from gscan_env.data import checks
+from gscan_env.data.answers import (
+    MOST_REFERENCES,
+    NO_REFERENCE,
+    fill_in_answers,
+    recognize_benchmark,
 )
 from gscan_env.data.benchmark import Benchmark
-from gscan_env.data.builder import SceneBuilder
-from gscan_env.data.scene import Scene, make_scene
+from gscan_env.data.ragged import Ragged
+from gscan_env.language.command_list import CommandList
 from gscan_env.language.commands import Language
 from gscan_env.utils.errors import GscanError, unknown
 from gscan_env.utils.notebook import shown_by
@@ -29,25 +25,51 @@ _ACTIONS = tuple(Action)
 _EDITABLE = ("command", "objects", "agent", "grid_size", "target")
 
 
+def _reading_order(thing: Object) -> tuple[bool, int, int]:
+    """Sort objects by row and column, with the boxes last."""
+    return thing.shape == BOX, thing.row, thing.column
+
+
 @dataclass(frozen=True, init=False, eq=False)
 class Example:
     """A command in a scene, with its answer.
 
-    >>> Example("push a red circle", agent=(0, 0), objects=[("circle", "red", 2, 3, 1)])
+    Rows and columns count from 0 at the top left. If you leave out `target` or `actions`, the
+    environment or dataset that receives the example asks the oracle for them.
 
-    Leave `target` or `actions` out, and the environment or data set asks the oracle for them.
+    Args:
+        command: a text such as "push a red circle", or a list of its words.
+        agent: `(row, column)` or `(row, column, heading)`. The heading is 0 for east, which is the
+            default, 1 for south, 2 for west and 3 for north.
+        objects: each as `(shape, color, size, row, column)`.
+        grid_size: the number of rows, and of columns.
+        target: the `(row, column)` of the object that the command is about.
+        actions: the demonstration, without DONE, as names, as numbers or as a text with commas.
+
+    Example:
+        >>> example = Example("push a red circle", (0, 0), [("circle", "red", 2, 3, 1)])
+        >>> example.mission
+        'push a red circle'
     """
 
     command: tuple[str, ...]
     agent: Pose
     objects: tuple[Object, ...]
+    """The objects by row and column, with any boxes last."""
     grid_size: int
     target: Cell | None
     actions: tuple[Action, ...] | None
     """The demonstration, without DONE."""
-    _benchmark: ClassVar[Benchmark | None]
-    _language: ClassVar[Language | None]
-    """Those of the data set that it came from, if any."""
+
+    # The next three say where an example came from, and play no part in comparing or printing it.
+    # `ClassVar` keeps them out of the dataclass's fields.
+    benchmark: ClassVar[Benchmark | None] = None
+    """The benchmark of the dataset that it was taken from, if there is one."""
+    language: ClassVar[Language | None] = None
+    """The language of the dataset that it was taken from, if there is one."""
+    listed_objects: ClassVar[Sequence[Object]] = ()
+    """The objects in their given order. Files list the target first, and then the objects that
+    the command's clauses refer to."""
 
     def __init__(
         self,
@@ -58,76 +80,80 @@ class Example:
         target: Sequence[int] | None = None,
         actions: str | Sequence[int | str] | np.ndarray | None = None,
     ) -> None:
+        grid_size = checks.checked_grid_size(grid_size)
         try:
-            parts = Pose(*agent), [Object(*thing) for thing in objects]
-            cell = None if target is None else Cell(*target)
+            listed = checks.checked_objects(objects, grid_size)
+            agent = checks.checked_pose(Pose(*agent), grid_size)
+            if target is not None:
+                target = checks.checked_target(Cell(*target), listed, grid_size)
         except TypeError:
             raise GscanError(
                 "give the agent as (row, column) or (row, column, heading), each object as "
                 "(shape, color, size, row, column), and the target as (row, column)"
             ) from None
-        scene = make_scene(command, grid_size, *parts, cell, actions)
-        layers = [layer for layer in (scene.cells, scene.boxes) if layer is not None]
-        things = [
-            t for layer in layers for t in objects_in(np.reshape(layer, (scene.grid_size, -1)))
-        ]
-        checked = scene.command, scene.agent, tuple(things), scene.grid_size, scene.target
-        vars(self).update(vars(self.trusted(*checked, scene.actions)))
+
+        # The class is frozen, so its attributes are set through `vars`.
+        vars(self).update(
+            command=checks.command_words(command),
+            agent=agent,
+            objects=tuple(sorted(listed, key=_reading_order)),
+            grid_size=grid_size,
+            target=target,
+            actions=None if actions is None else checks.checked_actions(actions),
+            listed_objects=listed,
+        )
 
     @classmethod
-    def trusted(
+    def from_checked(
         cls,
         command: tuple[str, ...],
         agent: Sequence[int],
         objects: tuple[Object, ...],
         grid_size: int,
-        target: Sequence[int] | None,
-        actions: Sequence[int] | None,
-        benchmark: Benchmark | None = None,
-        language: Language | None = None,
+        target: Sequence[int],
+        actions: Sequence[int],
+        benchmark: Benchmark,
+        language: Language,
     ) -> Self:
-        """An example from parts that have been checked already, as a data set's have."""
+        """Make an example from parts that have been checked already, as a dataset's have."""
         example = object.__new__(cls)
         vars(example).update(
             command=command,
             agent=Pose(*agent),
             objects=objects,
             grid_size=grid_size,
-            target=None if target is None else Cell(*target),
-            actions=None if actions is None else tuple([_ACTIONS[action] for action in actions]),
-            _benchmark=benchmark,
-            _language=language,
+            target=Cell(*target),
+            actions=tuple([_ACTIONS[action] for action in actions]),
+            benchmark=benchmark,
+            language=language,
+            listed_objects=objects,
         )
         return example
 
     def edited(self, **changes: Any) -> "Example":
-        """It with another `command`, `objects` or `agent`, and its answer worked out again.
+        """Return a copy with some parts changed, and with its target and actions worked out again.
 
-        Where several objects then fit, give the `target` too.
+        Args:
+            **changes: a new `command`, `objects`, `agent` or `grid_size`. If several objects then
+                fit the command, give the `target` too.
+
+        Returns:
+            A new example, which follows the rules of the dataset that this one came from.
+
+        Example:
+            >>> example = Example("walk to a circle", (0, 0), [("circle", "red", 2, 0, 3)])
+            >>> [action.text for action in example.edited(agent=(0, 2)).actions]
+            ['walk']
         """
-        for name in changes.keys() - _EDITABLE:
-            raise GscanError(unknown("part of an example", name, _EDITABLE))
-        changes = {"target": None, "actions": None} | changes
-        new = replace(self, **changes)
-        (builder := SceneBuilder()).add(scene_of(new))
-        _, commands, scenes, actions = builder.finish(
-            self._language or Language(), lambda _: "the edited example", self._benchmark
-        )
-        solved = new.grid_size, scenes.targets[0].tolist(), actions[0].tolist()
-        return Example.trusted(
-            commands[0], new.agent, new.objects, *solved, self._benchmark, self._language
-        )
+        for name in changes:
+            if name not in _EDITABLE:
+                raise GscanError(unknown("part of an example", name, _EDITABLE))
+        new = replace(self, **{"target": None, "actions": None, **changes})
 
-    _repr_png_ = shown_by("example_png")
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Example) and self._parts() == other._parts()
-
-    def __hash__(self) -> int:
-        return hash(self._parts())
-
-    def _parts(self) -> tuple[Any, ...]:
-        return self.command, self.agent, self.objects, self.grid_size, self.target, self.actions
+        language = self.language or Language()
+        shapes = {thing.shape for thing in new.objects}
+        benchmark = self.benchmark or recognize_benchmark([new.command], language, shapes)
+        return _answered(new, benchmark, language)
 
     @property
     def mission(self) -> str:
@@ -136,23 +162,90 @@ class Example:
 
     @property
     def grid(self) -> np.ndarray:
-        """The first observation's `[row, column, channel]` tensor."""
+        """The first `grid` observation, `[row, column, channel]`."""
         cells, boxes = layers_of(self)
         return encode_grids(cells[None], np.array([self.agent]), boxes[None])[0]
 
+    def _parts(self) -> tuple[Any, ...]:
+        return self.command, self.agent, self.objects, self.grid_size, self.target, self.actions
 
-def scene_of(example: Example) -> Scene:
-    e = example
-    return make_scene(e.command, e.grid_size, e.agent, e.objects, e.target, e.actions)
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Example) and self._parts() == other._parts()
+
+    def __hash__(self) -> int:
+        return hash(self._parts())
+
+    _repr_png_ = shown_by("example_png")
+
+    # Old names.
+    _replace = replace
+    cells = property(lambda self: layers_of(self)[0].tobytes())
+    boxes = property(lambda self: layers_of(self)[1].tobytes())
 
 
-def layers_of(example: Example) -> tuple[np.ndarray, np.ndarray]:
-    """The codes of its objects and of its boxes."""
+def layers_of(example: Example, world: World | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """Return the codes of an example's objects and those of its boxes, each `[row, column]`.
+
+    In a world without boxes, the second array is empty. By default the world is that of the
+    example's benchmark, or else the simplest one that holds its objects.
+    """
+    if world is None and example.benchmark is not None:
+        world = example.benchmark.world
+    if world is None:
+        world = World(has_boxes=any(thing.shape == BOX for thing in example.objects))
+
     cells = np.zeros((example.grid_size, example.grid_size), np.uint8)
-    world = World(has_boxes=any(thing.shape == BOX for thing in example.objects))
-    world = example._benchmark.world if example._benchmark else world
     boxes = world.no_boxes(1, example.grid_size)[0]
     for thing in example.objects:
-        code = CODES[thing[:3]]
-        (cells if code < FIRST_BOX else boxes)[thing.row, thing.column] = code
+        layer = boxes if thing.shape == BOX else cells
+        layer[thing.row, thing.column] = CODES[thing.shape, thing.color, thing.size]
     return cells, boxes
+
+
+def check_may_have_boxes(benchmark: Benchmark, place: str) -> None:
+    """Refuse the example at `place`, which has a box, unless its benchmark has boxes."""
+    if not benchmark.world.has_boxes:
+        raise GscanError(
+            f"{place} has a box, and {benchmark.title} has none. Boxes belong to dataset='reascan'"
+        )
+
+
+def _answered(example: Example, benchmark: Benchmark, language: Language) -> Example:
+    """Return the example with the oracle's actions, and with the oracle's target if it has none."""
+    place = "the edited example"
+    if any(thing.shape == BOX for thing in example.objects):
+        check_may_have_boxes(benchmark, place)
+
+    # The oracle answers many scenes at once, so this one becomes a batch of one.
+    words = benchmark.grammar.tokenize(example.command)
+    cells, boxes = layers_of(example, benchmark.world)
+    scenes = Scenes(
+        command_ids=np.zeros(1, np.int64),
+        cells=cells[None],
+        poses=np.array([example.agent], np.uint8),
+        targets=np.array([example.target or (0, 0)], np.uint8),
+        boxes=boxes[None],
+        references=np.full((1, MOST_REFERENCES), NO_REFERENCE, np.int16),
+    )
+    scenes, actions = fill_in_answers(
+        CommandList(benchmark.grammar, language, [words]),
+        scenes,
+        Ragged.of([[]]),
+        without_target=[0] if example.target is None else [],
+        without_actions=[0],
+        locate=lambda row: place,
+    )
+    return Example.from_checked(
+        command=words,
+        agent=example.agent,
+        objects=example.objects,
+        grid_size=example.grid_size,
+        target=scenes.targets[0].tolist(),
+        actions=actions[0].tolist(),
+        benchmark=benchmark,
+        language=language,
+    )
+
+
+def scene_of(example: Example) -> Example:  # An old name.
+    return example

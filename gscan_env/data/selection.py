@@ -1,30 +1,23 @@
-"""`Examples`: a split, or any selection from one, as a sequence and as arrays."""
+"""`Examples`: a split, or any selection from one."""
 
-import hashlib
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
-from itertools import chain
-from typing import TYPE_CHECKING, Any, NamedTuple, overload
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, overload
 
 import numpy as np
 
-from gscan_env.core.rules import replay_each
-from gscan_env.core.world import DONE, NO_ACTION, Scenes, encode_grids
-from gscan_env.data import conditions as conditions_module
-from gscan_env.data import demonstrations
+from gscan_env.core.world import DONE, NO_ACTION
+from gscan_env.data.conditions import attribute, check_keys, in_words, matches
 from gscan_env.data.example import Example
-from gscan_env.data.ragged import Ragged
-from gscan_env.data.storage import Table, world_hashes
+from gscan_env.data.example_arrays import ExampleArrays
+from gscan_env.data.storage import Table
 from gscan_env.data.support import Support
-from gscan_env.language.command_list import CommandList
 from gscan_env.language.vocabulary import Vocabulary
-from gscan_env.utils.arrays import combine_hashes, frozen
 from gscan_env.utils.errors import GscanError, brief, whole_number
 from gscan_env.utils.notebook import shown_by
 from gscan_env.utils.rng import Stream
 from gscan_env.utils.validation import plain
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # A split points back to the dataset that holds it.
     from gscan_env.data.dataset import Dataset
 
 IGNORED = -100
@@ -47,7 +40,10 @@ class _BatchRow(Example, Mapping[str, np.ndarray]):
 
 
 class Choice(NamedTuple):
-    """How some examples were taken from a whole split: by a condition, then by a seeded sample."""
+    """How examples were taken from a whole split: first by a filter, then by a seeded sample.
+
+    A result stores this, so that the same examples can be taken again.
+    """
 
     filter: Mapping[str, Any] = {}
     limit: int | None = None
@@ -55,14 +51,29 @@ class Choice(NamedTuple):
 
 
 def part_caveat(filter: Mapping[str, Any]) -> str:
-    which = f"those in which {conditions_module.in_words(filter)}" if filter else "no seeded sample"
-    return f"These examples are only a part of the split: {which}."
+    """Return the caveat for a score on a part of a split. Without a filter, any part is meant."""
+    if filter:
+        return f"These examples are only a part of the split: those in which {in_words(filter)}."
+    return "These examples are only a part of the split, and may not be a random sample of it."
 
 
-class Examples(Sequence[Example]):
-    """The examples of a split, which also come as whole arrays for fast training.
+class Examples(ExampleArrays, Sequence[Example]):
+    """A sequence of examples, such as one split of a dataset.
 
-    Indexing gives an `Example`; slices, index arrays, `filter` and `sample` give `Examples`.
+    An integer index gives one `Example`. A slice, an array of indices, `filter` and `sample` give
+    `Examples` again. For fast training, `grids`, `tokens`, `poses`, `targets` and `lengths` give
+    all examples at once, as arrays.
+
+    Attributes:
+        name: the name of the split that they were taken from.
+        dataset: the dataset that they were taken from, which knows what is held out.
+        choice: the filter and the sample that took them from their split. It is None if they were
+            taken in another way, such as by a slice.
+
+    Example:
+        >>> train = gscan_env.load()["train"]
+        >>> train.filter(verb="push").sample(100).grids.shape
+        (100, 6, 6, 16)
     """
 
     def __init__(
@@ -73,29 +84,10 @@ class Examples(Sequence[Example]):
         dataset: "Dataset | None" = None,
         choice: Choice | None = None,
     ) -> None:
-        self.table = table
-        self.rows = frozen(rows.astype(np.int64, copy=False))
+        super().__init__(table, rows)
         self.name = name
         self.dataset = dataset
-        """The data set that they were taken from, which knows what is held out."""
         self.choice = choice
-        """How they were taken from their split; None if in any other way, as by a slice."""
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        if self.dataset is not None and self.dataset.get(self.name) is self:
-            return self.dataset.__getitem__, (self.name,)
-        return Examples, (self.table, self.rows, self.name, self.dataset, self.choice)
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> "Examples":
-        return self
-
-    _repr_html_ = shown_by("examples_html")
-
-    def __repr__(self) -> str:
-        return f"<{len(self):,} examples of {self.name or self.table.benchmark.title}>"
-
-    def __len__(self) -> int:
-        return len(self.rows)
 
     @overload
     def __getitem__(self, index: int) -> Example: ...
@@ -103,224 +95,201 @@ class Examples(Sequence[Example]):
     def __getitem__(self, index: slice | np.ndarray) -> "Examples": ...
     def __getitem__(self, index: int | slice | np.ndarray) -> "Example | Examples":
         rows = self.rows[index]
-        if rows.ndim:
-            return Examples(self.table, rows, self.name, self.dataset)
-        return self.table.example(int(rows))
+        if rows.ndim == 0:
+            return self.table.example(int(rows))
+        return Examples(self.table, rows, self.name, self.dataset)
 
-    def __getitems__(self, indices: Sequence[int]) -> list[Example]:
-        """How torch's `DataLoader` fetches a batch, which is then padded alike."""
-        batch = self[np.asarray(indices)]
-        arrays = batch.training_arrays()
-        examples = [self.table.example(row, _BatchRow) for row in batch.rows.tolist()]
-        for i, example in enumerate(examples):
-            vars(example)["_arrays"] = {key: array[i] for key, array in arrays.items()}
-        return examples
-
-    def training_arrays(self, closed_loop: bool = False) -> dict[str, np.ndarray]:
-        """One batch for teacher forcing: `grid`, `command`, `previous`, `actions`, `target`.
-
-        `actions` is each demonstration, then DONE, padded with -100. `previous` is what comes
-        before each of those: a first 7, then the demonstration, padded with 7. `target` is
-        row * side + column. With `closed_loop`, `grid` has the grid before each action.
-        """
-        answers = self.actions
-        lengths = answers.lengths
-        padded = answers.padded(lengths.max(initial=0) + 1).astype(np.int64)
-        actions = np.where(padded == NO_ACTION, IGNORED, padded)
-        actions[np.arange(len(self)), lengths] = DONE
-        return {
-            "grid": (self.step_grids if closed_loop else self.grids).astype(np.float32),
-            "command": self.tokens,
-            "previous": np.roll(padded, 1, axis=1),
-            "actions": actions,
-            "target": self.targets @ [self.table.grid_size, 1],
-        }
-
-    @cached_property
-    def _facts(self) -> np.ndarray:
-        return self.table.facts.take(self.rows)
-
-    def _fact(self, name: str) -> np.ndarray:
-        return self._facts[name].astype(np.int64)
+    def take(self, positions: slice | np.ndarray, choice: Choice | None = None) -> Self:
+        """Return the examples at some positions. `choice` says how those were chosen."""
+        return type(self)(self.table, self.rows[positions], self.name, self.dataset, choice)
 
     @property
     def whole(self) -> "Examples":
-        """The split that they were taken from."""
-        return self.dataset.get(self.name, self) if self.dataset else self
+        """The whole split that these examples were taken from."""
+        if self.dataset is None:
+            return self
+        return self.dataset.get(self.name, self)
 
     @property
     def indices(self) -> np.ndarray:
-        """Each one's position in that whole split."""
-        order = np.argsort(self.whole.rows)
-        return order[np.searchsorted(self.whole.rows, self.rows, sorter=order)]
-
-    @property
-    def commands(self) -> CommandList:
-        """The distinct commands of the whole data set, each as its words."""
-        return self.table.commands
-
-    @property
-    def command_ids(self) -> np.ndarray:
-        """The position of each example's command in `commands`."""
-        return self._fact("command")
-
-    @property
-    def words(self) -> set[str]:
-        """Those that their commands use."""
-        return {word for i in np.unique(self.command_ids) for word in self.commands[i]}
-
-    @property
-    def poses(self) -> np.ndarray:
-        """Each agent's first row, column and heading."""
-        return self._fact("agent")
-
-    @property
-    def targets(self) -> np.ndarray:
-        """Each target's row and column."""
-        return self._fact("target")
-
-    @property
-    def lengths(self) -> np.ndarray:
-        """The number of actions in each demonstration, without DONE."""
-        return self._fact("length")
-
-    @property
-    def offsets(self) -> np.ndarray:
-        """Rows and columns from each agent to its target."""
-        targets, agents = self._facts["target"], self._facts["agent"]
-        return np.stack([targets[:, i].astype(np.int64) - agents[:, i] for i in range(2)], 1)
-
-    @property
-    def cells(self) -> np.ndarray:
-        """`[example, row, column]`: a code for the object in each cell, or 0."""
-        return self.table.cells[self.rows]
-
-    @property
-    def scenes(self) -> Scenes:
-        """Everything but the answers, in the form that the oracle takes."""
-        return self.table.scenes(self.rows)
-
-    @property
-    def target_codes(self) -> np.ndarray:
-        """The entry of `cells` at each target."""
-        cells, (rows, columns) = self.table.cells, self._facts["target"].T
-        return cells.take((self.rows * cells.shape[1] + rows) * cells.shape[2] + columns)
-
-    @property
-    def reference_codes(self) -> np.ndarray:
-        """`[example, clause]`: the code of each clause's reference object, or 0."""
-        return self.scenes.reference_codes
-
-    @property
-    def tokens(self) -> np.ndarray:
-        """The `command` observation of every example."""
-        return self.commands.tokens[self.command_ids]
-
-    def tokens_in(self, vocabulary: Vocabulary) -> np.ndarray:
-        """`tokens` with the ids of another vocabulary."""
-        return self.commands.tokens_in(vocabulary)[self.command_ids]
-
-    @property
-    def grids(self) -> np.ndarray:
-        """The first `grid` observation of every example."""
-        return encode_grids(self.cells, self.poses, self.table.boxes[self.rows])
-
-    @property
-    def step_grids(self) -> np.ndarray:
-        """`[example, step]`: the `grid` before each demonstrated action, padded with the last."""
-        cells, poses = replay_each(self.cells, self.poses, self.actions.padded())
-        boxes = self.table.boxes[self.rows.repeat(cells.shape[1])]
-        grids = encode_grids(cells.reshape(-1, *cells.shape[2:]), poses.reshape(-1, 3), boxes)
-        return grids.reshape(*cells.shape, -1)
-
-    @property
-    def actions(self) -> Ragged:
-        """The demonstrations, without DONE. `actions[i]` is an array."""
-        return self.table.actions.take(self.rows)
+        """`[example]`, the position of each example in the whole split."""
+        whole_rows = self.whole.rows
+        order = np.argsort(whole_rows)
+        return order[np.searchsorted(whole_rows, self.rows, sorter=order)]
 
     def attribute(self, name: str) -> tuple[np.ndarray, np.ndarray]:
-        """The values that a filter's key, such as "verb", takes here, and each example's index."""
-        return conditions_module.attribute(self, name)
+        """Group the examples by an attribute, such as their verb.
+
+        Args:
+            name: a key of `filter` of which each example has one value, such as "verb".
+
+        Returns:
+            The attribute's values, and `[example]`, the position of each example's value in them.
+
+        Example:
+            >>> verbs, which = gscan_env.load()["H"].attribute("verb")
+            >>> print(verbs[which[0]])
+            pull
+        """
+        return attribute(self, name)
 
     def matches(self, condition: Mapping[str, Any]) -> np.ndarray:
-        """Which examples meet a condition, given as a dictionary of `filter`'s keys."""
-        return conditions_module.matches(self, condition)
+        """Test which examples meet a condition.
+
+        Args:
+            condition: a dictionary with the keys of `filter`.
+
+        Returns:
+            `[example]` flags.
+
+        Example:
+            >>> print(gscan_env.load()["H"].matches({"verb": "pull"}).all())
+            True
+        """
+        return matches(self, condition)
 
     def filter(self, **conditions: Any) -> "Examples":
-        """The examples that meet every condition, such as `verb="walk", adverb=None`.
+        """Return the examples that meet every condition.
 
-        A key takes a value or a list of values. The manual's page on splits lists the keys.
+        Args:
+            **conditions: each takes a value, or a list of which one must hold. The manual's page
+                on hold-outs lists the keys.
+
+        Returns:
+            The examples in their order here. If there are none, a `GscanError` is raised.
+
+        Example:
+            >>> walks = gscan_env.load()["A"].filter(verb="walk", adverb=None, max_distance=3)
         """
         if not conditions:
             return self
-        conditions_module.check_keys(conditions)
+        check_keys(conditions)
         kept = self.matches(conditions)
         if not kept.any():
             raise GscanError(
                 f"the filter {brief(conditions)} leaves none of the {len(self):,} examples of "
                 f"{self.name or 'this set'}. Loosen it, or choose another split"
             )
-        choice = self.choice
-        if choice and choice.limit is None:
-            both = {"all": [choice.filter, conditions]} if choice.filter else conditions
-            return self._chosen(kept, Choice(plain("the filter", both)))
-        return self[kept]
 
-    def _chosen(self, index: np.ndarray, choice: Choice | None) -> "Examples":
-        return Examples(self.table, self.rows[index], self.name, self.dataset, choice)
+        # A `Choice` cannot describe a filter that comes after a sample.
+        if self.choice is None or self.choice.limit is not None:
+            return self.take(kept)
+        if self.choice.filter:
+            conditions = {"all": [self.choice.filter, conditions]}
+        return self.take(kept, Choice(plain("the filter", conditions)))
 
     def sample(self, count: int | None, seed: int = 0) -> "Examples":
-        """A seeded random sample in the split's own order; everything if `count` is None."""
+        """Return a seeded random sample.
+
+        Args:
+            count: the size of the sample. None, or more than there are, takes all examples.
+            seed: the same seed gives the same sample.
+
+        Returns:
+            The sampled examples, in their order here.
+
+        Example:
+            >>> len(gscan_env.load()["A"].sample(50))
+            50
+        """
         if count is None or whole_number("the limit", count, 1) >= len(self):
             return self
         drawn = np.sort(Stream(seed, "sample").permutation(len(self))[:count])
-        unsampled = self.choice if self.choice and self.choice.limit is None else None
-        return self._chosen(drawn, unsampled and Choice(unsampled.filter, count, seed))
+
+        # A `Choice` cannot describe a sample of a sample.
+        if self.choice is None or self.choice.limit is not None:
+            return self.take(drawn)
+        return self.take(drawn, Choice(self.choice.filter, count, seed))
 
     def support_for(self, examples: Sequence[Example], n: int, seed: int = 0) -> "list[Examples]":
-        """For each question, `n` others from these: first those that share its rarest words."""
-        asked = [self.commands.grammar.observed(example.command) for example in examples]
-        vocabulary = Vocabulary.including([*self.table.vocabulary.words, *chain(*asked)])
-        support, found = Support(self, n, seed, vocabulary), []
-        for words, example in zip(asked, examples, strict=True):
-            found.append(support(vocabulary.encode(words, len(words))[None], example.grid[None]))
+        """Draw solved examples from these for each of some questions, by the rule of `Support`.
+
+        Args:
+            examples: the questions.
+            n: how many solved examples each question gets.
+            seed: breaks the ties between examples that share the same words with the question.
+
+        Returns:
+            One `Examples` for each question.
+
+        Example:
+            >>> data = gscan_env.load()
+            >>> (support,) = data["train"].support_for(data["G"][:1], 4)
+            >>> support[0].command[-1]
+            'cautiously'
+        """
+        commands = [self.commands.grammar.observed(example.command) for example in examples]
+        # The questions may have words that these examples lack.
+        all_words = set(self.vocabulary.words).union(*commands)
+        vocabulary = Vocabulary.including(all_words)
+        support = Support(self, n, seed, vocabulary)
+
+        found = []
+        for words, example in zip(commands, examples, strict=True):
+            tokens = vocabulary.encode(words, len(words))
+            found.append(support(tokens[None], example.grid[None]))
         return found
 
-    @property
-    def digest(self) -> str:
-        """Equal for the same examples in the same order."""
-        return hashlib.sha256(self.table.digests[self.rows].tobytes()).hexdigest()[:16]
+    def training_arrays(self, closed_loop: bool = False) -> dict[str, np.ndarray]:
+        """Return all these examples as one batch for teacher forcing.
 
-    def equivalence_keys(self) -> np.ndarray:
-        """Equal where command, actions and the target's cell are: gSCAN's duplicate test."""
-        words = self.commands.digests[self.command_ids]
-        return combine_hashes(words, self.actions.hashes(), *self.targets.T)
+        Args:
+            closed_loop: give the grid before every action, and not only the first grid.
 
-    def question_keys(self) -> np.ndarray:
-        """Equal where command and scene are, whichever data set they come from."""
-        worlds = world_hashes(self.cells, self.table.boxes[self.rows])
-        return combine_hashes(self.commands.digests[self.command_ids], worlds, *self.poses.T)
+        Returns:
+            A dictionary of arrays:
 
-    def misnamed(self) -> np.ndarray:
-        """Where the target does not fit the command, as after an edit that kept the old one."""
-        commands, scenes = self.commands, self.scenes
-        targets, fits = commands.grammar.resolve(commands.outlines, scenes)
-        unfit = (fits == 0) | (targets != scenes.targets).any(1)
-        return unfit & commands.understood[scenes.command_ids]
+            - `grid`: `[example, row, column, channel]`. With `closed_loop`, an axis for the step
+              follows the first.
+            - `command`: `[example, word]`, the token ids, padded with 0.
+            - `actions`: `[example, step]`, each demonstration and then DONE, padded with -100.
+            - `previous`: `[example, step]`, the action before each of those. It starts with 7,
+              which means no action, and is padded with 7.
+            - `target`: `[example]`, the target's cell as `row * grid_size + column`.
 
-    def oracle_answers(self) -> tuple[np.ndarray, Ragged]:
-        """Where the oracle can answer from the command and the scene alone, and its answers.
-
-        Where several objects fit, it goes to the stored target. Where none does, or the command is
-        outside the grammar, the stored answer is returned.
+        Example:
+            >>> batch = gscan_env.load()["train"].sample(32).training_arrays()
+            >>> batch["grid"].shape
+            (32, 6, 6, 16)
         """
-        commands, scenes = self.commands, self.scenes
-        targets, fits = commands.grammar.resolve(commands.outlines, scenes)
-        fits = fits * commands.understood[scenes.command_ids]
-        scenes = scenes._replace(targets=np.where(fits[:, None] == 1, targets, scenes.targets))
-        if fits.all():
-            return fits == 1, demonstrations.demonstrate(commands, scenes)
-        rows = np.flatnonzero(fits)
-        return fits == 1, self.actions.replace(
-            rows, demonstrations.demonstrate(commands, scenes.take(rows))
-        )
+        lengths = self.lengths
+        steps = lengths.max(initial=0) + 1  # The last one is DONE.
+        padded = self.actions.padded(steps).astype(np.int64)
+
+        actions = np.where(padded == NO_ACTION, IGNORED, padded)
+        actions[np.arange(len(self)), lengths] = DONE
+        # Every row ends in padding, which rolls round to become the first input.
+        previous = np.roll(padded, 1, axis=1)
+
+        grids = self.step_grids if closed_loop else self.grids
+        rows, columns = self.targets.T
+        return {
+            "grid": grids.astype(np.float32),
+            "command": self.tokens,
+            "previous": previous,
+            "actions": actions,
+            "target": rows * self.grid_size + columns,
+        }
+
+    def __getitems__(self, indices: Sequence[int]) -> list[Example]:
+        """Fetch a batch for torch's `DataLoader`, with all its rows padded to the same length."""
+        batch = self.take(np.asarray(indices))
+        arrays = batch.training_arrays()
+        examples = [self.table.example(row, _BatchRow) for row in batch.rows.tolist()]
+        for i, example in enumerate(examples):
+            vars(example)["_arrays"] = {key: array[i] for key, array in arrays.items()}
+        return examples
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A whole split is pickled as its dataset and its name, without its rows.
+        if self.dataset is not None and self.dataset.get(self.name) is self:
+            return self.dataset.__getitem__, (self.name,)
+        return Examples, (self.table, self.rows, self.name, self.dataset, self.choice)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Examples":
+        return self  # They never change.
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} examples of {self.name or self.benchmark.title}>"
+
+    _repr_html_ = shown_by("examples_html")

@@ -1,14 +1,18 @@
-"""What a file says of its words: the word tables, each example's `meaning`, and our `rules`."""
+"""What a file says about its language and its hold-outs.
+
+The authors' files may use nonsense words. They give the English for each in the header's word
+tables, and in each example's `meaning`. Our files add one entry to the header, `rules`, if the
+adverbs' programs, the habits of route or the hold-outs are not the official ones.
+"""
 
 from collections import defaultdict
 from typing import Any
 
 from gscan_env.core.adverbs import Program
 from gscan_env.core.world import COLORS, SHAPES
-from gscan_env.data.benchmark import Condition
-from gscan_env.data.conditions import SHOTS, check_keys
+from gscan_env.data.checks import command_words
+from gscan_env.data.conditions import SHOTS, Condition, check_keys
 from gscan_env.data.dataset import Dataset
-from gscan_env.data.scene import command_words
 from gscan_env.language.commands import OFFICIAL_PROGRAMS, Language, Words
 from gscan_env.language.vocabulary import ENGLISH, SIZE_WORDS
 from gscan_env.utils.errors import GscanError, brief, whole_number, within
@@ -22,11 +26,16 @@ WORD_TABLES = {
     "color_adjectives": COLORS,
     "size_adjectives": SIZE_WORDS,
 }
-RULES_KEY, RULES_FORMAT, RULES_VERSION = "rules", "gscan-env rules", 2
-"""Our one addition to the header: programs, habits and hold-outs, where they are not official."""
+"""The header's entries that list words, each with its official English words."""
+
+RULES_KEY = "rules"
+RULES_FORMAT = "gscan-env rules"
+RULES_VERSION = 2
+_VERSION_WITHOUT_HOLD_OUTS = 1
 
 
 def _word_table(header: dict[str, Any], name: str) -> dict[str, str]:
+    """Return one table, from each word to its meaning. In a list, words mean themselves."""
     table = header.get(name) or {}
     if isinstance(table, list) and all(isinstance(word, str) for word in table):
         return {word: word for word in table}
@@ -35,32 +44,40 @@ def _word_table(header: dict[str, Any], name: str) -> dict[str, str]:
     return table
 
 
+def _is_word_for_word(words: Words, english: Words) -> bool:
+    """Return whether `english` could translate `words`, with English words left as they are."""
+    if len(words) != len(english):
+        return False
+    pairs = zip(words, english, strict=True)
+    return all(word == meaning for word, meaning in pairs if word in ENGLISH)
+
+
 class Glosses:
-    """Each command's `meaning`. It may translate word for word, or it may be a paraphrase."""
+    """Collects each command's `meaning`, which is a word-for-word translation or a paraphrase."""
 
     def __init__(self) -> None:
-        self._meant: dict[Words, set[Words]] = defaultdict(set)
+        self._meanings: dict[Words, set[Words]] = defaultdict(set)
 
     def add(self, words: Words, meaning: Any) -> None:
+        """Note one example's command and its `meaning`, if it has one."""
         if meaning:
-            self._meant[words].add(command_words(meaning))
+            self._meanings[words].add(command_words(meaning))
 
     def word_meanings(self) -> dict[str, str]:
-        """Words that are not English, and that stand for the same word wherever they stand."""
-        seen: dict[str, set[str]] = defaultdict(set)
-        for words, meanings in self._meant.items():
+        """Return the English for each word that is translated in the same way everywhere."""
+        translations: dict[str, set[str]] = defaultdict(set)
+        for words, meanings in self._meanings.items():
             for english in meanings:
-                pairs = list(zip(words, english, strict=False))
-                keeps_english = all(a == b for a, b in pairs if a in ENGLISH)
-                aligned = len(words) == len(english) and keeps_english
-                for word, meaning in pairs if aligned else ():
-                    seen[word].add(meaning)
-        return {word: min(meanings) for word, meanings in seen.items() if len(meanings) == 1}
+                if _is_word_for_word(words, english):
+                    for word, meaning in zip(words, english, strict=True):
+                        translations[word].add(meaning)
+        return {word: min(found) for word, found in translations.items() if len(found) == 1}
 
     def paraphrases(self, lexicon: Language) -> dict[Words, Words]:
+        """Return the English for each command whose one meaning does not follow from its words."""
         return {
             words: min(meanings)
-            for words, meanings in self._meant.items()
+            for words, meanings in self._meanings.items()
             if len(meanings) == 1 and lexicon.to_english(words) not in meanings
         }
 
@@ -73,10 +90,13 @@ def _rules(header: dict[str, Any]) -> dict[str, Any]:
 
 
 def language_of(header: dict[str, Any], glosses: Glosses) -> Language:
+    """Return a file's language. Its word tables take precedence over its examples' meanings."""
     meanings = glosses.word_meanings()
     for name in (*WORD_TABLES, "location_preps"):
         meanings |= _word_table(header, name)
     meanings = {word: meaning for word, meaning in sorted(meanings.items()) if word != meaning}
+
+    # An adverb that is neither official nor in `rules` has no program, so the oracle skips it.
     adverbs: dict[str, Program | None] = dict(OFFICIAL_PROGRAMS)
     for meaning in sorted(_word_table(header, "adverbs").values()):
         adverbs.setdefault(meaning, None)
@@ -94,7 +114,7 @@ def language_of(header: dict[str, Any], glosses: Glosses) -> Language:
 
 
 def checked_hold_outs(held_out: Any) -> dict[str, Condition]:
-    """Named conditions from a user or a file, with their keys checked."""
+    """Return named conditions from a user or a file, after checking their names and keys."""
     if not isinstance(held_out, dict):
         raise GscanError(f"hold-outs are a table of names and conditions, not {brief(held_out)}")
     for name, condition in held_out.items():
@@ -109,22 +129,25 @@ def checked_hold_outs(held_out: Any) -> dict[str, Condition]:
 
 
 def stated_hold_outs(header: dict[str, Any]) -> dict[str, Condition] | None:
+    """Return the hold-outs in a file's header, or None if it leaves them to the splits' names."""
     rules = _rules(header)
     return checked_hold_outs(rules["held_out"]) if "held_out" in rules else None
 
 
-def _without_shots(held_out: dict[str, Condition]) -> dict[str, Condition]:
-    """A split that is named after its adverb has the shots that train shows."""
-    return {
-        name: {"adverb": name}
-        if condition.get("adverb") == name and len(condition) == 2
-        else condition
-        for name, condition in held_out.items()
-    }
+def _without_implied_shots(held_out: dict[str, Condition]) -> dict[str, Condition]:
+    """Drop the shots of each split named after its adverb. A reader counts them in train."""
+    result = {}
+    for name, condition in held_out.items():
+        is_implied = condition.get("adverb") == name and condition.keys() == {"adverb", SHOTS}
+        result[name] = {"adverb": name} if is_implied else condition
+    return result
 
 
 def rules_entry(dataset: Dataset) -> dict[str, Any]:
-    """The header's entry, in the lowest version that can hold it; nothing for official rules."""
+    """Return the header's entry `rules`, or nothing if all the dataset's rules are official.
+
+    The entry has the lowest version that can hold it, so that older releases can read it.
+    """
     language = dataset.language
     rules: dict[str, Any] = {
         "adverb_programs": {
@@ -135,9 +158,12 @@ def rules_entry(dataset: Dataset) -> dict[str, Any]:
         "vertical_first": language.vertical_first,
         "half_turns_right": language.half_turns_right,
     }
-    version = 1
-    if _without_shots(dataset.held_out) != _without_shots(dataset.implied_conditions()):
-        rules["held_out"], version = dataset.held_out, 2
-    if version == 1 and not any(rules.values()):
+    implied = dataset.implied_conditions()
+    if _without_implied_shots(dataset.held_out) != _without_implied_shots(implied):
+        rules["held_out"] = dataset.held_out
+        version = RULES_VERSION
+    elif any(rules.values()):
+        version = _VERSION_WITHOUT_HOLD_OUTS
+    else:
         return {}
     return {RULES_KEY: {"format": RULES_FORMAT, "version": version, **rules}}
