@@ -4,7 +4,7 @@ A user meets three classes. An `Example` (example.py) is a command in a scene, w
 `Examples` (selection.py) is a sequence of them, such as one split. A `Dataset` (dataset.py) maps
 the names of splits to their `Examples`.
 
-The other files serve these three. Each imports only from those above it:
+The other files serve these three. Each builds on those above it:
 
 | file | job |
 |---|---|
@@ -15,8 +15,8 @@ The other files serve these three. Each imports only from those above it:
 | storage.py, builder.py | the arrays that store all examples of a dataset, and filling them |
 | leaks.py | when a training example gives away the answer to a test example |
 | example_arrays.py, support.py | examples as arrays, and solved examples for a question |
-| selection.py | `Examples` |
 | train_edits.py | choosing the rows of a changed train: shots, fractions, added examples |
+| selection.py | `Examples` |
 | dataset.py | `Dataset` |
 | holdouts.py, augment.py, audit.py | making splits, adding adverbs, and checking a dataset |
 | formats/ | reading and writing the authors' files |

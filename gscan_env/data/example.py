@@ -148,7 +148,8 @@ class Example:
         for name in changes:
             if name not in _EDITABLE:
                 raise GscanError(unknown("part of an example", name, _EDITABLE))
-        new = replace(self, **{"target": None, "actions": None, **changes})
+        changes = {"target": None, "actions": None} | changes
+        new = replace(self, **changes)
 
         language = self.language or Language()
         shapes = {thing.shape for thing in new.objects}

@@ -9,17 +9,17 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from gscan_env.data.conditions import SHOTS, Condition, meets_any
+from gscan_env.data.conditions import SHOTS, Condition, matches, meets_any
+from gscan_env.data.example_arrays import ExampleArrays
 from gscan_env.data.leaks import NO_KEYS
-from gscan_env.data.selection import Examples
 from gscan_env.utils.arrays import among
 from gscan_env.utils.errors import GscanError
 from gscan_env.utils.rng import Stream
 
 
 def move_shots(
-    train: Examples,
-    split: Examples,
+    train: ExampleArrays,
+    split: ExampleArrays,
     condition: Condition,
     other_conditions: Iterable[Condition],
     count: int,
@@ -34,7 +34,7 @@ def move_shots(
     Returns:
         The new rows of train, and the new rows of the split.
     """
-    shots = np.flatnonzero(train.matches(condition))
+    shots = np.flatnonzero(matches(train, condition))
     if count == len(shots):
         return train.rows, split.rows
     if count < len(shots):
@@ -43,11 +43,11 @@ def move_shots(
 
     candidates = Stream(seed, "k-shot").permutation(len(split))
     for other in other_conditions:  # A shot must not leak what another split holds out.
-        candidates = candidates[~split.matches(other)[candidates]]
+        candidates = candidates[~matches(split, other)[candidates]]
     available = len(shots) + len(candidates)
     if count > available:
         raise GscanError(
-            f"{option} is {count:,}, but the data has only {available:,} examples of {split.name!r}"
+            f"{option} is {count:,}, but the data has only {available:,} such examples"
         )
 
     drawn = candidates[: count - len(shots)]
@@ -55,7 +55,7 @@ def move_shots(
 
 
 def fraction_of(
-    train: Examples, held_out: Mapping[str, Condition], fraction: float, seed: int
+    train: ExampleArrays, held_out: Mapping[str, Condition], fraction: float, seed: int
 ) -> np.ndarray:
     """Return the rows of a seeded fraction of train, together with all its shots."""
     # Each example draws a rank, so that a smaller fraction lies inside a larger one.
@@ -63,12 +63,15 @@ def fraction_of(
     kept = ranks < max(fraction * len(train), 1)
     for condition in held_out.values():
         if condition.get(SHOTS):
-            kept |= train.matches(condition)
+            kept |= matches(train, condition)
     return train.rows[kept]
 
 
 def without_leaks(
-    added: Examples, train: Examples, tests: Sequence[Examples], held_out: Mapping[str, Condition]
+    added: ExampleArrays,
+    train: ExampleArrays,
+    tests: Sequence[ExampleArrays],
+    held_out: Mapping[str, Condition],
 ) -> np.ndarray:
     """Return the rows of `added` that may join `train`, and warn if any are left out.
 

@@ -1,25 +1,20 @@
-"""Own training data, support sets and edited examples."""
+"""Datasets that are derived from another: samples, fractions and own training data."""
 
-import dataclasses
+import pickle
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
-import torch
-from shared import MODEL
 
 import gscan_agents
 import gscan_env
-from gscan_agents import check_agent, compare, data_loader, load_agent, train
-from gscan_env import Dataset, Example, GscanError, Oracle, Support, audit, evaluate, load, roll_out
+from gscan_agents import compare, load_agent, train
+from gscan_env import Dataset, GscanError, Oracle, evaluate, load, roll_out
 
 TINY = {"steps": 2, "evaluations": 1, "dev_examples": 4, "width": 16}
-CIRCLES = [("circle", "red", 1, 0, 3), ("circle", "blue", 1, 2, 0), ("circle", "blue", 2, 4, 4)]
-WITH_SUPPORT = MODEL.replace("previous):", "previous, support):").replace(
-    "        return",
-    "        x = x + self.words(support['command']).sum((1, 2))[:, None]\n        return",
-)
 
 
 def turned(dataset, count=20):
@@ -98,55 +93,16 @@ def test_only_the_words_that_are_scored_must_be_known(data, here, gscan):
         roll_out(load_agent("run", data), data["G"][:2])
 
 
-def test_support_has_the_rarest_words_and_never_the_question():
-    data = load(k=3)
-    questions = [data["G"][0], *data["train"].filter(adverb="cautiously"), data["A"][0]]
-    found = data["train"].support_for(questions, 5)
-    shots = [[e.command[-1] == "cautiously" for e in each] for each in found]
-    assert shots[:2] == [[True] * 3 + [False] * 2, [True] * 2 + [False] * 3]
-    assert not any(question in list(each) for question, each in zip(questions, found, strict=True))
-    assert {e.command for e in found[-1]} == {questions[-1].command}
-    again, other = (data["train"].support_for(questions[-1:], 5, seed)[0] for seed in (0, 1))
-    assert list(again) == list(found[-1]) != list(other)
-    batch = next(iter(data_loader(data["G"][:1], 1, support=Support(data["train"], 5))))
-    assert torch.equal(batch["support"]["grid"][0], torch.tensor(found[0].grids).float())
-    with pytest.raises(GscanError, match="too few examples"):
-        data["train"][:3].support_for(questions, 4)
+def test_a_sampled_dataset_says_so(data):
+    sample = data.sample(50, seed=3)
+    derived = [sample.with_fraction(0.5), turned(sample), sample.with_k(2, seed=0)]
+    for each in (sample, *derived, pickle.loads(pickle.dumps(sample))):
+        assert each.sampled == (50, 3)
+    assert data.sampled is data.sample(None).sampled is data.sample(10**7).sampled is None
 
 
-def test_a_model_gets_support_and_the_result_says_so(here, saved, gscan, small_file, data):
-    name = f"{saved(WITH_SUPPORT, 'm.py')}:Mine"
-    check_agent(name, data={"dataset": small_file})
-    run = train(name, "run", data={"dataset": small_file}, support=2, **TINY)
-    for count, flags in ((2, []), (0, ["--set", "support=0"])):
-        gscan("evaluate", "run", "--split", "C", "--quick", "--json", f"{count}.json", *flags)
-        assert gscan_env.Result.read(f"{count}.json").support.get("examples", 0) == count
-    leaky = run.best_model().network.as_policy(run.task, support=Support(data["C"], 2))
-    caveats = evaluate(leaky, data, "C", limit=4, quick=True).splits["red_squares"]["caveats"]
-    assert "this split allows 0" in caveats[0]
-
-
-@pytest.mark.parametrize("color", ["blue", "green"])
-def test_a_target_that_does_not_fit_is_never_clean(color):
-    (example,) = Dataset.from_examples({"A": [Example("walk to a red circle", (0, 0), CIRCLES)]})[
-        "A"
-    ]
-    stale = dataclasses.replace(example, command=f"walk to a {color} circle")
-    found = audit(Dataset.from_examples({"A": [example, stale]}))
-    assert (found["passed"], found["wrong_targets"]["random"]["first"]) == (False, [1])
-    caveats = evaluate(Oracle(), [stale]).splits["examples"]["caveats"]
-    assert "the target does not fit the command" in " ".join(caveats)
-    with pytest.raises(GscanError, match=r"is ambiguous|fits no object"):
-        example.edited(command=stale.command)
-    pair = example.edited(command="walk to a big blue circle")
-    assert (pair.target, evaluate(Oracle(), [pair]).remarks("examples")) == ((4, 4), [])
-
-
-@pytest.mark.parametrize("options", [{"dataset": "reascan", "resampling": 4}, {"rewired": 2}])
-def test_an_edit_keeps_the_rules_of_its_data(options):
-    examples = load(**options)["dev"].sample(12)
-    assert [each.edited() for each in examples] == list(examples)
-    assert roll_out(Oracle(), list(examples)).exact_match.all()
-    elsewhere = [next(o for o in e.objects if o[3:] != e.target)[3:] for e in examples]
-    stale = [dataclasses.replace(e, target=t) for e, t in zip(examples, elsewhere, strict=True)]
-    assert Dataset.from_examples({"A": stale}, examples.table.language)["A"].misnamed().all()
+def test_reading_a_cached_example_imports_nothing_slow(data):
+    code = "import sys, gscan_env; gscan_env.load()['A'][0].grid; print(*sys.modules)"
+    ran = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    slow = {"numba", "pydantic", "rich", "pygame", "matplotlib", "pandas", "scipy", "torch"}
+    assert not slow.intersection(ran.stdout.split())
