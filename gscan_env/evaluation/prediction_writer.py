@@ -16,7 +16,7 @@ from gscan_env.data.formats.records import situation_json
 from gscan_env.data.selection import Examples
 from gscan_env.evaluation.prediction_selection import Selection, common_selection
 from gscan_env.evaluation.rollout import Rollouts
-from gscan_env.utils.files import PathLike, write_sealed
+from gscan_env.utils.files import PathLike, write_with_checksum
 
 _ENDING = ', "checksum": "*"}\n]\n'
 """Closes the last record and the list. The file's checksum takes the place of the `*`."""
@@ -93,4 +93,4 @@ def write_predictions(
     The first record also has `made_by`, which is a digest of the agent and the data that made the
     file, and the data's `rules` if they are not the official ones.
     """
-    write_sealed(path, _pieces(rollouts, dataset, made_by), _ENDING)
+    write_with_checksum(path, _pieces(rollouts, dataset, made_by), _ENDING)

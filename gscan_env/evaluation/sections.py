@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 from pydantic import PlainSerializer, PlainValidator
 
-from gscan_env.utils.validation import build, plain
+from gscan_env.utils.validation import as_json_value, build
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Section:
 
     def to_json(self) -> dict[str, Any]:
         """Return the form in which a result stores it: its fields, and its class as `kind`."""
-        fields = plain(f"the section {self.title!r}", asdict(self))
+        fields = as_json_value(f"the section {self.title!r}", asdict(self))
         return {"kind": type(self).__name__, **fields}
 
 

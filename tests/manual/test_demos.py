@@ -57,7 +57,7 @@ def test_the_recipes_read_the_flat_observation_in_its_order(data):
 
 def test_the_own_model_is_short_keeps_the_contract_and_learns(gscan, here):
     assert len((DEMOS / "own_model.py").read_text().splitlines()) <= 40
-    assert "keeps the contract" in gscan("check", f"{DEMOS / 'own_model.py'}:Pointer")
+    assert "passed every check" in gscan("check", f"{DEMOS / 'own_model.py'}:Pointer")
     plain_walks = {"held_out": {"rest": {"min_length": 5}}, "benchmark_splits": False}
     settings = {"steps": 150, "evaluations": 1, "dev_examples": 200, "batch_size": 64}
     run = train(

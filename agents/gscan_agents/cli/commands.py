@@ -12,6 +12,7 @@ from typing import Any
 import typer
 from typer.core import TyperCommand, TyperGroup
 
+from gscan_agents.cli.help import SectionedCommand
 from gscan_agents.lookup import registry
 from gscan_env import GscanError
 
@@ -22,7 +23,7 @@ BUILT_IN = {
     "watch": "viewing:watch",
     "play": "viewing:play",
     "train": "training:train",
-    "sweep": "training:sweep",
+    "sweep": "sweep:sweep",
     "check": "training:check",
     "explain": "training:explain",
     "compare": "reports:compare",
@@ -30,7 +31,7 @@ BUILT_IN = {
     "endings": "figures:endings",
     "paths": "figures:paths",
     "generate": "data:generate",
-    "stats": "data:stats",
+    "stats": "stats:stats",
     "export": "data:export",
     "download": "data:download",
 }
@@ -86,7 +87,7 @@ def _load(entry: EntryPoint) -> Any:
 
     settings = {"allow_extra_args": entry.name in _TAKE_EXTRA_ARGUMENTS}
     app = typer.Typer(add_completion=False, rich_markup_mode=None)
-    app.command(entry.name, context_settings=settings)(function)
+    app.command(entry.name, cls=SectionedCommand, context_settings=settings)(function)
     return typer.main.get_command(app)
 
 

@@ -1,4 +1,4 @@
-"""`gscan generate`, `gscan stats`, `gscan export` and `gscan download`."""
+"""`gscan generate`, `gscan export` and `gscan download`, which write data to files."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -6,12 +6,12 @@ from typing import Annotated, Any
 import platformdirs
 from typer import Argument, Option
 
-from gscan_agents.experiments.outputs import Output, check_outputs, json_output
+from gscan_agents.experiments.outputs import Output, check_outputs
 from gscan_agents.terminal import options
-from gscan_agents.terminal.printing import print_table, printable
 from gscan_agents.training.flags import command_line
 from gscan_env import (
     CAPTION_LEVELS,
+    Dataset,
     GscanError,
     export_arrays,
     export_chats,
@@ -20,170 +20,160 @@ from gscan_env import (
     write_dataset,
 )
 from gscan_env.chat import Prompt
-from gscan_env.data.audit import FAULTS, FINDINGS, STATISTICS_FORMAT, statistics
-from gscan_env.data.conditions import in_words
 from gscan_env.datasets.gscan.published import OFFICIAL_FILES
 from gscan_env.loading import download as official
 from gscan_env.loading.spec import default_dataset
-from gscan_env.utils.errors import warn_of_idle
-from gscan_env.utils.files import check_ending, write_json
+from gscan_env.utils.errors import warn_if_ignored
+from gscan_env.utils.files import check_ending
 from gscan_env.utils.validation import build, dataclass_of, parameters_of
 
-Captions = Annotated[str | None, Option(help=f"Add captions: {', '.join(CAPTION_LEVELS)}.")]
+Captions = Annotated[
+    str | None,
+    Option(
+        metavar="TEXT",
+        help=f"Describe each scene in words, at one of the levels {', '.join(CAPTION_LEVELS)}.",
+    ),
+]
+_DEFAULT_REWARD = "exact"
 
 
-def _check_new(out: Path | None, force: bool, data: dict[str, Any]) -> None:
-    """A data set may be someone's only copy, whoever wrote it, so none is replaced unasked."""
+def _check_is_new(out: Path | None, force: bool, data: dict[str, Any]) -> None:
+    """Refuse to replace any file without `--force`, since it may be a dataset's only copy."""
     output = Output(out, objection=lambda _: "holds other work", is_json=False)
     check_outputs([output], options.data_files(data), force)
 
 
 @options.with_data_options
 def generate(
-    out: Annotated[Path, Option(help="The file to write; .gz and .zip are compressed.")],
+    out: Annotated[
+        Path,
+        Option(
+            metavar="PATH", help="The file to write. It is compressed if it ends in .gz or .zip."
+        ),
+    ],
     limit: options.Limit = None,
     captions: Captions = None,
     force: options.Force = False,
     *,
     data: dict[str, Any],
 ) -> None:
-    """Write a dataset.txt in the format of the benchmark's authors."""
-    _check_new(out, force, data)
+    """Write a dataset in the format of the benchmark's authors."""
+    _check_is_new(out, force, data)
     dataset = load(**data).sample(limit)
     write_dataset(dataset, out, captions=captions, progress=True)
-    print(
-        f"Wrote {sum(map(len, dataset.values())):,} examples to {out} (fingerprint "
-        f"{dataset.fingerprint})"
-    )
+
+    count = sum(len(examples) for examples in dataset.values())
+    print(f"Wrote {count:,} examples to {out} (fingerprint {dataset.fingerprint})")
+
+
+def _prompt_options(settings: list[str] | None) -> dict[str, Any]:
+    """Check the values of `--set` against the options of `Prompt`."""
+    _task, _train_split, *parameters = parameters_of(Prompt).values()
+    checked = build(dataclass_of(parameters), options.pairs(settings, "--set"), "setting")
+    return vars(checked)
+
+
+def _env_arguments(dataset: Dataset) -> dict[str, Any]:
+    """Return the arguments with which `gym.make` loads this dataset."""
+    arguments = dict(dataset.source)
+    if "seed" in arguments:
+        arguments["data_seed"] = arguments.pop("seed")
+    return arguments
 
 
 @options.with_data_options
 def export(
-    out: Annotated[Path | None, Option(help="Plain arrays as .npz, or chats as .jsonl.")] = None,
+    out: Annotated[
+        Path | None,
+        Option(
+            metavar="PATH",
+            help="The file to write: .npz for arrays, or .jsonl for a language model's chats.",
+        ),
+    ] = None,
     minari: Annotated[
-        str | None, Option(help="Make a Minari data set, as in gscan/train-v0.")
+        str | None,
+        Option(metavar="TEXT", help="Make a Minari dataset with this id, such as gscan/train-v0."),
     ] = None,
     split: options.Split = None,
     limit: options.Limit = None,
     filter: options.Filter = None,
     observation: options.Observation = None,
-    reward: Annotated[str, Option(help="exact, goal or dense.")] = "exact",
+    reward: Annotated[
+        str, Option(metavar="TEXT", help="The reward to record: exact, goal or dense.")
+    ] = _DEFAULT_REWARD,
     captions: Captions = None,
     setting: Annotated[
-        list[str] | None, Option("--set", help="NAME=VALUE changes the prompt of chats.")
+        list[str] | None,
+        Option("--set", metavar="NAME=VALUE", help="Change the prompt of the chats."),
     ] = None,
     force: options.Force = False,
     *,
     data: dict[str, Any],
 ) -> None:
-    """Export the demonstrations of a split, by default train, with every observation."""
-    if (out is None) == (minari is None) or (minari and captions):
-        raise GscanError("give either --out FILE, with --captions if you like, or --minari ID")
+    """Export a split's demonstrations, to train on them elsewhere.
+
+    The default split is train. Give either --out or --minari.
+    """
+    if (out is None) == (minari is None):
+        raise GscanError("give either --out FILE or --minari ID")
+    if minari and captions:
+        raise GscanError("a Minari dataset cannot hold --captions. Export to --out FILE.npz")
     check_ending(out or "", ".npz", ".jsonl")
-    split, chats = split or "train", out is not None and out.suffix.lower() == ".jsonl"
-    if chats and observation not in (None, "text"):
-        raise GscanError("chats are exported as text; leave --observation out")
-    idle = {"--captions": captions, "--reward": reward != "exact"} if chats else {"--set": setting}
-    warn_of_idle("it is for another format", idle)
-    _check_new(out, force, data)
+
+    as_chats = out is not None and out.suffix.lower() == ".jsonl"
+    if as_chats:
+        if observation not in (None, "text"):
+            raise GscanError("chats are exported as text. Leave --observation out")
+        ignored = {"--captions": captions, "--reward": reward != _DEFAULT_REWARD}
+        warn_if_ignored("it is for another format", ignored)
+    else:
+        warn_if_ignored("it is for chats, in a .jsonl file", {"--set": setting})
+    _check_is_new(out, force, data)
+
+    split = split or "train"
     dataset = load(**{"dataset": default_dataset(split), **data})
     conditions = options.pairs(filter, "--filter")
     examples = dataset.nonempty(split).filter(**conditions).sample(limit)
-    if out and chats:
-        known = dataclass_of(list(parameters_of(Prompt).values())[2:])
-        export_chats(
-            examples, out, **vars(build(known, options.pairs(setting, "--set"), "setting"))
-        )
-    elif out:
+
+    if out is None:
+        arguments = _env_arguments(dataset) | {"split": split, "reward": reward}
+        if observation:
+            arguments["observation"] = observation
+        if conditions:
+            arguments["filter"] = conditions
+        export_minari(str(minari), limit=limit, **arguments)
+    elif as_chats:
+        export_chats(examples, out, **_prompt_options(setting))
+    else:
         export_arrays(examples, out, reward, captions, observation or "grid")
-    elif minari:
-        arguments = {"data_seed" if k == "seed" else k: v for k, v in dataset.source.items()}
-        arguments |= {"observation": observation} if observation else {}
-        arguments |= {"filter": conditions} if conditions else {}
-        export_minari(minari, limit=limit, split=split, reward=reward, **arguments)
     print(f"Exported {len(examples):,} demonstrations to {out or minari}")
-
-
-def _print_audit(audit: dict[str, Any]) -> None:
-    print(f"Audit: {'passed' if audit['passed'] else 'FAILED'}")
-    for kind, title in FINDINGS.items():
-        if audit[kind] or kind in FAULTS:
-            title = title if kind in FAULTS else f"note: {title}"
-            print(f"  {title}: {sum(finding['examples'] for finding in audit[kind].values()):,}")
-        for name, finding in audit[kind].items():
-            where = (
-                f"{'train' if kind == 'leaks' else name} {', '.join(map(str, finding['first']))}"
-            )
-            print(printable(f"    {name}: {finding['examples']:,}, first at {where}"))
-
-
-@options.with_data_options
-def stats(
-    path: Annotated[str | None, Argument(help="The same as --dataset.")] = None,
-    split: options.Split = None,
-    json: options.JsonFile = None,
-    force: options.Force = False,
-    *,
-    data: dict[str, Any],
-) -> None:
-    """Print a data set's sizes and one split's distributions, and audit it."""
-    warn_of_idle(f"{path} is given too", {"--dataset": path and data.get("dataset", path) != path})
-    data = data | ({"dataset": path} if path else {})
-    check_outputs([json_output(json, STATISTICS_FORMAT)], options.data_files(data), force)
-    dataset = load(**data)
-    chosen = split and dataset.nonempty(split).name
-    report = statistics(dataset)
-    if json:
-        write_json(json, report)
-    size, splits = report["grid_size"], report["splits"]
-    print(
-        f"{dataset.source['dataset']}: {size}x{size} grid, k = {report['k']}, fingerprint "
-        f"{dataset.fingerprint}\n"
-    )
-    columns = ("examples", "commands", "mean_length", "longest")
-    header = ["split", *(column.replace("_", " ") for column in columns)]
-    print_table(
-        header,
-        (
-            [dataset.benchmark.title_of(n, dataset.held_out), *(s[c] for c in columns)]
-            for n, s in splits.items()
-        ),
-    )
-    if dataset.held_out:
-        print("What the splits hide from train:")
-        for name, condition in dataset.held_out.items():
-            print(printable(f"  {name}: {in_words(condition)}"))
-        print()
-    name = chosen or next(iter(splits))
-    print(f"In {name}:")
-    for title, counts in {
-        "tokens": splits[name]["tokens"],
-        **splits[name]["distributions"],
-    }.items():
-        if title != "length":
-            listed = "; ".join(f"{value} {count:,}" for value, count in counts.items())
-            print(printable(f"  {title}: {listed}"))
-    print()
-    _print_audit(report["audit"])
 
 
 def download(
     which: Annotated[
         list[str] | None,
-        Argument(help="compositional, length or spatial; by default the first two."),
+        Argument(help="compositional, length or spatial. The default is the first two."),
     ] = None,
     out: Annotated[
-        Path | None, Option(help="The folder; by default your user's data folder.")
+        Path | None,
+        Option(
+            metavar="PATH", help="The folder to save in. The default is your user's data folder."
+        ),
     ] = None,
-    url: Annotated[str | None, Option(help="A mirror of the files' folder.")] = None,
+    url: Annotated[
+        str | None, Option(metavar="TEXT", help="The address of a mirror that has the files.")
+    ] = None,
 ) -> None:
-    """Fetch the official zips, and check their sha256. For reascan, it says where to get it."""
+    """Download the official datasets, and verify their checksums.
+
+    ReaSCAN has to be downloaded by hand: `gscan download reascan` says from where.
+    """
+    folder = out or platformdirs.user_data_path("gscan-env")
     for name in which or OFFICIAL_FILES:
-        print(f"Fetching the official {name} set ...", flush=True)
-        folder = out or platformdirs.user_data_path("gscan-env")
+        print(f"Downloading the official {name} dataset ...", flush=True)
         path = official.download(name, folder, url)
         print(
-            f"Its sha256 is right. There is no need to unpack it:\n"
+            "Its sha256 is right. You can use it without unpacking it:\n"
             f"  gscan evaluate oracle --dataset {command_line([str(path)])}\n"
             f"  gym.make('gSCAN-v0', dataset={str(path)!r})"
         )

@@ -12,12 +12,12 @@ from gscan_agents.experiments.outputs import check_outputs, picture_output
 from gscan_agents.experiments.scoring import shown_split
 from gscan_agents.terminal import options
 from gscan_env import Result, plot_endings, plot_paths, roll_out, save_figure
-from gscan_env.utils.errors import warn_of_idle
+from gscan_env.utils.errors import warn_if_ignored
 
 AgentOrResult = Annotated[
     str, Argument(help="An agent, as gscan evaluate takes it, or the .json file of a result.")
 ]
-Save = Annotated[Path, Option(help="The file to write: .png, .svg or .pdf.")]
+Save = Annotated[Path, Option(metavar="PATH", help="The file to write: .png, .svg or .pdf.")]
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class _Drawing:
             "--device": self.device != "cpu",
         }
         for_an_agent |= dict.fromkeys(options.data_option_flags(self.data), True)
-        warn_of_idle("a result is drawn as it was scored", for_an_agent)
+        warn_if_ignored("a result is drawn as it was scored", for_an_agent)
         check_outputs([picture_output(self.save)], [self.agent], self.force)
 
         result = Result.read(self.agent)

@@ -75,14 +75,21 @@ def report(
     more: Annotated[list[Path] | None, Argument(help="More files or folders.")] = None,
     out: Annotated[
         list[Path] | None,
-        Option(help="A file to write: .html, .md, .csv or .tex. The default is report.html."),
+        Option(
+            metavar="PATH",
+            help="A file to write: .html, .md, .csv or .tex. The default is report.html.",
+        ),
     ] = None,
-    figure: Annotated[list[Path] | None, Option(help="A picture file to include.")] = None,
+    figure: Annotated[
+        list[Path] | None, Option(metavar="PATH", help="A picture file to include.")
+    ] = None,
     against: Annotated[
-        str | None, Option(help="Mark the scores that differ from the row with this label.")
+        str | None,
+        Option(metavar="TEXT", help="Mark the scores that differ from the row with this label."),
     ] = None,
     curve: Annotated[
-        str | None, Option(help="Draw the scores against this setting or data option.")
+        str | None,
+        Option(metavar="TEXT", help="Draw the scores against this setting or data option."),
     ] = None,
     published: Annotated[bool, Option(help="Show published scores on the same data.")] = True,
     force: options.Force = False,

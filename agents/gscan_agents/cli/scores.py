@@ -18,16 +18,24 @@ from gscan_agents.terminal.printing import print_with_notes
 from gscan_agents.training.flags import command_line, data_flags
 from gscan_env import Result, TableSection, load, score_predictions
 from gscan_env.evaluation.prediction_writer import write_predictions
-from gscan_env.evaluation.results import BREAKDOWNS, NUMBERS
+from gscan_env.evaluation.results import BREAKDOWNS
 from gscan_env.records.differences import digest_of
-from gscan_env.utils.errors import GscanError, unknown, warn_of_idle
+from gscan_env.utils.errors import GscanError, unknown, warn_if_ignored
 from gscan_env.utils.tables import TextTable
 
 _BREAKDOWNS = (*BREAKDOWNS, "relation", "pattern")
-By = Annotated[list[str] | None, Option(help=f"Also print scores by {', '.join(_BREAKDOWNS)}.")]
-Label = Annotated[str | None, Option(help="What a report calls the agent, and averages it by.")]
+By = Annotated[
+    list[str] | None,
+    Option(metavar="TEXT", help=f"Also break the scores down by {', '.join(_BREAKDOWNS)}."),
+]
+Label = Annotated[
+    str | None,
+    Option(
+        metavar="TEXT", help="The agent's name in reports. Seeds with the same label are averaged."
+    ),
+]
 TrainingSeed = Annotated[
-    int | None, Option(min=0, help="The seed of a model that was trained elsewhere.")
+    int | None, Option(min=0, metavar="N", help="The seed of a model that was trained elsewhere.")
 ]
 
 
@@ -35,23 +43,37 @@ def _check_options(by: list[str] | None, json: Path | None, training_seed: int |
     for name in by or ():
         if name not in _BREAKDOWNS:
             raise GscanError(unknown("breakdown", name, _BREAKDOWNS))
-    idle = training_seed is not None and not json
-    warn_of_idle("it goes into the file that --json writes", {"--training-seed": idle})
+    if json is None:
+        given = {"--training-seed": training_seed is not None}
+        warn_if_ignored("it goes into the file that --json writes", given)
 
 
-def _present(result: Result, by: list[str] | None, json: Path | None) -> None:
+def _print_breakdown(result: Result, attribute: str) -> None:
+    """Print a table for each split, with a row for each value of the attribute."""
+    for split, scores in result.splits.items():
+        parts = scores["breakdowns"].get(attribute, {})
+        warn_if_ignored("these commands have no clauses", {f"--by {attribute}": not parts})
+        if not parts:
+            continue
+
+        # `--quick` leaves all scores but exact match unknown.
+        first = next(iter(parts.values()))
+        columns = [name for name, value in first.items() if value is not None]
+        header = [f"{split} by {attribute}", *(name.replace("_", " ") for name in columns)]
+        rows = [[value, *(part[name] for name in columns)] for value, part in parts.items()]
+        print_with_notes(TextTable("", header, rows))
+
+
+def _save_and_print(result: Result, by: list[str] | None, json: Path | None) -> None:
     if json:
         result.save(json)
-    print_with_notes(table := result.table())
+
+    print_with_notes(result.table())
     for section in result.sections:
         if isinstance(section, TableSection) and section.in_terminal:
             print_with_notes(TextTable(f"{section.title}:", section.header, section.rows))
-    for name in by or ():
-        for split, scores in result.splits.items():
-            parts = scores["breakdowns"].get(name, {})
-            warn_of_idle("these commands have no clauses", {f"--by {name}": not parts})
-            if rows := [[value, *(part[key] for key in NUMBERS)] for value, part in parts.items()]:
-                print_with_notes(TextTable("", [f"{split} by {name}", *table.header[1:]], rows))
+    for attribute in by or ():
+        _print_breakdown(result, attribute)
 
 
 @options.with_data_options
@@ -59,17 +81,28 @@ def evaluate(
     context: Context,
     agent: options.AgentName,
     split: Annotated[
-        list[str] | None, Option(help="One or more splits; by default every test split.")
+        list[str] | None,
+        Option(metavar="TEXT", help="One or more splits. The default is every test split."),
     ] = None,
     limit: options.Limit = None,
-    seed: Annotated[int, Option(min=0, help="For the sample, and the random agent.")] = 0,
+    seed: Annotated[
+        int,
+        Option(
+            min=0, metavar="N", help="The seed for the sample of --limit, and for a random agent."
+        ),
+    ] = 0,
     filter: options.Filter = None,
     by: By = None,
     json: options.JsonFile = None,
-    predictions: Annotated[Path | None, Option(help="Write a predict.json here.")] = None,
+    predictions: Annotated[
+        Path | None,
+        Option(
+            metavar="PATH", help="Write every answer to this file, as the authors' predict.json."
+        ),
+    ] = None,
     quick: Annotated[
         bool,
-        Option("--quick", help="End each rollout at its first wrong action: exact match alone."),
+        Option("--quick", help="Stop at the first wrong action, and score only exact match."),
     ] = False,
     beam: options.Beam = 1,
     label: Label = None,
@@ -83,34 +116,62 @@ def evaluate(
     *,
     data: dict[str, Any],
 ) -> None:
-    """Roll an agent out once on each example, and score it in percent.
+    """Run an agent once on each example, and print its scores.
 
-    A trained agent meets the data set that it was trained on, unless options say otherwise.
+    Scores are in percent, and exact match is the benchmark's score. A trained agent is scored on
+    the dataset that it was trained on, unless you give data options.
     """
+    # In `--split A B C`, B and C arrive as extra arguments.
     if context.args and not split:
-        raise GscanError(f"unexpected argument {context.args[0]!r}; splits follow --split")
+        raise GscanError(f"unexpected argument {context.args[0]!r}. Splits go after --split")
+    splits = [*(split or ()), *context.args]
     if quick and predictions:
         raise GscanError("--quick cuts the answers short, so leave it out to write --predictions")
     _check_options(by, json, training_seed)
-    splits, settings = [*(split or ()), *context.args], options.pairs(setting, "--set")
-    named = NamedAgent(agent, code, settings, observation, device, threads, seed, beam)
+
+    named = NamedAgent(
+        agent,
+        code=code,
+        settings=options.pairs(setting, "--set"),
+        observation=observation,
+        device=device,
+        threads=threads,
+        seed=seed,
+        beam=beam,
+    )
     named.warn_of_idle_options(samples=limit is not None)
-    spec, conditions = named.data_spec(data, splits), options.pairs(filter, "--filter")
-    about: dict[str, Any] = {"label": label, "training_seed": training_seed, "quick": quick}
-    evaluation = Evaluation(named, spec.load(), splits, limit, conditions, **about)
+    spec = named.data_spec(data, splits)
+    conditions = options.pairs(filter, "--filter")
+    evaluation = Evaluation(
+        named,
+        spec.load(),
+        splits,
+        limit,
+        conditions,
+        label=label,
+        training_seed=training_seed,
+        quick=quick,
+    )
+
+    # The outputs are checked first, so that no long evaluation ends in a refusal to write.
     made_by = digest_of([fact.value for fact in evaluation.plan.facts().values()])
-    outputs = result_output(json, evaluation.plan), predictions_output(predictions, made_by)
+    outputs = [result_output(json, evaluation.plan), predictions_output(predictions, made_by)]
     check_outputs(outputs, [*named.files, *options.data_files(data, spec)], force)
+
     result, rollouts = evaluation.run(progress=True)
-    _present(result, by, json)
+    _save_and_print(result, by, json)
     if predictions:
         write_predictions(rollouts, evaluation.dataset, predictions, made_by)
 
 
 @options.with_data_options
 def score(
-    predictions: Annotated[Path, Argument(help="A predict.json or JSON Lines, plain or packed.")],
-    split: Annotated[str | None, Option(help="The split of records that name none.")] = None,
+    predictions: Annotated[
+        Path, Argument(help="A predict.json or a file of JSON Lines. It may be compressed.")
+    ],
+    split: Annotated[
+        str | None, Option(metavar="TEXT", help="The split of the records that name none.")
+    ] = None,
     by: By = None,
     json: options.JsonFile = None,
     label: Label = None,
@@ -119,18 +180,27 @@ def score(
     *,
     data: dict[str, Any],
 ) -> None:
-    """Replay anyone's predictions, and score them afresh.
+    """Score a model that ran elsewhere, from its file of predictions.
 
-    With --dataset, answers and splits come from that data, and each split is scored whole.
+    With --dataset, a record needs only a split, an index and a prediction, and an example without
+    an answer counts as wrong. Without it, each record must hold its own scene.
     """
     _check_options(by, json, training_seed)
     inputs = [predictions, *options.data_files(data)]
-    check_outputs([Output(json)], inputs, force and bool(json))
+    if json:
+        # Whether it may replace an earlier result is only known below, once there is a new one.
+        check_outputs([Output(json)], inputs, force)
+
     dataset = load(**data) if data else None
     result = score_predictions(
         predictions, dataset, split=split, label=label, training_seed=training_seed
     )
-    words = ["gscan", "score", predictions.name, *data_flags(dataset.source if dataset else {})]
-    result.command = command_line([*words, "--split", split] if split else words)
+    words = ["gscan", "score", predictions.name]
+    if dataset is not None:
+        words += data_flags(dataset.source)
+    if split:
+        words += ["--split", split]
+    result.command = command_line(words)
+
     check_outputs([result_output(json, result)], inputs, force)
-    _present(result, by, json)
+    _save_and_print(result, by, json)

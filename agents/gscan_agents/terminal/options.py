@@ -15,34 +15,61 @@ from typing import Annotated, Any, get_args, get_origin
 from typer import Argument, Option
 
 from gscan_env.loading.arguments import listed
-from gscan_env.loading.spec import DataSpec, flag_name
+from gscan_env.loading.options import flag_name
+from gscan_env.loading.spec import DataSpec
 from gscan_env.observations.forms import OBSERVATIONS
-from gscan_env.utils.errors import GscanError, warn_of_idle
+from gscan_env.utils.errors import GscanError, warn_if_ignored
 
 AgentName = Annotated[
-    str, Argument(help="oracle, random, llm, a shipped model, a run folder, or module:factory.")
+    str,
+    Argument(
+        help="oracle (the expert), random, llm, a shipped model such as composer, the folder of a "
+        "run, or module:function for a function that makes a policy."
+    ),
 ]
-Split = Annotated[str | None, Option(help="A split's name, letter or official key.")]
+Split = Annotated[
+    str | None, Option(metavar="TEXT", help="A split's name or letter, such as red_squares or C.")
+]
 Limit = Annotated[
-    int | None, Option(min=1, help="Take a seeded sample of this many examples from each split.")
+    int | None,
+    Option(min=1, metavar="N", help="Use a random sample of this many examples from each split."),
 ]
-JsonFile = Annotated[Path | None, Option("--json", help="Write everything to this JSON file.")]
-Device = Annotated[str, Option(help="cpu, auto, or a torch device such as cuda.")]
-Threads = Annotated[int, Option(min=1, help="The number of threads that a model computes with.")]
-Beam = Annotated[int, Option(min=1, help="Search with a beam of this width; 1 is greedy.")]
-Force = Annotated[bool, Option("--force", help="Replace a file even if it holds other work.")]
+JsonFile = Annotated[
+    Path | None, Option("--json", metavar="PATH", help="Also write the full result to this file.")
+]
+Device = Annotated[str, Option(metavar="TEXT", help="cpu, auto, or a torch device such as cuda.")]
+Threads = Annotated[
+    int, Option(min=1, metavar="N", help="The number of threads that a model computes with.")
+]
+Beam = Annotated[
+    int, Option(min=1, metavar="N", help="The width of the beam search. 1 is greedy decoding.")
+]
+Force = Annotated[bool, Option("--force", help="Replace an existing file, whatever it holds.")]
 Code = Annotated[
-    str | None, Option(help="The file or module with the model of a run that you did not train.")
+    str | None,
+    Option(
+        metavar="TEXT",
+        help="For a run that you did not train: the file or module that defines its model.",
+    ),
 ]
-Observation = Annotated[str | None, Option(help=f"What the agent sees: {', '.join(OBSERVATIONS)}.")]
+Observation = Annotated[
+    str | None, Option(metavar="TEXT", help=f"What the agent sees: {', '.join(OBSERVATIONS)}.")
+]
 Filter = Annotated[
-    list[str] | None, Option(help="Keep only the examples that meet a condition, as in verb=walk.")
+    list[str] | None,
+    Option(
+        metavar="KEY=VALUE", help="Keep only the examples that meet a condition, as in verb=walk."
+    ),
 ]
 FactorySettings = Annotated[
     list[str] | None,
-    Option("--set", help="NAME=VALUE is an argument of the function that makes the policy."),
+    Option(
+        "--set", metavar="NAME=VALUE", help="An argument for the function that makes the policy."
+    ),
 ]
 
+_PLACEHOLDERS: dict[Any, str] = {int: "N", float: "NUMBER"}
+"""What stands for a data option's value in the help. Any other is text."""
 _CONSTANTS = {"true": True, "false": False, "none": None, "null": None}
 
 
@@ -67,7 +94,13 @@ def _parameter(option: Field[Any]) -> inspect.Parameter:
         flag = f"{flag}/--no-{flag.removeprefix('--')}"
 
     # The default is None, so that we can tell which options the user gave.
-    typer_option = Option(flag, help=option.metadata["help"], show_default=False)
+    typer_option = Option(
+        flag,
+        metavar=_PLACEHOLDERS.get(value_type, "TEXT"),
+        help=option.metadata["help"],
+        show_default=False,
+        rich_help_panel="Data options",
+    )
     return inspect.Parameter(
         flag_name(option),
         inspect.Parameter.KEYWORD_ONLY,
@@ -148,6 +181,6 @@ def pairs(texts: list[str] | None, option: str) -> dict[str, Any]:
         name, equals_sign, value = text.partition("=")
         if not equals_sign:
             raise GscanError(f"{option} takes NAME=VALUE, not {text!r}")
-        warn_of_idle("a later one counts", {f"the first {option} {name}": name in values})
+        warn_if_ignored("a later one replaces it", {f"the first {option} {name}": name in values})
         values[name] = _parse_value(value)
     return values

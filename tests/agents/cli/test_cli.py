@@ -1,18 +1,40 @@
 import json
+import re
 import subprocess
 import sys
 
 import pytest
 
 
-def test_demo_scores_every_split_and_overwrites_nothing(gscan, tmp_path, monkeypatch):
+def scored_splits(out):
+    return "".join(line[0] for line in out.splitlines() if re.match(r"[A-I] [a-z_]+  ", line))
+
+
+def test_the_demo_is_a_clean_comparison_and_overwrites_nothing(gscan, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "gscan-demo.gif").write_text("mine")
     out = gscan("demo", "--limit", 10)
-    assert [line[0] for line in out.splitlines() if line[1:2] == " "] == list("ABCDEFGHI")
+    assert scored_splits(out) == "ABCDEFGH"
+    assert "Caveat" not in out
     assert out.count(": exact match | ") == 3 > out.count("| exact match") == 0
     assert (tmp_path / "gscan-demo.gif").read_text() == "mine"
     assert (tmp_path / "gscan-demo-2.gif").read_bytes().startswith(b"GIF")
+
+
+@pytest.mark.parametrize(
+    ("agent", "splits"), [("composer", "ABCDEFGHI"), ("imitation", "ABCDEFGH")]
+)
+def test_the_demo_has_split_i_only_for_a_model_of_the_length_set(gscan, here, agent, splits):
+    out = gscan("demo", agent, "--limit", 3, "--save", "strip.png")
+    assert scored_splits(out) == splits
+    assert "Caveat" not in out
+
+
+def test_help_lists_the_data_options_apart(gscan):
+    own, data = gscan("evaluate", "--help").split("Data options:")
+    assert "--limit N" in own
+    assert "--grid-size N" in data
+    assert "list[" not in own + data
 
 
 def test_generate_then_stats(gscan, tmp_path):

@@ -1,10 +1,12 @@
 """A command is imported only when it is chosen, and a slow library only when it is needed."""
 
+import shutil
 import subprocess
 import sys
 from importlib.metadata import EntryPoint
 
 import pytest
+from shared import ROOT
 
 from gscan_agents.cli import commands
 
@@ -19,8 +21,38 @@ for line in sys.argv[1:]:
         with contextlib.redirect_stdout(io.StringIO()):
             main(line.split())
     except SystemExit as end:
-        assert not end.code, line
+        # There is no display to play on, and ReaSCAN has to be downloaded by hand.
+        refused = line.startswith(("play --dataset", "download reascan"))
+        assert bool(end.code) == refused, line
+    assert "torch" not in sys.modules, line
 print(*sys.modules)
+"""
+
+NEED_TORCH = {"train", "check", "explain", "experts"}
+WITHOUT_TORCH = [
+    "demo oracle --limit 2 --save demo.png",
+    "evaluate oracle --dataset data.txt --split A --json oracle.json --predictions predict.json",
+    "evaluate random --dataset data.txt --split A --json random.json",
+    "evaluate my_policy:Stop --dataset data.txt --split A",
+    "score predict.json",
+    "watch oracle --dataset data.txt --save watch.png",
+    "play --dataset data.txt",
+    "sweep sweep.toml --dry-run",
+    "compare oracle.json random.json",
+    "report trained.json --out report.html --out report.tex",
+    "endings trained.json --save endings.png",
+    "paths random --dataset data.txt --save paths.png",
+    "generate --dataset data.txt --out copy.txt",
+    "stats data.txt",
+    "export --dataset data.txt --out train.npz",
+    "export --dataset data.txt --out train.jsonl",
+    "download reascan",
+]
+
+POLICY = """
+class Stop:
+    def act(self, observation):
+        return [6] * len(observation["grid"])
 """
 
 PLUG_IN = '''
@@ -36,7 +68,10 @@ alias = greet
 
 
 def modules_after(*command_lines):
-    """Run some commands in a fresh process, and return the modules that it has imported."""
+    """Run some commands in a fresh process, and return the modules that it has imported.
+
+    It fails if a command imports torch.
+    """
     command = [sys.executable, "-c", RUN_AND_LIST_MODULES, *command_lines]
     return set(subprocess.check_output(command, text=True).split())
 
@@ -73,8 +108,8 @@ def test_no_commands_help_imports_a_slow_library():
     assert not modules & SLOW_LIBRARIES
 
 
-def test_scoring_the_oracle_and_a_table_need_no_network_and_no_drawing(here, small_file):
-    (here / "data.txt").write_bytes(small_file.read_bytes())
+def test_scoring_the_oracle_and_a_table_need_no_drawing(here, small_file):
+    shutil.copy(small_file, "data.txt")
     modules = modules_after(
         "stats data.txt",
         "evaluate oracle --dataset data.txt --split A --json oracle.json",
@@ -82,6 +117,17 @@ def test_scoring_the_oracle_and_a_table_need_no_network_and_no_drawing(here, sma
     )
     # Numba compiles the rules, and imports SciPy itself.
     assert modules & SLOW_LIBRARIES <= {"numba", "scipy"}
+
+
+def test_torch_is_imported_only_to_run_a_network(here, small_file):
+    assert {line.split()[0] for line in WITHOUT_TORCH} | NEED_TORCH == set(commands.all_commands())
+    shutil.copy(small_file, "data.txt")
+    shutil.copy(ROOT / "benchmarks/results/transformer/transformer-seed0.json", "trained.json")
+    (here / "my_policy.py").write_text(POLICY)
+    (here / "sweep.toml").write_text('[[runs]]\nkind = "oracle"\ndataset = "data.txt"')
+
+    # A module stays imported, so one process can check all of these.
+    assert "torch" not in modules_after(*WITHOUT_TORCH)
 
 
 def test_a_plug_in_is_listed_without_being_imported(gscan, here, install):

@@ -80,7 +80,8 @@ def test_a_sweep_derives_its_data_and_tells_its_cost(
     saved("[[runs]]\nkind = ['composer', 'ppo']\nsettings.steps = 130_000", "t.toml")
     out = gscan("sweep", "t.toml", "--dry-run")
     minutes = 100 * gscan_agents.open_run("composer").progress.cpu_seconds / 60
-    assert f"take {minutes:.0f} core-minutes, besides scoring and 1 runs" in out
+    assert f"take {minutes:.0f} core-minutes" in out
+    assert "is not counted: 1." in out
 
 
 def test_only_the_words_that_are_scored_must_be_known(data, here, gscan):

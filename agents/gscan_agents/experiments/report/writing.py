@@ -17,8 +17,8 @@ from gscan_agents.experiments.report.spreadsheet import to_csv
 from gscan_agents.experiments.report.tables import obedience_tables, score_tables
 from gscan_env import GscanError, save_figure
 from gscan_env.figures.style import FIGURE_SUFFIXES
-from gscan_env.utils.errors import unknown, warn_of_idle
-from gscan_env.utils.files import PathLike, write_sealed
+from gscan_env.utils.errors import unknown, warn_if_ignored
+from gscan_env.utils.files import PathLike, write_with_checksum
 from gscan_env.utils.tables import TextTable
 
 _LAST_LINES = {".html": "\n<!-- * -->\n", ".md": "\n<!-- * -->\n", ".tex": "% *\n", ".csv": "*\r\n"}
@@ -65,7 +65,7 @@ class _Report:
         except (LookupError, TypeError) as error:
             # A policy's own entries in a result may be anything, so reading does not check them.
             raise GscanError(f"a result is damaged ({error!r}). Move it away") from None
-        write_sealed(out, [text.encode(errors="replace")], _LAST_LINES[out.suffix.lower()])
+        write_with_checksum(out, [text.encode(errors="replace")], _LAST_LINES[out.suffix.lower()])
 
 
 def _as_paths(given: PathLike | Sequence[PathLike]) -> list[Path]:
@@ -151,7 +151,7 @@ def write_report(
     documents = [path for path in outs if not (curve and _is_figure(path))]
     if not any(path.suffix.lower() in _FIGURE_SUFFIX_FOR for path in documents):
         unused = {"--figure": pictures, "--against": against, "--curve": curve and not curve_files}
-        warn_of_idle("it is for .html, .md and .tex", unused)
+        warn_if_ignored("it is for .html, .md and .tex", unused)
 
     found, comparisons = read_results(*places), _read_comparisons(places)
     outputs = [Output(path, _LAST_LINES) for path in documents]
