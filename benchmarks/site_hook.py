@@ -1,13 +1,24 @@
-"""For MkDocs: adds the whole docstrings to api.md, where a clone would show only the directives."""
+"""A MkDocs hook that adds the full docstrings to the site's API page.
 
-PUBLIC = {
-    "gscan_env": ("", ".wrappers", ".chat", ".toolkit"),
-    "gscan_agents": ("", ".layers", ".sb3", ".inducer", ".terminal"),
-}
+They are not in docs/api.md itself, where a reader of the repository would see only the directives.
+"""
+
+PUBLIC_MODULES = (
+    "gscan_env",
+    "gscan_env.wrappers",
+    "gscan_env.chat",
+    "gscan_env.toolkit",
+    "gscan_agents",
+    "gscan_agents.layers",
+    "gscan_agents.sb3",
+    "gscan_agents.inducer",
+    "gscan_agents.terminal",
+)
 
 
 def on_page_markdown(markdown, page, **_):
+    """Return a page's text. MkDocs calls this for every page."""
     if page.file.src_uri != "api.md":
         return markdown
-    modules = (package + part for package, parts in PUBLIC.items() for part in parts)
-    return "\n\n".join([markdown, "## In full", *(f"::: {module}" for module in modules)])
+    directives = [f"::: {module}" for module in PUBLIC_MODULES]
+    return "\n\n".join([markdown, "## In full", *directives])

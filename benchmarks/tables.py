@@ -1,11 +1,12 @@
-"""Rewrites the tables in the README and the docs, and with --figures the figures, from the results.
+"""Rewrites the tables in the README and the docs from the committed results.
 
-A table stands between `<!-- table NAME -->` and `<!-- end -->`; NAME is a function in doc_tables.
+A table stands between `<!-- table NAME -->` and `<!-- end -->`. NAME is a function in doc_tables/,
+which returns a `TextTable` or Markdown.
 """
 
+import argparse
 import pkgutil
 import re
-import sys
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -21,47 +22,69 @@ from gscan_env import Oracle, load, plot_endings, plot_paths, plot_strip, roll_o
 
 ROOT = Path(__file__).resolve().parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-MAKERS = {
-    name: maker
-    for module in pkgutil.iter_modules(doc_tables.__path__, "doc_tables.")
-    for name, maker in vars(import_module(module.name)).items()
-    if getattr(maker, "__module__", None) == module.name
-}
+
+TABLE = re.compile(r"<!-- table (?P<name>\w+) -->\n.*?<!-- end -->", re.DOTALL)
+BUILT_IN_NOTE = re.compile("Built in: .*")
+
+
+def table_makers():
+    """Return the functions that the modules of doc_tables/ define, by name."""
+    makers = {}
+    for module in pkgutil.iter_modules(doc_tables.__path__, "doc_tables."):
+        for name, value in vars(import_module(module.name)).items():
+            if getattr(value, "__module__", None) == module.name:
+                makers[name] = value
+    return makers
 
 
 def rewritten(page):
-    said = set()
+    """Return a page's text with its tables made again."""
+    makers = table_makers()
+    notes_seen = set()
 
-    def once(note):
-        text = "Built in: as above." if note[0] in said else note[0]
-        said.add(note[0])
-        return text
+    def shorten_if_repeated(match):
+        if match[0] in notes_seen:
+            return "Built in: as above."
+        notes_seen.add(match[0])
+        return match[0]
 
-    def fill(match):
-        made = MAKERS[match[2]]()
-        text = made if isinstance(made, str) else markdown_table(replace(made, title=""))
-        return f"{match[1]}{re.sub('Built in: .*', once, text)}<!-- end -->"
+    def make_table(match):
+        table = makers[match["name"]]()
+        # The page's own text introduces the table, so it needs no title.
+        text = table if isinstance(table, str) else markdown_table(replace(table, title=""))
+        text = BUILT_IN_NOTE.sub(shorten_if_repeated, text)
+        return f"<!-- table {match['name']} -->\n{text}<!-- end -->"
 
-    return re.sub(
-        r"(<!-- table (\w+) -->\n).*?<!-- end -->", fill, page.read_text("utf-8"), flags=re.S
-    )
+    return TABLE.sub(make_table, page.read_text("utf-8"))
 
 
 def figures():
+    """Yield each figure of the docs, with the name of its file in docs/images/."""
     yield "ppo", charts.learning_curves([group("learning", name) for name in ("ppo", "ppo-blind")])
     yield "captions", charts.learning_curves([group("thesis", name) for name in CAPTION_RUNS])
     yield "composer", draw_composer()
+
     data = load()
     blind = roll_out(load_agent("seq2seq-blind", data), data["C"])
     yield "endings", plot_endings(blind, title="seq2seq-blind")
     yield "paths", plot_paths(blind, title="seq2seq-blind")
-    agents = {name: load_agent(name, data) for name in ("seq2seq", "composer")}
-    yield "strip", plot_strip({name: roll_out(p, data["H"][12:13]) for name, p in agents.items()})
+
+    example = data["H"][12:13]
+    episodes = {name: roll_out(load_agent(name, data), example) for name in ("seq2seq", "composer")}
+    yield "strip", plot_strip(episodes)
     yield "reascan", plot_strip({"oracle": roll_out(Oracle(), load("reascan")["B2"][:1])})
 
 
-if __name__ == "__main__":
-    for name, figure in figures() if "--figures" in sys.argv else ():
-        save_figure(figure, ROOT / f"docs/images/{name}.png")
+def main():
+    """Rewrite the pages, and the figures if that is asked for."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--figures", action="store_true", help="also draw the figures again")
+    if parser.parse_args().figures:
+        for name, figure in figures():
+            save_figure(figure, ROOT / f"docs/images/{name}.png")
     for page in PAGES:
         page.write_text(rewritten(page), "utf-8")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,1 +1,1 @@
-"""Each function here makes the table of its name in the docs."""
+"""The tables of the README and the docs. Each public function makes the table of its name."""

@@ -1,43 +1,40 @@
-"""docs/splits.md."""
+"""The table in docs/splits.md."""
 
 import statistics
 
-from doc_tables.sources import (
-    LETTERS,
-    group,
-    groups,
-)
-from gscan_agents.experiments.groups import (
-    Group,
-)
-from gscan_env.utils.tables import TextTable as Table
-from gscan_env.utils.tables import noted
+from doc_tables.sources import SPLITS_A_TO_H, group, groups
+from gscan_agents.experiments.groups import Group
+from gscan_env.utils.tables import TextTable, noted
 
-KINDS = "BCDEFGH"
-ON_THE_AUTHORS_SPLITS = {
+EXAM_LETTERS = "BCDEFGH"
+EXAM_SPLITS = ["random", *(f"exam_{letter}" for letter in EXAM_LETTERS)]
+OFFICIAL_RESULTS = {
     "seq2seq": "thesis",
     "imitation": "learning",
     "pipeline-augmented": "pipeline",
     "inducer": "inducer",
 }
+"""The folder with each agent's results on the authors' splits."""
 
 
-def _exams_of(kind):
-    return [each.first for each in groups("exams") if each.first.training["kind"] == kind]
-
-
-def _cell(scores):
+def _mean_and_range(scores):
+    mean = f"{statistics.mean(scores):.1f}"
     low, high = f"{min(scores):.0f}", f"{max(scores):.0f}"
-    return f"{statistics.mean(scores):.1f}" + (f" ({low} to {high})" if low != high else "")
+    return mean if low == high else f"{mean} ({low} to {high})"
+
+
+def _cells(runs, splits):
+    return [str(len(runs.results)), *(_mean_and_range(runs.scores(split)) for split in splits)]
 
 
 def exams():
-    rows, official = [], [split for split, letter in LETTERS.items() if letter != "I"]
-    for kind, folder in ON_THE_AUTHORS_SPLITS.items():
-        known, fresh = group(folder, kind), Group(kind, _exams_of(kind))
-        cells = [_cell(known.scores(split)) for split in official]
-        rows.append([noted(kind, known.notes), "the authors'", str(len(known.results)), *cells])
-        if fresh.results:
-            cells = [_cell(fresh.scores(s)) for s in ("random", *(f"exam_{k}" for k in KINDS))]
-            rows.append(["", "exams", str(len(fresh.results)), *cells])
-    return Table("", ["agent", "splits", "runs", "A", *KINDS], rows)
+    """Set each agent's scores on exams below those on the authors' splits."""
+    rows = []
+    for kind, folder in OFFICIAL_RESULTS.items():
+        official = group(folder, kind)
+        rows.append([noted(kind, official.notes), "the authors'", *_cells(official, SPLITS_A_TO_H)])
+
+        on_exams = [each.first for each in groups("exams") if each.first.training.kind == kind]
+        if on_exams:
+            rows.append(["", "exams", *_cells(Group(kind, on_exams), EXAM_SPLITS)])
+    return TextTable("", ["agent", "splits", "runs", "A", *EXAM_LETTERS], rows)

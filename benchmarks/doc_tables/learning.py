@@ -1,53 +1,58 @@
-"""docs/rl.md, and the tables on support sets and language models."""
+"""The tables in docs/rl.md, and those on support sets and on language models."""
 
-from doc_tables.sources import (
-    group,
-    groups,
-    scores_of,
-)
-from gscan_agents.experiments.groups import (
-    spread,
-)
+from doc_tables.sources import group, groups, scores_of
+from gscan_agents.experiments.groups import spread
 from gscan_agents.experiments.report.tables import score_table
-from gscan_env.utils.tables import TextTable as Table
+from gscan_env.utils.tables import TextTable
+
+GOOD_DEV_SCORE = 90
 
 
 def learning():
-    cloned = "imitation", "imitation-dagger", "imitation-without-pointing"
-    return scores_of("learning", [*cloned, "ppo", "ppo-from-imitation", "ppo-blind"])
+    """Compare learning from demonstrations with learning from reward."""
+    imitation = "imitation", "imitation-dagger", "imitation-without-pointing"
+    return scores_of("learning", [*imitation, "ppo", "ppo-from-imitation", "ppo-blind"])
+
+
+def _first_good_step(result):
+    curve = result.training.progress.curve
+    return next(point["step"] for point in curve if point["dev"] >= GOOD_DEV_SCORE)
 
 
 def sparse():
+    """Show each seed's score under the sparse reward, and how soon it did well on dev."""
     rows = []
-    for each in reversed(groups("sparse")):
-        curves = [result.training["progress"]["curve"] for result in each.results]
-        reached = [next(f"{p['step']}" for p in curve if p["dev"] >= 90) for curve in curves]
-        scores = ", ".join(f"{score:.2f}" for score in each.scores("random"))
-        rows.append([each.label, scores, ", ".join(reached), each.budget])
-    return Table("", ["scenes", "exact match, each seed", "dev passes 90 by step", "budget"], rows)
+    for runs in reversed(groups("sparse")):
+        scores = ", ".join(f"{score:.2f}" for score in runs.scores("random"))
+        steps = ", ".join(str(_first_good_step(result)) for result in runs.results)
+        rows.append([runs.label, scores, steps, runs.budget])
+    header = ["scenes", "exact match, each seed", f"dev passes {GOOD_DEV_SCORE} by step", "budget"]
+    return TextTable("", header, rows)
 
 
 def support():
+    """Show the scores on new adverbs, with and without solved examples of them."""
     rows = []
     for count in (4, 0):
         results = group("support", f"support={count}").results
-        scores = [split["exact_match"] for each in results for split in each.splits.values()]
+        scores = [split["exact_match"] for result in results for split in result.splits.values()]
         rows.append([count, spread(scores, 1), f"{min(scores):.1f} to {max(scores):.1f}"])
-    return Table("", ["solved examples", "mean over the adverbs", "range"], rows)
+    return TextTable("", ["solved examples", "mean over the adverbs", "range"], rows)
 
 
 def libraries():
+    """Show what other RL libraries reach on plain walks, and what our own agents do."""
     rows = []
-    for each in groups("libraries"):
-        result = each.first
-        if "library" in result:
-            score = spread(each.scores("random"))
-            rows.append([each.label, result["library"], result["budget"], score])
+    for runs in groups("libraries"):
+        if "library" in runs.first:
+            score = spread(runs.scores("random"))
+            rows.append([runs.label, runs.first["library"], runs.first["budget"], score])
     for name in ("ppo", "blind", "random"):
-        each = group("learning", f"walks {name}")
-        rows.append([f"our {name} agent", "", each.budget, spread(each.scores("random"))])
-    return Table("", ["recipe", "version tried", "budget", "exact match"], rows)
+        runs = group("learning", f"walks {name}")
+        rows.append([f"our {name} agent", "", runs.budget, spread(runs.scores("random"))])
+    return TextTable("", ["recipe", "version tried", "budget", "exact match"], rows)
 
 
 def language_model():
+    """Show the scores of the language models."""
     return score_table("", groups("language-model"), each_seed=False)

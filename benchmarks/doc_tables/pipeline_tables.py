@@ -1,75 +1,90 @@
-"""docs/pipeline.md."""
+"""The tables in docs/pipeline.md."""
 
 import statistics
 from dataclasses import replace
 
-from doc_tables.sources import (
-    LETTERS,
-    RUIS_AND_LAKE,
-    group,
-    groups,
-)
+from doc_tables.sources import LETTERS, RUIS_AND_LAKE, SPLITS_A_TO_H, group, groups
 from gscan_agents.experiments.groups import spread
 from gscan_agents.experiments.report.tables import score_table
 from gscan_env import NoteSection
-from gscan_env.utils.tables import TextTable as Table
+from gscan_env.utils.tables import TextTable
 
-G_AND_H = ("cautiously", "pull_spinning")
+SPLIT_G, SPLIT_H = "cautiously", "pull_spinning"
 ORIGINAL, OURS = "pipeline-original", "pipeline"
+"""The folders with the results of the published design, and of our easier one."""
 
 
-def overlap(runs, split):
-    return max(result["splits"][split]["overlap"]["percent"] for result in runs.results)
+def _largest_overlap(runs, split):
+    """Return the most of a split, in percent, that any one extra adverb answers as it is."""
+    return max(result.splits[split]["overlap"]["percent"] for result in runs.results)
 
 
-def augmented(folder):
-    """The runs with extra adverbs, with one note on the overlap in place of each seed's own."""
+def _augmented_runs(folder):
+    """Return the runs with extra adverbs, with one note on overlap in place of each seed's own."""
     runs = group(folder, f"{folder}-augmented")
-    # The same seeds draw the same adverbs, and for our design `with-overlap` has measured them.
+    # For our design, the overlap was measured in other runs. The same seeds draw the same adverbs.
     measured = group(OURS, "with-overlap") if folder == OURS else runs
-    g, h = (overlap(measured, split) for split in G_AND_H)
+    g, h = _largest_overlap(measured, SPLIT_G), _largest_overlap(measured, SPLIT_H)
     text = f"as it is, a single extra adverb answers up to {g:.0f}% of G, or {h:.0f}% of H."
     note = NoteSection("Overlap", text)
 
-    def renoted(result):
-        others = [each for each in result.sections if each.title != note.title]
-        return result.changed(sections=[*others, note])
+    results = []
+    for result in runs.results:
+        other_sections = [section for section in result.sections if section.title != note.title]
+        results.append(result.changed(sections=[*other_sections, note]))
+    return replace(runs, results=results)
 
-    return replace(runs, results=[renoted(result) for result in runs.results])
+
+def _scores_on_g_and_h(runs):
+    return [spread(runs.scores(split), 1) for split in (SPLIT_G, SPLIT_H)]
+
+
+def _module_score(result, split, module):
+    return result.splits[split]["modules"][module]["exact_match"]
 
 
 def original():
+    """Set our runs of the published design beside the paper's table."""
     labels = "baseline", "baseline-augmented", "baseline-wide", ORIGINAL
-    others = [group(ORIGINAL, label) for label in labels]
-    ours = [*others, augmented(ORIGINAL), group(ORIGINAL, "long")]
-    return score_table("", ours, False, RUIS_AND_LAKE)
+    rows = [group(ORIGINAL, label) for label in labels]
+    rows += [_augmented_runs(ORIGINAL), group(ORIGINAL, "long")]
+    return score_table("", rows, each_seed=False, published=RUIS_AND_LAKE)
 
 
 def pipeline():
-    return score_table("", [group(OURS, OURS), augmented(OURS)], False, [])
+    """Show our own design, without and with extra adverbs."""
+    rows = [group(OURS, OURS), _augmented_runs(OURS)]
+    return score_table("", rows, each_seed=False, published=[])
 
 
 def pipeline_modules():
-    rows, splits = [], [split for split, letter in LETTERS.items() if letter != "I"]
+    """Show each module's score when it is given the true outputs of those before it."""
     results = group(ORIGINAL, f"{ORIGINAL}-augmented").results
-    for name in results[0]["splits"]["random"]["modules"]:
-        scores = ([r["splits"][s]["modules"][name]["exact_match"] for r in results] for s in splits)
-        rows.append([name, *(f"{statistics.mean(each):.2f}" for each in scores)])
-    return Table("", ["on true inputs", *(LETTERS[split] for split in splits)], rows)
+    rows = []
+    for module in results[0].splits["random"]["modules"]:
+        means = [
+            statistics.mean(_module_score(result, split, module) for result in results)
+            for split in SPLITS_A_TO_H
+        ]
+        rows.append([module, *(f"{mean:.2f}" for mean in means)])
+    return TextTable("", ["on true inputs", *(LETTERS[split] for split in SPLITS_A_TO_H)], rows)
 
 
 def pipeline_fresh():
+    """Show the transformation module on sampled adverbs, which its design did not know."""
     rows = []
     for runs in groups("pipeline-fresh"):
-        splits = runs.first["splits"].items()
-        own = {name: s["modules"]["transformation"]["exact_match"] for name, s in splits}
-        pulls = own.pop("pulls")
-        rows.append([runs.label, f"{statistics.mean(own.values()):.1f}", f"{pulls:.1f}"])
-    return Table("", ["transformation", "4 adverbs, 5 shots", "12 adverbs, no pulls"], rows)
+        result = runs.first
+        scores = {split: _module_score(result, split, "transformation") for split in result.splits}
+        on_pulls = scores.pop("pulls")
+        rows.append([runs.label, f"{statistics.mean(scores.values()):.1f}", f"{on_pulls:.1f}"])
+    return TextTable("", ["transformation", "4 adverbs, 5 shots", "12 adverbs, no pulls"], rows)
 
 
 def original_experiments():
-    arms = {
+    """Show the paper's three experiments on the number and kind of adverbs, and on k."""
+    # For each experiment, the label of the runs at each value.
+    experiments = {
         "extra adverbs": {n: f"extra adverbs={n}" for n in (0, 10, 50, 100)} | {150: "long"},
         "kinds of extra adverbs": {
             "no cautious": "no-cautious-type",
@@ -79,25 +94,25 @@ def original_experiments():
         "k": {k: f"shots k={k}" for k in (1, 10, 50)} | {5: f"{ORIGINAL}-augmented"},
     }
     rows = []
-    for name, labels in arms.items():
-        for at, label in sorted(labels.items()):
+    for name, labels in experiments.items():
+        for value, label in sorted(labels.items()):
             runs = group(ORIGINAL, label)
-            scores = (spread(runs.scores(split), 1) for split in G_AND_H)
-            rows.append([name, str(at), *scores, runs.first.training.recipe, len(runs.results)])
-    return Table("", ["experiment", "value", "G", "H", "recipe", "number of seeds"], rows)
+            recipe = runs.first.training.recipe
+            rows.append([name, str(value), *_scores_on_g_and_h(runs), recipe, len(runs.results)])
+    return TextTable("", ["experiment", "value", "G", "H", "recipe", "number of seeds"], rows)
 
 
 def pipeline_samplers():
-    arms = {
+    """Show how the way of sampling the extra adverbs changes the scores on G and H."""
+    labels = {
         "theirs": "long",
         "ours": "uniform-sampler",
         "ours, without those that overlap": "uniform-unlike",
     }
     rows = []
-    for name, label in arms.items():
+    for sampler, label in labels.items():
         runs = group(ORIGINAL, label)
-        g, h = (runs.scores(split) for split in G_AND_H)
-        seeds = ", ".join(f"{score:.1f}" for score in h)
-        shared = overlap(runs, "pull_spinning")
-        rows.append([name, spread(g, 1), spread(h, 1), seeds, f"{shared:.0f}%"])
-    return Table("", ["sampler", "G", "H", "H by seed", "overlap with H"], rows)
+        each_seed = ", ".join(f"{score:.1f}" for score in runs.scores(SPLIT_H))
+        overlap = f"{_largest_overlap(runs, SPLIT_H):.0f}%"
+        rows.append([sampler, *_scores_on_g_and_h(runs), each_seed, overlap])
+    return TextTable("", ["sampler", "G", "H", "H by seed", "overlap with H"], rows)

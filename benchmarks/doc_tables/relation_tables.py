@@ -1,4 +1,4 @@
-"""docs/relations.md."""
+"""The tables in docs/relations.md."""
 
 import json
 
@@ -7,46 +7,59 @@ import numpy as np
 from doc_tables.composer_tables import mean_and_lowest
 from doc_tables.sources import RESULTS, group, groups
 from gscan_agents.experiments.report.tables import score_table
-from gscan_env.utils.tables import TextTable as Table
-
-
-def _compared():
-    return json.loads((RESULTS / "relations.json").read_text())
+from gscan_env.utils.tables import TextTable
 
 
 def relation_classifiers():
-    found = _compared()["classifiers"]
-    rows = [["accuracy", *(f"{each['accuracy']:.1f}" for each in found.values())]]
-    return Table("", ["", *found], [*rows, ["examples", *(e["examples"] for e in found.values())]])
+    """Show how well a classifier tells our generated examples from the authors'."""
+    classifiers = json.loads((RESULTS / "relations.json").read_text("utf-8"))["classifiers"]
+    rows = [
+        ["accuracy", *(f"{each['accuracy']:.1f}" for each in classifiers.values())],
+        ["examples", *(each["examples"] for each in classifiers.values())],
+    ]
+    return TextTable("", ["", *classifiers], rows)
 
 
-def _scores(name):
-    own = [group("composer-relations", f"composer-{name}"), *reversed(groups(name))]
-    return score_table("", own, each_seed=False)
+def _scores(benchmark):
+    rows = [group("composer-relations", f"composer-{benchmark}"), *reversed(groups(benchmark))]
+    return score_table("", rows, each_seed=False)
 
 
 def spatial_scores():
+    """Show our agents on the spatial-relation splits, beside the published scores."""
     return _scores("spatial")
 
 
 def reascan_scores():
+    """Show our agents on ReaSCAN, beside the published scores."""
     return _scores("reascan")
 
 
 def composer_hold_outs():
-    cells = [
+    """Show the composer without its prior, and on further hold-outs."""
+    # Each has the title of its row, the label of its runs, and its split.
+    hold_outs = [
         ("C2, without the prior", "no prior", "C2"),
         ("C1, without the prior", "no prior", "C1"),
         ("ReaSCAN: same color together with same column", "another pair", "pair"),
         ("spatial: west of", "other directions", "west"),
         ("spatial: north east of", "other directions", "north_east"),
     ]
-    found = [(text, group("composer-relations", label).scores(s)) for text, label, s in cells]
-    rows = [[text, mean_and_lowest(scores), len(scores)] for text, scores in found]
-    return Table("", ["held out", "composer", "number of seeds"], rows)
+    rows = []
+    for title, label, split in hold_outs:
+        scores = group("composer-relations", label).scores(split)
+        rows.append([title, mean_and_lowest(scores), len(scores)])
+    return TextTable("", ["held out", "composer", "number of seeds"], rows)
+
+
+def _score_on_all_splits(result):
+    splits = result.splits.values()
+    sizes = [split["examples"] for split in splits]
+    return float(np.average([split["exact_match"] for split in splits], weights=sizes))
 
 
 def composer_checks():
+    """Show the results of benchmarks/composer_checks.py."""
     titles = {
         "ReaSCAN-compositional-demo.zip": "the published two-clause test set",
         "reascan-sample.txt.gz": "ReaSCAN's later code",
@@ -54,10 +67,11 @@ def composer_checks():
         "own examples": "ours, nested three deep",
     }
     rows = []
-    for name, title in titles.items():
-        both = [each for each in groups("composer-checks") if each.first.data["dataset"] == name]
-        counts = [scores["examples"] for scores in both[0].first.splits.values()]
-        parts = [np.transpose([each.scores(split) for split in each.splits]) for each in both]
-        pooled = [mean_and_lowest(np.average(each, 1, counts).tolist()) for each in parts]
-        rows.append([title, sum(counts), *pooled])
-    return Table("", ["examples from", "count", "composer", "transformer"], rows)
+    for dataset, title in titles.items():
+        agents = [
+            runs for runs in groups("composer-checks") if runs.first.data["dataset"] == dataset
+        ]
+        count = sum(split["examples"] for split in agents[0].first.splits.values())
+        cells = [mean_and_lowest(list(map(_score_on_all_splits, runs.results))) for runs in agents]
+        rows.append([title, count, *cells])
+    return TextTable("", ["examples from", "count", "composer", "transformer"], rows)

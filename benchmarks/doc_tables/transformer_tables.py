@@ -1,8 +1,8 @@
-"""docs/transformer.md."""
+"""The table in docs/transformer.md."""
 
-from doc_tables.sources import QIU, group
-from gscan_agents.experiments.report.tables import score_table
+from doc_tables.sources import QIU, scores_of
 
 
 def transformer():
-    return score_table("", [group("transformer", "transformer")], each_seed=False, published=[QIU])
+    """Set our transformer beside that of Qiu et al. (2021)."""
+    return scores_of("transformer", ["transformer"], published=[QIU])

@@ -33,7 +33,6 @@ WITHOUT_TORCH = [
     "demo oracle --limit 2 --save demo.png",
     "evaluate oracle --dataset data.txt --split A --json oracle.json --predictions predict.json",
     "evaluate random --dataset data.txt --split A --json random.json",
-    "evaluate my_policy:Stop --dataset data.txt --split A",
     "score predict.json",
     "watch oracle --dataset data.txt --save watch.png",
     "play --dataset data.txt",
@@ -124,7 +123,7 @@ def test_torch_is_imported_only_to_run_a_network(here, small_file):
     shutil.copy(small_file, "data.txt")
     shutil.copy(ROOT / "benchmarks/results/transformer/transformer-seed0.json", "trained.json")
     (here / "my_policy.py").write_text(POLICY)
-    (here / "sweep.toml").write_text('[[runs]]\nkind = "oracle"\ndataset = "data.txt"')
+    (here / "sweep.toml").write_text('[[runs]]\nkind = "oracle"')
 
     # A module stays imported, so one process can check all of these.
     assert "torch" not in modules_after(*WITHOUT_TORCH)

@@ -78,7 +78,7 @@ def test_an_output_that_was_edited_is_the_users(work, name):
 def test_line_endings_are_no_edit(work):
     work("report result.json --out t.md")
     Path("t.md").write_bytes(Path("t.md").read_bytes().replace(b"\n", b"\r\n"))
-    assert "Wrote 1 results" in work("report result.json --out t.md")
+    assert "Wrote 1 result" in work("report result.json --out t.md")
 
 
 @pytest.mark.parametrize("flag", ["--json", "--predictions"])
