@@ -45,15 +45,24 @@ def _module_score(result, split, module):
 
 def original():
     """Set our runs of the published design beside the paper's table."""
-    labels = "baseline", "baseline-augmented", "baseline-wide", ORIGINAL
-    rows = [group(ORIGINAL, label) for label in labels]
-    rows += [_augmented_runs(ORIGINAL), group(ORIGINAL, "long")]
+    runs_by_name = {
+        "baseline": group(ORIGINAL, "baseline"),
+        "baseline with extra adverbs": group(ORIGINAL, "baseline-augmented"),
+        "wider baseline with extra adverbs": group(ORIGINAL, "baseline-wide"),
+        "pipeline": group(ORIGINAL, ORIGINAL),
+        "pipeline with extra adverbs": _augmented_runs(ORIGINAL),
+        "pipeline with extra adverbs, trained longer": group(ORIGINAL, "long"),
+    }
+    rows = [replace(runs, label=name) for name, runs in runs_by_name.items()]
     return score_table("", rows, each_seed=False, published=RUIS_AND_LAKE)
 
 
 def pipeline():
     """Show our own design, without and with extra adverbs."""
-    rows = [group(OURS, OURS), _augmented_runs(OURS)]
+    rows = [
+        replace(group(OURS, OURS), label="our design"),
+        replace(_augmented_runs(OURS), label="our design with extra adverbs"),
+    ]
     return score_table("", rows, each_seed=False, published=[])
 
 
@@ -77,8 +86,10 @@ def pipeline_fresh():
         result = runs.first
         scores = {split: _module_score(result, split, "transformation") for split in result.splits}
         on_pulls = scores.pop("pulls")
-        rows.append([runs.label, f"{statistics.mean(scores.values()):.1f}", f"{on_pulls:.1f}"])
-    return TextTable("", ["transformation", "4 adverbs, 5 shots", "12 adverbs, no pulls"], rows)
+        name = runs.label.replace("-", " ")
+        rows.append([name, f"{statistics.mean(scores.values()):.1f}", f"{on_pulls:.1f}"])
+    header = ["transformation", "4 adverbs with 5 examples each", "held-out pulls with 12 adverbs"]
+    return TextTable("", header, rows)
 
 
 def original_experiments():
@@ -87,9 +98,9 @@ def original_experiments():
     experiments = {
         "extra adverbs": {n: f"extra adverbs={n}" for n in (0, 10, 50, 100)} | {150: "long"},
         "kinds of extra adverbs": {
-            "no cautious": "no-cautious-type",
-            "one given program": "mirror-image",
-            "only cautious": "only-cautious-type",
+            "all but the cautious type": "no-cautious-type",
+            "only the mirror image": "mirror-image",
+            "only the cautious type": "only-cautious-type",
         },
         "k": {k: f"shots k={k}" for k in (1, 10, 50)} | {5: f"{ORIGINAL}-augmented"},
     }

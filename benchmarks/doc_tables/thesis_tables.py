@@ -1,9 +1,12 @@
 """The tables in docs/thesis.md. The thesis is that of Locatelli (2020)."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from doc_tables.sources import BASELINE, MOD_5, MOD_10, group, scores_of
+from doc_tables.sources import BASELINE, MOD_5, MOD_10, group
 from gscan_agents.experiments.groups import spread
+from gscan_agents.experiments.report.tables import score_table
 from gscan_env import CAPTION_LEVELS, TableSection
 from gscan_env.utils.tables import PUBLISHED, TextTable
 
@@ -11,6 +14,18 @@ MODULAR_MODELS = ("modular-gru-5", "modular-gru-10")
 THESIS_MODELS = ("seq2seq", *MODULAR_MODELS)
 BLIND_RUNS = ("seq2seq-blind", *(f"blind captions={level}" for level in CAPTION_LEVELS))
 CAPTION_RUNS = (*BLIND_RUNS, "seq2seq-long")
+ROW_NAMES = {
+    "seq2seq": "baseline",
+    "seq2seq-long": "baseline, trained longer",
+    "modular-gru-5": "modular GRU, 5 experts",
+    "modular-gru-10": "modular GRU, 10 experts",
+    "seq2seq-blind": "blind, with no caption",
+    "blind captions=shapes": "captions of shapes",
+    "blind captions=colors": "captions of shapes and colours",
+    "blind captions=sizes": "captions of shapes and sizes",
+    "blind captions=full": "full captions",
+}
+"""What the tables call the runs with each label."""
 ROUTING_MEASURES = (
     "experts never picked",
     '"red small" picks the union',
@@ -33,10 +48,15 @@ THESIS_BY_LENGTH = {
 THESIS_UNUSED_EXPERTS = {"Mod-5": "2 of 5", "Mod-10": "4 of 10"}
 
 
+def _scores_of(labels, published=()):
+    rows = [replace(group("thesis", label), label=ROW_NAMES[label]) for label in labels]
+    return score_table("", rows, each_seed=False, published=published)
+
+
 def thesis():
     """Set our runs of the thesis's models beside its scores."""
     labels = ("seq2seq-long", *THESIS_MODELS)
-    return scores_of("thesis", labels, published=[BASELINE, MOD_5, MOD_10])
+    return _scores_of(labels, published=[BASELINE, MOD_5, MOD_10])
 
 
 def _scores_by_band(result):
@@ -56,7 +76,8 @@ def lengths():
     for model in THESIS_MODELS:
         runs = group("thesis", f"length {model}")
         scores = np.array([_scores_by_band(result) for result in runs.results])  # [seed, band]
-        rows.append([runs.label, *(spread(band) for band in scores.T.tolist()), runs.budget])
+        cells = [spread(band) for band in scores.T.tolist()]
+        rows.append([ROW_NAMES[model], *cells, runs.budget])
     rows += [[PUBLISHED + name, *cells, ""] for name, cells in THESIS_BY_LENGTH.items()]
     return TextTable("", ["agent", *LENGTH_BANDS, "budget"], rows)
 
@@ -72,7 +93,7 @@ def routing():
             if isinstance(section, TableSection)
         ]
         cells = [", ".join(str(seed[measure]) for seed in seeds) for measure in ROUTING_MEASURES]
-        rows.append([model, *cells])
+        rows.append([ROW_NAMES[model], *cells])
     for name, unused in THESIS_UNUSED_EXPERTS.items():
         rows.append([PUBLISHED + name, unused, "no", "", ""])
     return TextTable("", ["each seed of", *ROUTING_MEASURES], rows)
@@ -80,7 +101,7 @@ def routing():
 
 def captions():
     """Show the blind model, with each level of captions."""
-    return scores_of("thesis", BLIND_RUNS)
+    return _scores_of(BLIND_RUNS)
 
 
 def corners():
