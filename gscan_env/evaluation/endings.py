@@ -40,7 +40,7 @@ def endings(rollouts: Rollouts) -> dict[str, dict[str, Any]]:
     Under each adverb, `cells` is `[row, column]`, the number of episodes that end there, and
     `into_wall` is the percentage of episodes that walk into a wall.
     """
-    size = rollouts.examples.table.grid_size
+    size = rollouts.examples.grid_size
     end_cells = rollouts.end_poses[:, 0] * size + rollouts.end_poses[:, 1]  # [episode]
     bumped = rollouts.traces["bumps"] > 0  # [episode]
 

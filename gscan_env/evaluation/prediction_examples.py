@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gscan_env.data.builder import SceneBuilder
+from gscan_env.data.builder import TableBuilder
+from gscan_env.data.checks import command_words, number
 from gscan_env.data.conditions import SHOTS
 from gscan_env.data.dataset import Dataset
+from gscan_env.data.example import Example, layers_of
 from gscan_env.data.formats.lexicon import Glosses, language_of, stated_hold_outs
 from gscan_env.data.formats.records import parse_record
-from gscan_env.data.scene import command_words, number
 from gscan_env.data.selection import Examples, part_caveat
-from gscan_env.data.storage import Table
 from gscan_env.evaluation.prediction_answers import Answer, read_answer
 from gscan_env.evaluation.prediction_selection import (
     SELECTION_KEY,
@@ -44,7 +44,7 @@ class AnsweredSplit(NamedTuple):
     """How they were picked from the whole split."""
 
 
-def _scene_of(record: dict[str, Any]) -> Any:
+def _scene_of(record: dict[str, Any]) -> Example:
     """Read a record's scene, which a `predict.json` stores under other keys than a dataset."""
     situation = record["situation"]
     # The authors' code writes a batch of one situation.
@@ -64,7 +64,7 @@ class ExamplesInFile:
 
     def __init__(self, path: PathLike) -> None:
         self._path = path
-        self._builder = SceneBuilder()
+        self._builder = TableBuilder()
         self._glosses = Glosses()
         self._first_record: dict[str, Any] = {}
         # These three have an entry for each record.
@@ -93,7 +93,7 @@ class ExamplesInFile:
     def finish(self) -> tuple[Dataset, list[AnsweredSplit]]:
         """Return the dataset that the records make up, and its splits with their answers."""
         language = language_of(self._first_record, self._glosses)
-        table = Table.build(*self._builder.finish(language, lambda row: f"record {row}"))
+        table = self._builder.build(language, lambda row: f"record {row}")
 
         # Several keys, such as "A" and "test", can name the same split.
         name_of_key = {key: table.benchmark.split_name(key) for key in set(self._split_keys)}
@@ -112,7 +112,7 @@ class ExamplesInFile:
     def _answered(self, examples: Examples) -> AnsweredSplit:
         # Only a file that we wrote says how many examples make up the split, or its sample.
         out_of = self._out_of[examples.rows[0]]
-        is_official_split = bool(examples.table.benchmark.split(examples.name).letter)
+        is_official_split = bool(examples.benchmark.split(examples.name).letter)
         caveats = []
         if out_of is None and is_official_split:
             caveats.append(
@@ -209,7 +209,7 @@ class ExamplesInDataset:
         dataset = self._dataset
         scene = _scene_of(record)
         words = dataset.benchmark.grammar.tokenize(scene.command)
-        key = _question_key(words, scene.cells, scene.boxes or b"", scene.agent)
+        key = _question_key(words, *layers_of(scene), scene.agent)
 
         split = record.get("split")
         candidates = [*dataset.test_splits, *dataset] if split is None else [str(split)]

@@ -113,3 +113,18 @@ def test_without_the_agents_extra(tmp_path):
     assert "100.00" in run("demo", "--limit", "5").stdout
     for arguments in (("train", "seq2seq", "--out", "r"), ("evaluate", "imitation")):
         assert run(*arguments).stderr.endswith("(the distribution is gscan-env[agents])\n")
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "export --split dev --out dev.csv",
+        "generate --out data.jsonl",
+        "evaluate oracle --json r.csv",
+        "evaluate oracle --predictions p.jsonl",
+        "stats --json s.json.gz",
+    ],
+)
+def test_an_output_has_the_format_that_its_name_says(gscan, here, arguments):
+    assert "end its name in" in gscan(*arguments.split(), fails=True)
+    assert not list(here.iterdir())

@@ -9,6 +9,7 @@ from shared import ROOT
 
 from gscan_agents import compare
 from gscan_agents.experiments.comparison import intervals
+from gscan_agents.experiments.groups import grouped
 from gscan_env import GscanError, Oracle, evaluate, load
 from gscan_env.data.ragged import Ragged
 from gscan_env.evaluation.policy import Replay
@@ -99,3 +100,25 @@ def test_an_interval_leaves_out_0_just_where_p_is_small():
         )
         found += [intervals.of_outcomes(a, b), intervals.of_scores(a.mean(1), b.mean(1), 60)]
     assert [each for each in found if (each.low > 0 or each.high < 0) != (each.p < 0.05)] == []
+
+
+def test_compare_names_two_sides_of_one_label_by_what_differs(data):
+    clean, leaky = (
+        result_with(data, [1] * 200, label="mine", trained_on=data[s]) for s in ("train", "A")
+    )
+    gap = compare(clean, leaky)
+    assert gap.a.label != gap.b.label
+    assert any(
+        each.startswith(f"{gap.b.label}: Caveat: The agent's train")
+        for each in gap.splits["random"].caveats
+    )
+
+
+def test_a_comparison_is_outdated_by_other_outcomes_but_not_by_a_new_entry(data):
+    a, b = result_with(data, [1, 1, 0], label="a"), result_with(data, [1, 0, 0], label="b")
+    comparison = compare(a, b)
+
+    a.splits["random"]["added_by_a_later_release"] = None
+    assert comparison.outdated_by(grouped([a, b])) is None
+    same_score = result_with(data, [0, 1, 0], label="b")
+    assert comparison.outdated_by(grouped([a, same_score])) == "b"
