@@ -1,13 +1,19 @@
-"""The grid world as vector shapes. A letter names each colour, so that none has to be seen."""
+"""The grid world as vector shapes. A letter names each colour, so that it reads in grey too.
 
-from collections.abc import Sequence
-from typing import Any
+Lengths are in cells, and the centre of a cell is at (column, row). Line widths are in points.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from gscan_env.core.world import BOX, COLUMN_STEP, ROW_STEP, Object
+from gscan_env.core.world import BOX, COLUMN_STEP, ROW_STEP, SIZES, Object, Pose
+from gscan_env.figures.style import FONT_SIZE
 from gscan_env.rendering.palette import (
     ATTENTION,
+    COLOR_LETTERS,
     GRID_LINE,
     INK,
     OBJECT_COLORS,
@@ -15,77 +21,172 @@ from gscan_env.rendering.palette import (
     PAPER,
 )
 
-_ARROW = np.array([(0.68, 0), (0.38, 0.26), (0.38, -0.26)])
-"""It stands at the cell's edge, clear of any object."""
-_SMALLEST_TEXT = 3.5
+# What is drawn over what, from the bottom up.
+_GRID_LAYER, _TARGET_LAYER, _ATTENTION_LAYER, _PATH_LAYER, _AGENT_LAYER, _OBJECT_LAYER = range(1, 7)
+_LETTER_LAYER = _OBJECT_LAYER + 1
+
+TARGET_STYLE: dict[str, Any] = {"facecolor": "#e2e2e2", "edgecolor": INK, "lw": 0.5, "ls": ":"}
+PATH_STYLE: dict[str, Any] = {"color": INK, "lw": 0.9}
+START_STYLE: dict[str, Any] = {"marker": "o", "ms": 2.5, "mfc": PAPER, "mec": INK, "mew": 0.7}
+
+_AGENT_FRAME_SIDE = 0.84
+_ARROWHEAD = np.array([(0.68, 0), (0.38, 0.26), (0.38, -0.26)])
+"""The agent's arrowhead, pointing east. It stands at the cell's edge, clear of any object."""
+_COLOR_SHARE = 0.55
+"""The rest of an object's colour is white, so that a dark letter can be read on it."""
+_CYLINDER_WIDTH = 0.62
+_FAINTEST_ATTENTION = 0.005
+_STRONGEST_ATTENTION = 0.8
+
+_SMALLEST_LETTERED_CELL = 7
+"""In a cell of fewer points than this, a letter could not be read."""
+_CORNER = 0.26
+"""A letter that does not stand inside its object is this far from the centre, on both axes."""
+_CORNER_ROOM = 0.24
 
 
-def draw_floor(panel: Any, size: int) -> None:
-    edges = np.arange(size + 1) - 0.5
-    lines = {"colors": GRID_LINE, "linewidths": 0.4, "zorder": 0.5, "clip_on": False}
-    panel.hlines(edges, -0.5, size - 0.5, **lines)
-    panel.vlines(edges, -0.5, size - 0.5, **lines)
-    panel.set(xlim=(-0.5, size - 0.5), ylim=(size - 0.5, -0.5), xticks=[], yticks=[], aspect=1)
+def _square(x: float, y: float, side: float, **style: Any) -> Any:
+    from matplotlib.patches import Rectangle
+
+    return Rectangle((x - side / 2, y - side / 2), side, side, **style)
+
+
+def _circle(x: float, y: float, side: float, **style: Any) -> Any:
+    from matplotlib.patches import Circle
+
+    return Circle((x, y), side / 2, **style)
+
+
+def _cylinder(x: float, y: float, side: float, **style: Any) -> Any:
+    from matplotlib.patches import FancyBboxPatch
+
+    width = _CYLINDER_WIDTH * side
+    rounded = f"round,pad=0,rounding_size={0.4 * width}"
+    return FancyBboxPatch((x - width / 2, y - side / 2), width, side, rounded, **style)
+
+
+class _Shape(NamedTuple):
+    patch: Callable[..., Any]
+    """Makes the shape from its centre, its height and a style."""
+    room: tuple[float, float]
+    """The width and height that a letter may take inside it, as shares of its height."""
+
+
+SHAPE_PATCHES = {
+    "square": _Shape(_square, room=(0.75, 0.75)),
+    "circle": _Shape(_circle, room=(0.6, 0.66)),
+    "cylinder": _Shape(_cylinder, room=(0.46, 0.7)),
+}
+
+
+def draw_floor(panel: Any, grid_size: int) -> None:
+    """Draw the grid's lines, and set up the panel's axes so that row 0 is at the top."""
+    edges = np.arange(grid_size + 1) - 0.5
+    first, last = edges[0], edges[-1]
+    style = {"colors": GRID_LINE, "linewidths": 0.4, "zorder": _GRID_LAYER, "clip_on": False}
+    panel.hlines(edges, first, last, **style)
+    panel.vlines(edges, first, last, **style)
+    panel.set(xlim=(first, last), ylim=(last, first), xticks=[], yticks=[], aspect=1)
     panel.set_frame_on(False)
 
 
-def draw_object(panel: Any, thing: Object, points: float) -> None:
-    """`points` is the side of a cell on the page."""
-    from matplotlib import colors, patches
+def draw_object(panel: Any, item: Object, cell_points: float) -> None:
+    """Draw an object or a box with its colour's letter. A cell is `cell_points` wide on paper."""
+    from matplotlib.colors import to_rgb
 
-    x, y, paint = float(thing.column), float(thing.row), OBJECT_COLORS[thing.color]
-    letter: dict[str, Any] = {"ha": "center", "va": "center_baseline", "color": INK, "zorder": 4}
-    letter["fontsize"] = min(0.5 * points, 7)
-    if thing.shape == BOX:
-        inset = 0.46 - 0.02 * thing.size
-        side = thing.size - 1 + 2 * inset
-        corner = x - inset, y - inset
-        panel.add_patch(patches.Rectangle(corner, side, side, fill=False, ec=paint, lw=1))
-        x, y = x - 0.27, y - 0.25
+    x, y = item.column, item.row
+    letter = COLOR_LETTERS[item.color]
+    corner_room = _CORNER_ROOM, _CORNER_ROOM
+    if item.shape == BOX:
+        _draw_box(panel, item)
+        _draw_letter(panel, letter, (x - _CORNER, y - _CORNER), corner_room, cell_points)
+        return
+
+    # The sizes are closer together than in pictures, so that small objects hold a letter too.
+    side = 0.8 * OBJECT_WIDTHS[item.size] + 0.1
+    tint = _COLOR_SHARE * np.array(to_rgb(OBJECT_COLORS[item.color])) + (1 - _COLOR_SHARE)
+    shape = SHAPE_PATCHES[item.shape]
+    panel.add_patch(
+        shape.patch(x, y, side, facecolor=tuple(tint), edgecolor=INK, lw=0.3, zorder=_OBJECT_LAYER)
+    )
+
+    if item.size == min(SIZES):
+        _draw_letter(panel, letter, (x + _CORNER, y - _CORNER), corner_room, cell_points)
     else:
-        side = 0.8 * OBJECT_WIDTHS[thing.size] + 0.1
-        tint = 0.55 * np.array(colors.to_rgb(paint)) + 0.45
-        style: dict[str, Any] = {"fc": tuple(tint), "ec": INK, "lw": 0.3, "zorder": 2}
-        width = 0.62 * side if thing.shape == "cylinder" else side
-        corner = x - width / 2, y - side / 2
-        if thing.shape == "circle":
-            panel.add_patch(patches.Circle((x, y), side / 2, **style))
-        elif thing.shape == "square":
-            panel.add_patch(patches.Rectangle(corner, side, side, **style))
-        else:
-            rounded = f"round,pad=0,rounding_size={0.4 * width}"
-            panel.add_patch(patches.FancyBboxPatch(corner, width, side, rounded, **style))
-        if thing.size == 1:  # the letter would hide it
-            x, y, letter["fontsize"] = x + 0.28, y - 0.22, 0.75 * letter["fontsize"]
-    if 0.5 * points >= _SMALLEST_TEXT:
-        panel.text(x, y, thing.color[0], **letter)
+        width, height = shape.room
+        _draw_letter(panel, letter, (x, y), (width * side, height * side), cell_points)
+
+
+def _draw_box(panel: Any, box: Object) -> None:
+    # A larger box lies further inside its cells, so that two frames rarely hide each other.
+    inset = 0.04 + 0.02 * box.size
+    to_center = (box.size - 1) / 2
+    x, y = box.column + to_center, box.row + to_center
+    style = {"fill": False, "edgecolor": OBJECT_COLORS[box.color], "lw": 1}
+    panel.add_patch(_square(x, y, box.size - 2 * inset, zorder=_ATTENTION_LAYER, **style))
+
+
+@cache
+def _ink(letter: str) -> Any:
+    """Return the box around a letter's strokes at a font size of 1, from its baseline's start."""
+    from matplotlib.textpath import TextPath
+
+    return TextPath((0, 0), letter, size=1).get_extents()
+
+
+def _draw_letter(
+    panel: Any,
+    letter: str,
+    center: tuple[float, float],
+    room: tuple[float, float],
+    cell_points: float,
+) -> None:
+    """Write a letter as large as fits into `room`, a width and a height, around `center`."""
+    if cell_points < _SMALLEST_LETTERED_CELL:
+        return
+
+    # All letters get the size at which the widest and the highest of them fit.
+    inks = [_ink(each) for each in COLOR_LETTERS.values()]
+    width, height = room
+    fitting = min(min(width / ink.width, height / ink.height) for ink in inks)
+    size = min(fitting, FONT_SIZE / cell_points)
+
+    # Matplotlib would centre the whole line, from which a "y" hangs down and a "b" stands up.
+    ink, (x, y) = _ink(letter), center
+    x -= size * (ink.x0 + ink.x1) / 2
+    y += size * (ink.y0 + ink.y1) / 2
+    panel.text(x, y, letter, fontsize=size * cell_points, color=INK, zorder=_LETTER_LAYER)
 
 
 def draw_attention(panel: Any, weights: np.ndarray) -> None:
-    from matplotlib.patches import Rectangle
-
-    for row, column in np.argwhere(weights > 0.005):
-        look = {"fc": ATTENTION, "lw": 0, "alpha": min(0.8 * weights[row, column] ** 0.5, 1)}
-        panel.add_patch(Rectangle((column - 0.5, row - 0.5), 1, 1, zorder=1.2, **look))
+    """Highlight each cell by its weight. `weights` is `[row, column]`."""
+    for row, column in np.argwhere(weights > _FAINTEST_ATTENTION):
+        # The square root keeps small weights visible.
+        opacity = min(_STRONGEST_ATTENTION * weights[row, column] ** 0.5, 1)
+        style = {"facecolor": ATTENTION, "lw": 0, "alpha": opacity, "zorder": _ATTENTION_LAYER}
+        panel.add_patch(_square(column, row, 1, **style))
 
 
 def draw_target(panel: Any, cell: Sequence[int]) -> None:
-    from matplotlib.patches import Rectangle
+    """Mark the cell, given as (row, column), on which the target starts."""
+    row, column = cell
+    panel.add_patch(_square(column, row, 1, zorder=_TARGET_LAYER, clip_on=False, **TARGET_STYLE))
 
-    corner = cell[1] - 0.5, cell[0] - 0.5
-    panel.add_patch(Rectangle(corner, 1, 1, fc="#e2e2e2", ec=INK, lw=0.5, ls=":", clip_on=False))
 
+def draw_agent(panel: Any, trail: Sequence[Pose]) -> None:
+    """Draw the agent's path from a hollow dot, and a frame with an arrowhead where it stands."""
+    from matplotlib.patches import Polygon
 
-def draw_agent(panel: Any, trail: Sequence[Sequence[int]]) -> None:
-    """The way that it came, from a hollow dot, and a frame with an arrowhead where it stands."""
-    from matplotlib.patches import Polygon, Rectangle
+    rows, columns = [pose.row for pose in trail], [pose.column for pose in trail]
+    has_moved = len(set(rows)) > 1 or len(set(columns)) > 1
+    if has_moved:
+        panel.plot(columns, rows, markevery=[0], zorder=_PATH_LAYER, **PATH_STYLE, **START_STYLE)
 
-    rows, columns, headings = zip(*trail, strict=True)
-    if len({*zip(rows, columns, strict=True)}) > 1:
-        panel.plot(columns, rows, color=INK, lw=0.9, zorder=1.5)
-        panel.plot(columns[0], rows[0], "o", ms=2.5, mfc=PAPER, mec=INK, mew=0.7, zorder=1.6)
-    right, down = COLUMN_STEP[headings[-1]], ROW_STEP[headings[-1]]
-    arrow = _ARROW @ np.array([(right, down), (-down, right)]) + (columns[-1], rows[-1])
-    corner = columns[-1] - 0.42, rows[-1] - 0.42
-    panel.add_patch(Rectangle(corner, 0.84, 0.84, fill=False, ec=INK, lw=0.7, zorder=1.7))
-    panel.add_patch(Polygon(arrow, fc=INK, lw=0, zorder=1.7, clip_on=False))
+    row, column, heading = trail[-1]
+    outline = {"fill": False, "edgecolor": INK, "lw": 0.7, "zorder": _AGENT_LAYER}
+    panel.add_patch(_square(column, row, _AGENT_FRAME_SIDE, **outline))
+
+    right, down = COLUMN_STEP[heading], ROW_STEP[heading]
+    rotation = np.array([(right, down), (-down, right)])
+    corners = _ARROWHEAD @ rotation + (column, row)
+    panel.add_patch(Polygon(corners, facecolor=INK, lw=0, zorder=_AGENT_LAYER, clip_on=False))

@@ -1,4 +1,4 @@
-"""Agents side by side on one example, as a strip of moments."""
+"""Agents on one example, as a strip of moments for each."""
 
 import textwrap
 from collections.abc import Mapping, Sequence
@@ -6,74 +6,124 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gscan_env.core.world import BOX, objects_in
+from gscan_env.core.world import objects_in
 from gscan_env.evaluation.rollout import Rollouts
 from gscan_env.figures import board
-from gscan_env.figures.style import COLUMN, new_figure, styled
+from gscan_env.figures.style import COLUMN, FONT_SIZE, new_figure, styled
 from gscan_env.rendering.frame import Frame
+from gscan_env.rendering.palette import ATTENTION, INK
 from gscan_env.utils.errors import GscanError, whole_number
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MOMENTS = 3
-_LETTERS_A_LINE = 56
+MOST_MOMENTS = 8
+
+# Heights in inches.
+_TEXT_LINE_HEIGHT = 0.135
+_LABEL_HEIGHT = 0.17
+_KEY_HEIGHT = 0.24
+
+_POINTS_PER_INCH = 72
+_COMMAND_LINE_LENGTH = 56
+_HEADING_LINE_LENGTH = 62
 
 
-def _moment(panel: Any, frame: Frame, side: float) -> None:
+def plot_strip(
+    rollouts: Mapping[str, Rollouts] | Rollouts, index: int = 0, moments: int = MOMENTS
+) -> "Figure":
+    """Draw one example at a few moments, with a row for each agent.
+
+    Args:
+        rollouts: one agent's rollouts, or those of several agents on the same examples, by name.
+        index: the position of the example in the rollouts.
+        moments: the number of pictures in a row, from 1 to 8. The last shows the episode's end.
+
+    Returns:
+        A Matplotlib figure, as wide as one column of a paper.
+
+    Example:
+        >>> examples = load()["A"][:1]
+        >>> rollouts = {"expert": roll_out(Oracle(), examples)}
+        >>> save_figure(plot_strip(rollouts, moments=4), "strip.pdf")
+    """
+    moments = whole_number("moments", moments, 1, MOST_MOMENTS)
+    by_name = {"agent": rollouts} if isinstance(rollouts, Rollouts) else rollouts
+    episodes = [
+        each.frames(whole_number("index", index, 0, len(each) - 1), name)
+        for name, each in by_name.items()
+    ]
+    if len({frames[0].example for frames in episodes}) != 1:
+        raise GscanError("a strip shows one example; roll every agent out on the same examples")
+    return strip_of(episodes, moments)
+
+
+def strip_of(episodes: Sequence[Sequence[Frame]], moments: int = MOMENTS) -> "Figure":
+    """Return a figure with a row for each episode. All episodes are of one example."""
+    command = textwrap.fill(f"“{episodes[0][0].example.mission}”", _COMMAND_LINE_LENGTH)
+    headings = [_heading(frames[-1]) for frames in episodes]
+
+    side = COLUMN / max(moments, 2)
+    text_lines = sum(len(text.splitlines()) for text in (command, *headings))
+    height = len(episodes) * (side + _LABEL_HEIGHT) + text_lines * _TEXT_LINE_HEIGHT + _KEY_HEIGHT
+
+    with styled():
+        figure = new_figure(COLUMN, height)
+        figure.suptitle(command, style="italic")
+        rows = figure.subfigures(len(episodes), 1, squeeze=False)[:, 0]
+        for row, frames, heading in zip(rows, episodes, headings, strict=True):
+            row.suptitle(heading, x=0.01, ha="left", fontsize=FONT_SIZE)
+            (panels,) = row.subplots(1, moments, squeeze=False)
+            for panel, frame in zip(panels, _evenly_spaced(frames, moments), strict=True):
+                _draw_moment(panel, frame, side)
+        _add_key(figure, any(frames[-1].grid_attention is not None for frames in episodes))
+    return figure
+
+
+def _heading(last: Frame) -> str:
+    verdict = last.outcome.value.lower() if last.outcome else ""
+    if last.first_mistake is not None:
+        verdict += f"; first mistake at step\N{NO-BREAK SPACE}{last.first_mistake + 1}"
+    return textwrap.fill(f"{last.title}: {verdict}", _HEADING_LINE_LENGTH)
+
+
+def _evenly_spaced(frames: Sequence[Frame], count: int) -> list[Frame]:
+    """Return frames from the start of the actions to the end. A single one is the end."""
+    last = len(frames) - 1
+    first = last - len(frames[last].actions)  # Earlier frames show a model reading the command.
+    positions = np.linspace(last, first, count).round().astype(int)
+    return [frames[position] for position in reversed(positions)]
+
+
+def _draw_moment(panel: Any, frame: Frame, side: float) -> None:
+    """Draw a frame in a panel that is `side` inches wide."""
     example = frame.example
     board.draw_floor(panel, example.grid_size)
     if example.target is not None:
         board.draw_target(panel, example.target)
     if frame.grid_attention is not None:
         board.draw_attention(panel, frame.grid_attention)
-    boxes = [thing for thing in example.objects if thing.shape == BOX]
-    for thing in (*boxes, *objects_in(frame.cells)):
-        board.draw_object(panel, thing, 72 * side / example.grid_size)
+    for item in (*objects_in(frame.boxes), *objects_in(frame.cells)):
+        board.draw_object(panel, item, cell_points=_POINTS_PER_INCH * side / example.grid_size)
     board.draw_agent(panel, frame.trail)
-    words = frame.word_attention
-    heeded = "" if words is None else f", “{example.command[words.argmax()]}”"
-    panel.set_xlabel(f"step {len(frame.actions)}{heeded}", labelpad=2)
+
+    label = f"step {len(frame.actions)}"
+    if frame.word_attention is not None:
+        label += f", “{example.command[frame.word_attention.argmax()]}”"
+    panel.set_xlabel(label, labelpad=2)
 
 
-def _heading(frames: Sequence[Frame]) -> str:
-    last = frames[-1]
-    verdict = last.outcome.value.lower() if last.outcome else ""
-    if last.first_mistake is not None:
-        verdict += f"; first slip at step\N{NO-BREAK SPACE}{last.first_mistake + 1}"
-    return textwrap.fill(f"{last.title}: {verdict}", _LETTERS_A_LINE + 6)
+def _add_key(figure: "Figure", has_attention: bool) -> None:
+    from matplotlib.lines import Line2D
+    from matplotlib.patches import Patch
 
-
-def strip_of(episodes: Sequence[Sequence[Frame]], moments: int = MOMENTS) -> "Figure":
-    """A row for each episode, all of one example."""
-    side = COLUMN / max(moments, 2)
-    command = textwrap.fill(f"“{episodes[0][0].example.mission}”", _LETTERS_A_LINE)
-    headings = [_heading(frames) for frames in episodes]
-    lines = sum(len(text.splitlines()) for text in (command, *headings))
-    with styled():
-        figure = new_figure(COLUMN, len(episodes) * (side + 0.17) + 0.135 * lines + 0.05)
-        figure.suptitle(command, style="italic")
-        rows = figure.subfigures(len(episodes), 1, squeeze=False)[:, 0]
-        for row, frames, heading in zip(rows, episodes, headings, strict=True):
-            row.suptitle(heading, x=0.01, ha="left", fontsize=7)
-            first = len(frames) - 1 - len(frames[-1].actions)  # after any reading of the command
-            steps = np.linspace(len(frames) - 1, first, moments)[::-1].round().astype(int)
-            for panel, step in zip(row.subplots(1, moments, squeeze=False)[0], steps, strict=True):
-                _moment(panel, frames[step], side)
-    return figure
-
-
-def plot_strip(
-    rollouts: Mapping[str, Rollouts] | Rollouts, index: int = 0, moments: int = MOMENTS
-) -> "Figure":
-    """One example at a few moments, with the path drawn in: a row for each named agent's rollouts.
-
-    The target starts on the grey cell. Write the figure with `save_figure`.
-    """
-    named = {"agent": rollouts} if isinstance(rollouts, Rollouts) else rollouts
-    episodes = []
-    for title, each in named.items():
-        episodes.append(each.frames(whole_number("index", index, 0, len(each.examples) - 1), title))
-    if len({frames[0].example for frames in episodes}) != 1:
-        raise GscanError("a strip shows one example; roll every agent out on the same examples")
-    return strip_of(episodes, whole_number("moments", moments, 1, 8))
+    entries = [
+        Line2D([], [], ls="", marker=">", ms=4, color=INK, label="agent"),
+        Line2D([], [], label="path", **board.PATH_STYLE),
+        Patch(label="target's first cell", **board.TARGET_STYLE),
+    ]
+    if has_attention:
+        entries.append(Patch(facecolor=ATTENTION, label="attention"))
+    spacing = {"handlelength": 1, "handletextpad": 0.4, "columnspacing": 1.2, "borderpad": 0.1}
+    figure.legend(handles=entries, loc="outside lower center", ncols=len(entries), **spacing)

@@ -15,7 +15,8 @@ import pygame
 
 from gscan_env.rendering.palette import INK, PAPER
 
-Color = str | pygame.Color
+Color = str
+"""A colour as CSS writes it, such as "#1d2433"."""
 Points = Sequence[tuple[float, float]]
 """The corners of a polygon, each as (x, y)."""
 
@@ -32,9 +33,10 @@ class Area(NamedTuple):
     height: float
 
 
-def blend(color: Color, other: Color, share: float) -> pygame.Color:
+def blend(color: Color, other: Color, share: float) -> Color:
     """Return `color` with a share of `other` mixed in. The share is clipped to 0 to 1."""
-    return pygame.Color(color).lerp(other, min(max(float(share), 0.0), 1.0))
+    mixed = pygame.Color(color).lerp(other, min(max(float(share), 0.0), 1.0))
+    return f"#{mixed.r:02x}{mixed.g:02x}{mixed.b:02x}"
 
 
 def text_width(text: str, size: int) -> float:

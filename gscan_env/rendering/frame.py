@@ -27,13 +27,20 @@ class Outcome(Enum):
 
     @classmethod
     def of(
-        cls, exact_match: bool, goal_reached: bool, stopped: bool, obeyed: bool = False
+        cls,
+        exact_match: bool,
+        goal_reached: bool,
+        stopped: bool,
+        obeyed: bool = False,
+        reward: str = "exact",
     ) -> "Outcome":
         """Return the best outcome that an episode has earned. `stopped` means that it said DONE."""
         if not stopped:
             return cls.TIMED_OUT
         if exact_match:
             return cls.EXACT
+        if goal_reached and reward == "goal":
+            return cls.GOAL  # Whether it also obeyed is not what this reward asks.
         if obeyed:
             return cls.OBEYED
         if goal_reached:
@@ -63,6 +70,8 @@ class Frame:
     """The side of the agent's egocentric view, or None if it sees the board from above."""
     reward: str = "exact"
     """The name of the environment's reward, which decides what counts as a success."""
+    mistake: int | None = None
+    """The position of an action that is known to be wrong, even while the episode goes on."""
 
     @cached_property
     def _layers(self) -> tuple[np.ndarray, np.ndarray]:
@@ -107,12 +116,26 @@ class Frame:
         return self.outcome is Outcome.EXACT
 
     @property
-    def first_mistake(self) -> int | None:
-        """The position of the first action that departs from the demonstration, if it failed."""
-        if self.outcome is None or self.succeeded or self.example.actions is None:
+    def first_difference(self) -> int | None:
+        """The position of the first action that differs from the demonstration's, if any does."""
+        if self.example.actions is None:
             return None
         demonstration = (*self.example.actions, DONE)
         for position, (taken, right) in enumerate(zip(self.actions, demonstration, strict=False)):
             if taken != right:
                 return position
+        return None
+
+    @property
+    def needs_demonstration(self) -> bool:
+        """Whether the reward pays for the demonstration's actions alone, and for no other route."""
+        return self.reward in ("exact", "dense")
+
+    @property
+    def first_mistake(self) -> int | None:
+        """The position of the action that pictures mark as wrong, if there is one."""
+        if self.mistake is not None:
+            return self.mistake
+        if self.outcome is not None and self.needs_demonstration:
+            return self.first_difference
         return None

@@ -1,32 +1,53 @@
 """The `ansi` picture. It uses no escape codes, so it reads the same in a log or a notebook."""
 
-from gscan_env.core.world import ACTION_NAMES, OBJECT_TYPES, objects_in
+from gscan_env.core.world import ACTION_NAMES, COLORS, SHAPES, SIZES, Object, objects_in
 from gscan_env.rendering.frame import Frame
+from gscan_env.rendering.palette import COLOR_LETTERS
 
+SHAPE_MARKS = {"square": "#", "cylinder": "|", "circle": "o"}
+"""The character that stands for each shape."""
 _ARROWS = ">v<^"
-_SHAPE_MARKS = {"square": "#", "cylinder": "|", "circle": "o"}
-_LEGEND = "agent > v < ^   square #  cylinder |  circle o   colour y g r b   size 1-4"
-
-
-def _cell_text(code: int) -> str:
-    if not code:
-        return " . "
-    shape, color, size = OBJECT_TYPES[code - 1]
-    return f"{color[0]}{_SHAPE_MARKS[shape]}{size}"
+"""The character that stands for the agent, for each heading."""
+_EMPTY_CELL = " . "
 
 
 def describe(frame: Frame) -> str:
-    agent = frame.trail[-1]
-    lines = [frame.example.mission]
-    for r, codes in enumerate(frame.cells):
-        marks = [_ARROWS[agent.heading] if (r, c) == agent[:2] else " " for c in range(len(codes))]
-        lines.append(" ".join(m + _cell_text(code) for m, code in zip(marks, codes, strict=True)))
-    lines += [
-        f"{box.color} box over rows {box.row + 1}-{box.row + box.size}, "
-        f"columns {box.column + 1}-{box.column + box.size}"
-        for box in objects_in(frame.boxes)
-    ]
-    lines += [_LEGEND, "actions: " + (", ".join(ACTION_NAMES[a] for a in frame.actions) or "none")]
-    if frame.outcome:
+    """Return a frame as text: the command, the board, a key, the actions and any outcome."""
+    lines = [frame.example.mission, *_board_lines(frame)]
+    lines += [_box_line(box) for box in objects_in(frame.boxes)]
+    lines.append(_key())
+
+    actions = ", ".join(ACTION_NAMES[action] for action in frame.actions)
+    lines.append(f"actions: {actions or 'none'}")
+    if frame.outcome is not None:
         lines.append(frame.outcome.value)
     return "\n".join(lines) + "\n"
+
+
+def _board_lines(frame: Frame) -> list[str]:
+    """Return a line for each row. A cell such as ">ro1" has the agent on a red circle of size 1."""
+    objects = {
+        (item.row, item.column): f"{COLOR_LETTERS[item.color]}{SHAPE_MARKS[item.shape]}{item.size}"
+        for item in objects_in(frame.cells)
+    }
+    agents = {(frame.pose.row, frame.pose.column): _ARROWS[frame.pose.heading]}
+
+    lines = []
+    for row in range(frame.example.grid_size):
+        places = [(row, column) for column in range(frame.example.grid_size)]
+        cells = [agents.get(place, " ") + objects.get(place, _EMPTY_CELL) for place in places]
+        lines.append(" ".join(cells))
+    return lines
+
+
+def _box_line(box: Object) -> str:
+    rows = f"{box.row + 1}-{box.row + box.size}"
+    columns = f"{box.column + 1}-{box.column + box.size}"
+    return f"{box.color} box over rows {rows}, columns {columns}"
+
+
+def _key() -> str:
+    shapes = "  ".join(f"{shape} {SHAPE_MARKS[shape]}" for shape in SHAPES)
+    colors = " ".join(COLOR_LETTERS[color] for color in COLORS)
+    sizes = f"{min(SIZES)}-{max(SIZES)}"
+    return f"agent {' '.join(_ARROWS)}   {shapes}   colour {colors}   size {sizes}"

@@ -16,16 +16,18 @@ from gscan_env.rendering.screen import RENDER_FPS
 from gscan_env.utils.errors import GscanError
 
 if TYPE_CHECKING:
-    from gscan_env.rendering.viewer import Panels
+    from gscan_env.rendering.watching import Panels
 
 Save = Annotated[
     Path | None,
-    Option(help="In place of a window: a .gif film, or a strip of moments as .png, .svg or .pdf."),
+    Option(help="Write a file in place of a window: a .gif, or a figure as .png, .svg or .pdf."),
 ]
-Episode = Callable[[int], "Panels"]
+_EXPERT = "expert"
+"""The title of the panel that shows the demonstration."""
 
 
 def is_strip(save: Path | None) -> bool:
+    """Return whether `--save` asks for a figure of a few moments, and not for a GIF or a window."""
     return save is not None and save.suffix.lower() != ".gif"
 
 
@@ -36,45 +38,69 @@ def panels_of(
     save: Path | None,
     attention: bool = False,
 ) -> "Panels":
-    """Each agent's frames on one example. A lone agent gets the expert's too."""
-    panels, attends = [], False
+    """Return each agent's frames on one example. A single agent gets the expert beside it."""
+    panels = []
+    has_attention = False
     for agent, policy in zip(agents, policies, strict=True):
         rollouts = roll_out(policy, one, observation=agent.observation)
         insight = insight_into(policy, one, agent.observation)
-        attends |= bool(insight and (insight.has_attention or insight.reading))
-        if insight and not attention:
+        if insight is not None and (insight.has_attention or insight.reading):
+            has_attention = True
+        if insight is not None and not attention:
             insight.grid_attention = insight.word_attention = None
-        place = "" if is_strip(save) else f"   ({one.name} {one.indices[0]})"
-        panels.append(rollouts.frames(0, agent.title + place, insight))
-    if attention and not attends:
+
+        title = agent.title if is_strip(save) else f"{agent.title}   ({one.name} {one.indices[0]})"
+        panels.append(rollouts.frames(0, title, insight))
+
+    if attention and not has_attention:
         raise GscanError(f"{agents[0].title} has no attention to show; leave --attention out")
-    panels += [] if agents[1:] else [demonstrations(one).frames(0, "expert")]
-    # All wait while one reads the command, so that they act in step.
-    reading = [len(frames) - len(frames[-1].actions) for frames in panels]
-    return [f[:1] * (max(reading) - n) + f for f, n in zip(panels, reading, strict=True)]
+    if len(agents) == 1 and agents[0].name != "oracle":
+        panels.append(demonstrations(one).frames(0, _EXPERT))
+    return _in_step(panels)
+
+
+def _in_step(panels: list[list[Frame]]) -> list[list[Frame]]:
+    """Let all agents take their first action together, though some first read the command."""
+    frames_before_acting = [len(frames) - len(frames[-1].actions) for frames in panels]
+    longest = max(frames_before_acting)
+    return [
+        [frames[0]] * (longest - own) + frames
+        for frames, own in zip(panels, frames_before_acting, strict=True)
+    ]
 
 
 def report(*frames: Frame) -> None:
+    """Print the command, and the outcome of each of these last frames."""
     verdicts = " | ".join(frame.outcome.value.lower() for frame in frames if frame.outcome)
     print(printable(f"{frames[0].example.mission}: {verdicts}"), flush=True)
 
 
 def show_episodes(
-    episode: Episode, save: Path | None, count: int, fps: float = RENDER_FPS, moments: int = MOMENTS
+    episode: Callable[[int], "Panels"],
+    save: Path | None,
+    count: int,
+    fps: float = RENDER_FPS,
+    moments: int = MOMENTS,
 ) -> None:
-    from gscan_env.rendering import viewer, window
+    """Show `episode(0)` and those after it in a window, or save them.
 
-    if save:
-        episodes = [episode(offset) for offset in range(1 if is_strip(save) else count)]
-        if is_strip(save):
-            save_figure(strip_of(episodes[0], moments), save)
-        else:
-            viewer.save_gif(episodes, save, fps)
-        for panels in episodes:
-            report(*(frames[-1] for frames in panels if frames[-1].title != "expert"))
-        print(f"Saved {save}")
-    elif window.has_display():
-        print(f"Keys: {viewer.WATCH_KEYS}", flush=True)
-        viewer.watch(episode, fps)
+    A GIF holds `count` episodes. A figure holds the first, at this number of `moments`.
+    """
+    from gscan_env.rendering import watching, window  # They import pygame.
+
+    if save is None:
+        if not window.has_display():
+            raise GscanError("there is no display to open a window on; add --save FILE.gif")
+        print(f"Keys: {watching.WATCH_KEYS}", flush=True)
+        watching.watch(episode, fps)
+        return
+
+    if is_strip(save):
+        episodes = [episode(0)]
+        save_figure(strip_of(episodes[0], moments), save)
     else:
-        raise GscanError("there is no display to open a window on; add --save FILE.gif")
+        episodes = [episode(number) for number in range(count)]
+        watching.save_gif(episodes, save, fps)
+    for panels in episodes:
+        report(*(frames[-1] for frames in panels if frames[-1].title != _EXPERT))
+    print(f"Saved {save}")

@@ -3,86 +3,57 @@
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 from typer import Argument, Option
 
+from gscan_agents.cli.browsing import MOST_EPISODES, examples_to_show, failed_examples
 from gscan_agents.cli.showing import Save, is_strip, panels_of, report, show_episodes
 from gscan_agents.experiments.named import NamedAgent
 from gscan_agents.experiments.outputs import check_outputs, picture_output
 from gscan_agents.experiments.scoring import shown_split
 from gscan_agents.terminal import options
-from gscan_env import Dataset, Examples, GscanEnv, Policy, roll_out
-from gscan_env.evaluation.failures import FAILURE_KINDS, failure_kinds
-from gscan_env.evaluation.policy import BATCH_SIZE
-from gscan_env.figures.strip import MOMENTS
+from gscan_env import GscanEnv
+from gscan_env.evaluation.failures import FAILURE_KINDS
+from gscan_env.figures.strip import MOMENTS, MOST_MOMENTS
 from gscan_env.rendering.screen import RENDER_FPS
-from gscan_env.utils.errors import GscanError, unknown, warn_of_idle, whole_number
-from gscan_env.utils.progress import progress_bar
+from gscan_env.utils.errors import GscanError, unknown, warn_if_ignored
 
 if TYPE_CHECKING:
-    from gscan_env.rendering.viewer import Panels
+    from gscan_env.rendering.watching import Panels
 
-Index = Annotated[int, Option(min=0, help="The example's position in the split.")]
-_MOST_EPISODES = 100
-
-
-def _examples(dataset: Dataset, split: str | None, index: int) -> Examples:
-    examples = shown_split(dataset, split)
-    whole_number(f"the index in {examples.name}", index, 0, len(examples) - 1)
-    return examples
-
-
-def _failing(agent: NamedAgent, policy: Policy, examples: Examples, kinds: list[str]) -> Examples:
-    """The first examples that an agent gets wrong in one of these ways."""
-    wanted, found = [FAILURE_KINDS.index(kind) for kind in kinds or FAILURE_KINDS], []
-    with progress_bar("looking for failures", len(examples)) as advance:
-        for first in range(0, len(examples), BATCH_SIZE):
-            part = examples[first : first + BATCH_SIZE]
-            rollouts = roll_out(policy, part, observation=agent.observation, advance=advance)
-            found += list(first + np.flatnonzero(np.isin(failure_kinds(rollouts), wanted)))
-            if len(found) >= _MOST_EPISODES:
-                break
-    if not found:
-        which = f" of the kind {' or '.join(kinds)}" * bool(kinds)
-        raise GscanError(f"{agent.title} has no failure{which} on {examples.name}; try another")
-    return examples[np.array(found)]
-
-
-def _each_with_its_options(names: Sequence[str], given: NamedAgent) -> list[NamedAgent]:
-    """Among several agents, an option goes to those that can use it, if there are any."""
-    agents = [replace(given, name=name) for name in names]
-    if any(NamedAgent(name).factory for name in names):
-        agents = [
-            a if NamedAgent(a.name).factory else replace(a, settings={}, observation=None)
-            for a in agents
-        ]
-    if any(agent.run for agent in agents):
-        agents = [a if a.run else replace(a, code=None, device="cpu", beam=1) for a in agents]
-    return agents
+Index = Annotated[
+    int | None, Option(min=0, help="Start with the example at this position in the split.")
+]
+OtherAgents = Annotated[list[str] | None, Argument(help="More agents, to show side by side.")]
+Episodes = Annotated[int, Option(min=1, max=MOST_EPISODES, help="The number of episodes in a GIF.")]
+Failures = Annotated[
+    bool,
+    Option(
+        "--failures",
+        help='Show only what the first agent gets wrong. You may add a kind, as in "wrong route".',
+    ),
+]
+Moments = Annotated[int, Option(min=1, max=MOST_MOMENTS, help="The number of moments in a figure.")]
+Attention = Annotated[bool, Option("--attention", help="Highlight what the model attends to.")]
+Fps = Annotated[float, Option(min=0.1, max=50, help="The number of actions a second.")]
 
 
 @options.with_data_options
 def watch(
     agent: options.AgentName,
-    others: Annotated[list[str] | None, Argument(help="More agents, to show side by side.")] = None,
+    others: OtherAgents = None,
     split: options.Split = None,
-    index: Index = 0,
+    index: Index = None,
+    filter: options.Filter = None,
     save: Save = None,
-    episodes: Annotated[int, Option(min=1, max=_MOST_EPISODES, help="How many the GIF holds.")] = 1,
-    failures: Annotated[
-        bool,
-        Option(
-            "--failures",
-            help='Only what the first agent gets wrong; add a kind, as in "wrong route".',
-        ),
-    ] = False,
-    moments: Annotated[int, Option(min=1, max=8, help="How many a strip shows.")] = MOMENTS,
-    attention: Annotated[
-        bool, Option("--attention", help="Overlay the model's attention.")
-    ] = False,
-    fps: Annotated[float, Option(min=0.1, max=50, help="Actions a second.")] = RENDER_FPS,
+    episodes: Episodes = 1,
+    failures: Failures = False,
+    moments: Moments = MOMENTS,
+    attention: Attention = False,
+    fps: Fps = RENDER_FPS,
     beam: options.Beam = 1,
     setting: options.FactorySettings = None,
     observation: options.Observation = None,
@@ -92,47 +63,101 @@ def watch(
     *,
     data: dict[str, Any],
 ) -> None:
-    """Show agents side by side on one example, or one beside the expert.
+    """Show agents side by side, or one agent beside the expert.
 
-    By default the data is the first trained agent's, and the split its first test split.
+    By default the data is the first trained agent's, and the split is its first test split.
     """
+    names = [agent, *(others or ())]
+    kinds: list[str] = []
+    if failures:
+        names, kinds = _names_and_kinds(names)
     given = NamedAgent(agent, code, options.pairs(setting, "--set"), observation, device, beam=beam)
-    kinds = [name for name in others or () if failures and name.startswith(("wrong ", "never "))]
-    for kind in set(kinds) - set(FAILURE_KINDS):
-        raise GscanError(unknown("kind of failure", kind, FAILURE_KINDS))
-    agents = _each_with_its_options([agent, *(n for n in others or () if n not in kinds)], given)
-    spec = next((a for a in agents if a.run), given).data_spec(data, [split] if split else [])
-    inputs = [*(file for each in agents for file in each.files), *options.data_files(data, spec)]
+    agents = _each_with_its_options(names, given)
+
+    first_trained = next((each for each in agents if each.run), given)
+    spec = first_trained.data_spec(data, [split] if split else [])
+    inputs = [file for each in agents for file in each.files] + options.data_files(data, spec)
     check_outputs([picture_output(save, film=True)], inputs, force)
     for each in agents:
         each.warn_of_idle_options(samples=False)
-    warn_of_idle("it is not for a strip", {"--fps": fps != RENDER_FPS and is_strip(save)})
-    warn_of_idle("it is for a strip", {"--moments": moments != MOMENTS and not is_strip(save)})
-    warn_of_idle("it is for a GIF", {"--episodes": episodes > 1 and (not save or is_strip(save))})
+    _warn_of_unused_options(save, episodes, moments, fps)
+
     dataset = spec.load()
-    examples = _examples(dataset, split, index)
-    shown = examples[np.roll(np.arange(len(examples)), -index)]
+    conditions = options.pairs(filter, "--filter")
+    shown = examples_to_show(shown_split(dataset, split), conditions, index)
     with ExitStack() as stack:
         policies = [stack.enter_context(each.policy(dataset)) for each in agents]
         if failures:
-            shown = _failing(agents[0], policies[0], shown, kinds)
+            shown = failed_examples(agents[0], policies[0], shown, kinds)
 
-        def episode(offset: int) -> "Panels":
-            return panels_of(
-                agents, policies, shown[np.array([offset % len(shown)])], save, attention
-            )
+        def episode(number: int) -> "Panels":
+            one = shown[np.array([number % len(shown)])]
+            return panels_of(agents, policies, one, save, attention)
 
         show_episodes(episode, save, min(episodes, len(shown)), fps, moments)
 
 
 @options.with_data_options
-def play(split: options.Split = None, index: Index = 0, *, data: dict[str, Any]) -> None:
-    """Steer the agent by keyboard."""
-    from gscan_env.rendering import viewer, window
+def play(
+    split: options.Split = None,
+    index: Index = None,
+    filter: options.Filter = None,
+    *,
+    data: dict[str, Any],
+) -> None:
+    """Steer the agent by keyboard. The window explains each command, and corrects mistakes."""
+    from gscan_env.rendering import playing, window  # They import pygame.
 
-    dataset = NamedAgent("oracle").data_spec(data, [split] if split else []).load()
-    examples = _examples(dataset, split, index)
     if not window.has_display():
-        raise GscanError("there is no display to open a window on; try gscan watch --save FILE.gif")
-    print(f"Keys: {viewer.PLAY_KEYS}", flush=True)
-    viewer.play(GscanEnv(dataset=examples), index, report)
+        raise GscanError(
+            "there is no display to open a window on; try gscan watch oracle --save FILE.gif"
+        )
+    dataset = NamedAgent("oracle").data_spec(data, [split] if split else []).load()
+    conditions = options.pairs(filter, "--filter")
+    shown = examples_to_show(shown_split(dataset, split), conditions, index)
+
+    print(f"Keys: {playing.PLAY_KEYS}", flush=True)
+    playing.play(GscanEnv(dataset=shown), report)
+
+
+def _names_and_kinds(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Tell the agents' names from the kinds of failure, which follow `--failures` among them."""
+    first_words = tuple(kind.split()[0] + " " for kind in FAILURE_KINDS)
+    names, kinds = [arguments[0]], []
+    for argument in arguments[1:]:
+        if argument in FAILURE_KINDS:
+            kinds.append(argument)
+        elif argument.startswith(first_words):
+            raise GscanError(unknown("kind of failure", argument, FAILURE_KINDS))
+        else:
+            names.append(argument)
+    return names, kinds
+
+
+def _each_with_its_options(names: Sequence[str], given: NamedAgent) -> list[NamedAgent]:
+    """Return an agent for each name, with those options of `given` that it can use.
+
+    An option that no agent can use stays with all of them, so that they report it.
+    """
+    plain_agents = [NamedAgent(name, given.code) for name in names]
+    any_has_factory = any(each.factory for each in plain_agents)
+    any_is_trained = any(each.run for each in plain_agents)
+
+    agents = []
+    for plain in plain_agents:
+        agent = replace(given, name=plain.name)
+        if any_has_factory and not plain.factory:
+            agent = replace(agent, settings={}, observation=None)
+        if any_is_trained and not plain.run:
+            agent = replace(agent, code=None, device="cpu", beam=1)
+        agents.append(agent)
+    return agents
+
+
+def _warn_of_unused_options(save: Path | None, episodes: int, moments: int, fps: float) -> None:
+    if is_strip(save):
+        warn_if_ignored("a figure does not move", {"--fps": fps != RENDER_FPS})
+    else:
+        warn_if_ignored("it is for a .png, .svg or .pdf", {"--moments": moments != MOMENTS})
+    if save is None or is_strip(save):
+        warn_if_ignored("it is for a GIF", {"--episodes": episodes > 1})

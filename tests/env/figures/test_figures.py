@@ -5,11 +5,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from matplotlib.textpath import TextPath
 from PIL import Image
 
 import gscan_env
 from gscan_agents import compare, write_report
-from gscan_env import Oracle, RandomPolicy, evaluate
+from gscan_env import Example, GscanError, Oracle, RandomPolicy, evaluate
+from gscan_env.core.world import COLORS, SHAPES
 
 
 def test_a_file_is_what_its_suffix_says(gscan, here, data):
@@ -26,6 +28,30 @@ def test_a_file_is_what_its_suffix_says(gscan, here, data):
     assert "unknown ending" in gscan("watch", "oracle", "--save", "a.jpg", fails=True)
 
 
+@pytest.mark.parametrize("moments", [2, 3, 5])
+def test_letters_fit_their_shapes(moments):
+    kinds = [(shape, color, size) for shape in SHAPES for color in COLORS for size in (2, 3, 4)]
+    objects = [(*kind, *divmod(place, 6)) for place, kind in enumerate(kinds)]
+    scene = Example("walk to a square", (0, 0), objects, target=(0, 0))
+    figure = gscan_env.plot_strip(gscan_env.roll_out(Oracle(), [scene]), moments=moments)
+    figure.draw_without_rendering()
+
+    panel = figure.axes[0]
+    shapes = panel.patches[1:-2]  # Without the target's cell, and the agent's frame and arrowhead.
+    assert len(shapes) == len(objects)
+    for shape, letter in zip(shapes, panel.texts, strict=True):
+        size = letter.get_fontsize() * figure.dpi / 72
+        start = panel.transData.transform(letter.get_position())
+        outline = np.vstack(TextPath(start, letter.get_text(), size=size).to_polygons())
+        assert shape.contains_points(outline, radius=0).all()
+
+
+def test_a_strip_has_a_key_to_its_highlights(data):
+    figure = gscan_env.plot_strip(gscan_env.roll_out(Oracle(), data["A"][:1]))
+    labels = [text.get_text() for text in figure.legends[0].texts]
+    assert labels == ["agent", "path", "target's first cell"]
+
+
 def test_the_endings_of_any_agent(data, gscan, here):
     class East:
         def act(self, observation):
@@ -36,6 +62,8 @@ def test_the_endings_of_any_agent(data, gscan, here):
     assert shares[:, 5].sum() == pytest.approx(100)
     lines = gscan_env.plot_paths(rollouts).axes[0].lines
     assert [round(line.get_xdata()[-1]) for line in lines] == [5] * 16
+    with pytest.raises(GscanError, match="with rollouts, leave it out"):
+        gscan_env.plot_paths(rollouts, "B")
     gscan("paths", "random", "--limit", 20, "--save", "p.svg")
     assert "paths on A" in Path("p.svg").read_text("utf-8")
 

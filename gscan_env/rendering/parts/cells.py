@@ -1,0 +1,147 @@
+"""The board as people see it: with the objects' sizes, the agent's path and a model's attention."""
+
+from collections import defaultdict
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from gscan_env.core.world import COLORS, Object, Pose, objects_in
+from gscan_env.rendering.board import Board
+from gscan_env.rendering.canvas import Area
+from gscan_env.rendering.frame import Frame
+from gscan_env.rendering.palette import FLOOR, OUT_OF_VIEW, TRAIL
+from gscan_env.rendering.parts.attention import highlighted
+from gscan_env.rendering.parts.layout import paste
+from gscan_env.rendering.pixels.boxes import draw_box
+
+Step = tuple[int, int]
+"""The rows and columns from a cell to its neighbour."""
+
+# Shares of a cell's width.
+_OBJECT_SCALE = 0.78
+"""Objects are drawn smaller than in the `pixels` observation, to leave room for their sizes."""
+_TRAIL_WIDTH = 0.06
+_TRAIL_START_WIDTH = 0.2
+_BOX_LINE_WIDTH = 1 / 24
+_LABEL_AREA = 0.91
+
+_THINNEST_TRAIL = 1.5
+_LABEL_SIZES = {60: 16, 40: 11}
+"""The font size of an object's label, in cells of at least so many pixels."""
+_STRONGEST_ATTENTION = 0.8
+_WIDE_ARROWHEAD = [(1, 0), (-0.7, 1.35), (-0.7, -1.35)]
+"""On an object, the agent is this triangle, which points east. It leaves the middle free."""
+
+
+class _CellLook(NamedTuple):
+    """All that decides how one cell looks."""
+
+    floor: str = FLOOR
+    item: Object | None = None
+    """Its object, placed at row 0 and column 0."""
+    heading: int | None = None
+    """The agent's heading, if the agent is there."""
+    trail: frozenset[Step] = frozenset()
+    """The neighbours to which the agent's path leads."""
+    trail_starts: bool = False
+
+
+def _draw_trail(board: Board, step: Step) -> None:
+    """Draw a line from the middle of the board's only cell towards a neighbour."""
+    width = max(board.cell * _TRAIL_WIDTH, _THINNEST_TRAIL)
+    x, y = board.center(0, 0)
+    far_x, far_y = board.center(*step)
+    left, top = min(x, far_x) - width / 2, min(y, far_y) - width / 2
+    area = Area(left, top, abs(far_x - x) + width, abs(far_y - y) + width)
+    board.canvas.rectangle(TRAIL, area, radius=width / 2)
+
+
+def _draw_size_label(board: Board, item: Object) -> None:
+    corner = board.area(0, 0, _LABEL_AREA)
+    for smallest_cell, font_size in _LABEL_SIZES.items():
+        if board.cell >= smallest_cell:
+            board.canvas.text(str(item.size), corner.left, corner.top, font_size)
+            return
+
+
+@lru_cache(maxsize=4096)
+def _cell(side: int, look: _CellLook) -> np.ndarray:
+    board = Board(grid_size=1, side=side, floor=look.floor)
+    for step in look.trail:
+        _draw_trail(board, step)
+    if look.trail_starts:
+        board.canvas.ellipse(TRAIL, board.area(0, 0, _TRAIL_START_WIDTH))
+
+    if look.item is not None:
+        board.draw_object(look.item, _OBJECT_SCALE)
+        _draw_size_label(board, look.item)
+
+    if look.heading is not None:
+        pose = Pose(0, 0, look.heading)
+        if look.item is None:
+            board.draw_agent(pose, on_object=False)
+        else:
+            board.draw_arrowhead(pose, _WIDE_ARROWHEAD, size=0.165, forward=0.3)
+            board.draw_agent_frame(pose)
+    return board.canvas.pixels()
+
+
+def empty_board(grid_size: int, cell: int) -> np.ndarray:
+    """Return a picture of the floor, with cells that are `cell` pixels wide."""
+    return np.tile(_cell(cell, _CellLook()), (grid_size, grid_size, 1))
+
+
+def _floor_colors(frame: Frame) -> dict[tuple[int, int], str]:
+    """Return the colour of each cell whose floor is out of view or highlighted."""
+    colors = {}
+    if frame.view_size is not None:
+        reach = frame.view_size // 2
+        for row, column in np.ndindex(frame.cells.shape):
+            if max(abs(row - frame.pose.row), abs(column - frame.pose.column)) > reach:
+                colors[row, column] = OUT_OF_VIEW
+
+    if frame.grid_attention is not None:
+        for (row, column), weight in np.ndenumerate(frame.grid_attention):
+            floor = colors.get((row, column), FLOOR)
+            colors[row, column] = highlighted(floor, weight, _STRONGEST_ATTENTION)
+    return colors
+
+
+def _trail_steps(trail: list[Pose]) -> dict[tuple[int, int], set[Step]]:
+    """Return, for each cell on a path, the steps to the cells that the path joins it to."""
+    steps = defaultdict(set)
+    for before, after in pairwise(trail):
+        down, right = after.row - before.row, after.column - before.column
+        if down or right:
+            steps[before.row, before.column].add((down, right))
+            steps[after.row, after.column].add((-down, -right))
+    return steps
+
+
+def draw_board(floor: np.ndarray, frame: Frame) -> None:
+    """Draw a frame's world on an area of a picture that shows the `empty_board`."""
+    cell = len(floor) // frame.example.grid_size
+    colors = _floor_colors(frame)
+    steps = _trail_steps(frame.trail)
+    items = {
+        (item.row, item.column): item._replace(row=0, column=0) for item in objects_in(frame.cells)
+    }
+    start, agent = frame.trail[0][:2], frame.pose[:2]
+
+    for place in {*colors, *steps, *items, agent}:
+        look = _CellLook(
+            floor=colors.get(place, FLOOR),
+            item=items.get(place),
+            heading=frame.pose.heading if place == agent else None,
+            trail=frozenset(steps.get(place, ())),
+            trail_starts=place == start,
+        )
+        row, column = place
+        paste(floor, _cell(cell, look), column * cell, row * cell)
+
+    line_width = max(int(cell * _BOX_LINE_WIDTH), 1)
+    for box in objects_in(frame.boxes):
+        top, left = box.row * cell, box.column * cell
+        draw_box(floor, top, left, box.size, COLORS.index(box.color), cell, line_width)
