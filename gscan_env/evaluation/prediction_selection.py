@@ -49,7 +49,8 @@ class Selection:
 
     def apply(self, split: Examples) -> Examples:
         """Return the examples that it picks from a whole split."""
-        return split.filter(**self.filter).sample(self.limit, self.seed)
+        examples = split.filter(**self.filter)
+        return examples if self.limit is None else examples.sample(self.limit, self.seed)
 
 
 def common_selection(selections: Iterable[Selection]) -> Selection:
