@@ -19,9 +19,15 @@ BENCHMARK = Benchmark(
     splits=SPLITS,
     sets={
         "compositional": GeneratedSet(
-            partial(generate, "compositional", ADVERBS, 10), COMPOSITIONAL, exam=exam
+            generate=partial(generate, name="compositional", adverbs=ADVERBS, test_percent=10),
+            splits=COMPOSITIONAL,
+            exam=exam,
         ),
-        "length": GeneratedSet(partial(generate, "length", (), 20), ("length",), grid_size=12),
+        "length": GeneratedSet(
+            generate=partial(generate, name="length", adverbs=(), test_percent=20),
+            splits=("length",),
+            grid_size=12,
+        ),
     },
     dialect=GscanDialect(),
     redraw=redraw,

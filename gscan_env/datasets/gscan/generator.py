@@ -1,167 +1,137 @@
-"""gSCAN's recipe: the compositional set and the length set, from a seed."""
+"""Generates gSCAN's compositional set and its length set from a seed, by the authors' recipe.
+
+Every command is paired with every object that it can refer to, and every such pair gets a scene for
+each direction and distance. Distractors are added, the oracle answers, and the hold-outs decide to
+which split an example goes.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from gscan_env.core.world import COLORS, SHAPES, SIZE_OF, SIZES, Scenes
+from gscan_env.core.world import SIZE_OF, SIZES, Scenes
 from gscan_env.data.benchmark import Request, benchmark_named
 from gscan_env.data.dataset import Dataset
 from gscan_env.data.holdouts import dealt, decided_by_draft, meeting
 from gscan_env.data.selection import Examples
 from gscan_env.data.storage import Table, check_size
-from gscan_env.datasets.gscan.grammar import GRAMMAR, all_commands, preferences
-from gscan_env.datasets.gscan.layouts import draw_layouts, facing_east, offset_plan, shifted
+from gscan_env.datasets.gscan.distractors import CONTRASTS, KIND_COUNT, add_distractors
+from gscan_env.datasets.gscan.grammar import GRAMMAR, all_commands, match_scores
+from gscan_env.datasets.gscan.layouts import (
+    LAYOUT_LENGTH,
+    directions_and_distances,
+    draw_layouts,
+    flat_cells,
+    layouts_with_offsets,
+    poses_facing_east,
+)
 from gscan_env.language.command_list import CommandList
 from gscan_env.language.commands import Phrase
-from gscan_env.utils.jit import compilable, kernel
-from gscan_env.utils.rng import Stream, below
-
-SIZE_SIGNS = {"": 0, "small": 1, "big": -1}
-"""The direction in which rivals' sizes differ from the target's."""
-_N_SIZES, _N_COLORS, _N_PAIRS = len(SIZES), len(COLORS), len(SHAPES) * len(COLORS)
-_OTHER_PAIRS = 5
+from gscan_env.utils.rng import Stream
 
 
 class _Drafts(NamedTuple):
-    """Examples that have no distractors and no answers yet."""
+    """Examples that have no distractors and no answers yet. Most conditions can judge them."""
 
     commands: CommandList
     command_ids: np.ndarray
     target_codes: np.ndarray
-    offsets: np.ndarray
+    layouts: np.ndarray
+    """`[example, 4]`."""
+
+    @property
+    def offsets(self) -> np.ndarray:
+        return self.layouts[:, 2:] - self.layouts[:, :2]
+
+    def take(self, rows: np.ndarray) -> "_Drafts":
+        layouts = self.layouts.take(rows, axis=0)
+        return _Drafts(self.commands, self.command_ids[rows], self.target_codes[rows], layouts)
 
 
-def denotations(phrases: Sequence[Phrase]) -> np.ndarray:
-    """Every (phrase, object code) where the phrase can mean that object."""
-    pairs = []
-    for i, (phrase, scores) in enumerate(zip(phrases, preferences(phrases), strict=True)):
-        codes = np.flatnonzero(scores)
-        rival_sizes = SIZE_OF[codes] + SIZE_SIGNS[phrase.size]
-        pairs += [(i, code) for code in codes[np.isin(rival_sizes, SIZES)]]
-    return np.array(pairs)
+def possible_targets(phrases: Sequence[Phrase]) -> tuple[np.ndarray, np.ndarray]:
+    """Return every pair of a phrase and an object that it can refer to.
 
-
-@compilable
-def place_anywhere(
-    cells: np.ndarray, agent: int, room: int, pair: int, size: int, rng: np.ndarray
-) -> int:
-    """Put an object on a random free cell, if the grid has one, and return how many are left."""
-    while room > 0:
-        cell = below(rng, 0, len(cells))
-        if cells[cell] == 0 and cell != agent:
-            cells[cell] = pair * _N_SIZES + size
-            return room - 1
-    return 0
-
-
-@compilable
-def rival_size(size: int, sign: int, rng: np.ndarray) -> int:
-    return size + sign * (1 + below(rng, 0, _N_SIZES - size if sign > 0 else size - 1))
-
-
-@compilable
-def add_distractors(
-    world: np.ndarray,
-    agent: int,
-    room: int,
-    code: int,
-    names_color: bool,
-    sign: int,
-    others: np.ndarray,
-    rng: np.ndarray,
-) -> None:
-    """Furnish a flat grid with `room` free cells. A pair is a shape and a colour.
-
-    `others` is any order of the numbers below 11, which it shuffles further.
+    Returns:
+        The phrase's position and the object's code, each `[pair]`.
     """
-    own, size = (code - 1) // _N_SIZES, SIZE_OF[code]
-    if not sign and not names_color:
-        pair = own - own % _N_COLORS + _N_COLORS + below(rng, 0, _N_PAIRS - _N_COLORS)
-        place_anywhere(world, agent, room, pair % _N_PAIRS, 1 + below(rng, 0, _N_SIZES), rng)
-        return
-    if sign:
-        room = place_anywhere(world, agent, room, own, rival_size(size, sign, rng), rng)
-    for j in range(_OTHER_PAIRS):
-        pick = j + below(rng, 0, len(others) - j)
-        others[j], others[pick] = others[pick], others[j]
-        pair = (own + 1 + others[j]) % _N_PAIRS
-        rival = not names_color and pair // _N_COLORS == own // _N_COLORS
-        for _ in range(2 if sign else 1):
-            drawn = rival_size(size, sign, rng) if rival else 1 + below(rng, 0, _N_SIZES)
-            room = place_anywhere(world, agent, room, pair, drawn, rng)
+    phrase_ids, codes = np.nonzero(match_scores(phrases))
+    # An object of the largest size cannot be called small, nor one of the smallest size big.
+    contrasts = np.array([CONTRASTS[phrase.size] for phrase in phrases])
+    has_contrast = np.isin(SIZE_OF[codes] + contrasts[phrase_ids], SIZES)
+    return phrase_ids[has_contrast], codes[has_contrast]
 
 
-@kernel
-def _furnish(
-    cells: np.ndarray,
-    agents: np.ndarray,
-    codes: np.ndarray,
-    names_color: np.ndarray,
-    signs: np.ndarray,
-    states: np.ndarray,
-    others: np.ndarray,
-) -> None:
-    """With one random state the grids share it; with one each, none depends on another."""
-    separate, room = len(states) == len(cells), cells.shape[1] - 2
-    for i in range(len(cells)):
-        if separate:
-            for j in range(len(others)):
-                others[j] = j
-        rng = states[i if separate else 0 :]
-        add_distractors(cells[i], agents[i], room, codes[i], names_color[i], signs[i], others, rng)
+def _draw_scenes(drafts: _Drafts, grid_size: int, states: np.ndarray) -> Scenes:
+    """Put each draft's target on an empty grid, and add the distractors."""
+    commands, command_ids, target_codes, layouts = drafts
+    agents, targets = layouts[:, :2], layouts[:, 2:]
+    names_color = np.array([bool(command.color) for command in commands.outlines])
+    contrasts = np.array([CONTRASTS[command.size] for command in commands.outlines], np.int8)
 
-
-def _scenes(
-    commands: CommandList,
-    which: np.ndarray,
-    codes: np.ndarray,
-    layouts: np.ndarray,
-    grid_size: int,
-    states: np.ndarray,
-) -> Scenes:
-    targets = layouts[:, 2:]
-    cells = np.zeros((len(which), grid_size, grid_size), np.uint8)
-    cells[np.arange(len(which)), *targets.T] = codes
-    _furnish(
-        cells.reshape(len(cells), grid_size**2),
-        layouts[:, 0] * grid_size + layouts[:, 1],
-        codes.astype(np.int64),
-        np.array([bool(command.color) for command in commands.outlines])[which],
-        np.array([SIZE_SIGNS[command.size] for command in commands.outlines])[which],
+    grids = np.zeros((len(layouts), grid_size**2), np.uint8)
+    grids[np.arange(len(grids)), flat_cells(targets, grid_size)] = target_codes
+    add_distractors(
+        grids,
+        flat_cells(agents, grid_size),
+        target_codes.astype(np.uint8),
+        names_color[command_ids],
+        contrasts[command_ids],
         states,
-        np.arange(_N_PAIRS - 1),
+        np.arange(KIND_COUNT - 1),
     )
-    return Scenes.plain(which, cells, facing_east(layouts), targets)
+    cells = grids.reshape(-1, grid_size, grid_size)
+    return Scenes.plain(command_ids, cells, poses_facing_east(agents), targets)
+
+
+def _all_drafts(request: Request, name: str, adverbs: Sequence[str]) -> _Drafts:
+    """Return a draft for each command, each of its targets, and each direction and distance."""
+    grid_size = request.grid_size
+    commands = CommandList.spelling(GRAMMAR, request.language, list(all_commands(adverbs)))
+    command_ids, codes = possible_targets([command.head for command in commands.outlines])
+    wanted = directions_and_distances(grid_size, request.resampling)
+    cause = f"grid_size {grid_size} with resampling {request.resampling}"
+    check_size(len(codes) * len(wanted), grid_size, cause)
+
+    # As in the official data, all commands that have the same target share its layouts.
+    layouts_by_object = draw_layouts(wanted, grid_size, Stream(request.seed, name, "layouts"))
+    return _Drafts(
+        commands,
+        command_ids.repeat(len(wanted)),
+        codes.astype(np.uint8).repeat(len(wanted)),
+        layouts_by_object[codes - 1].reshape(-1, LAYOUT_LENGTH),
+    )
+
+
+def generate(request: Request, name: str, adverbs: Sequence[str], test_percent: int) -> Dataset:
+    """Generate one of gSCAN's datasets.
+
+    Args:
+        request: the options of `load`.
+        name: the dataset's name, from which its random streams follow.
+        adverbs: the adverbs that its commands have.
+        test_percent: the share of the examples that meet no hold-out which goes to split A.
+    """
+    drafts = _all_drafts(request, name, adverbs)
+
+    # An example that meets several hold-outs belongs to no split, so it needs no scene.
+    hold_outs_met = meeting(drafts, decided_by_draft(request.held_out)).sum(axis=0)
+    drafts = drafts.take(np.flatnonzero(hold_outs_met <= 1))
+
+    shared_state = Stream(request.seed, name, "distractors").state
+    scenes = _draw_scenes(drafts, request.grid_size, shared_state)
+    table = Table.build(benchmark_named(), drafts.commands, scenes)
+    examples = Examples(table, np.arange(len(table)))
+    return dealt(examples, request.held_out, request.seed, test_percent)
 
 
 def redraw(like: Examples, states: np.ndarray) -> tuple[Scenes, np.ndarray]:
-    """The same commands, target objects and offsets, elsewhere and among new distractors."""
-    size = like.table.grid_size
-    layouts = shifted(like.offsets, size, states)
-    scenes = _scenes(like.commands, like.command_ids, like.target_codes, layouts, size, states)
-    return scenes, np.ones(len(like), bool)
+    """Draw new scenes with the same commands, target objects and offsets, for `Benchmark.redraw`.
 
-
-def generate(name: str, adverbs: Sequence[str], test_percent: int, request: Request) -> Dataset:
-    seed, grid_size = request.seed, request.grid_size
-    plan = offset_plan(grid_size, request.resampling)
-    commands = CommandList.spelling(GRAMMAR, request.language, list(all_commands(adverbs)))
-    pairs = denotations([command.head for command in commands.outlines])
-    cause = f"grid_size {grid_size} with resampling {request.resampling}"
-    check_size(len(pairs) * len(plan), grid_size, cause)
-
-    layouts = draw_layouts(plan, grid_size, Stream(seed, name, "layouts"))
-    layouts = layouts[pairs[:, 1] - 1].reshape(-1, 4)
-    which, codes = np.repeat(pairs, len(plan), axis=0).T
-    # What would be dropped for meeting several conditions is never furnished.
-    drafts = _Drafts(commands, which, codes, layouts[:, 2:] - layouts[:, :2])
-    kept = meeting(drafts, decided_by_draft(request.held_out)).sum(0) <= 1
-    which, codes, layouts = which[kept], codes[kept], layouts[kept]
-    del drafts
-
-    state = Stream(seed, name, "distractors").state
-    scenes = _scenes(commands, which, codes, layouts, grid_size, state)
-    table = Table.build(benchmark_named(), commands, scenes)
-    return dealt(Examples(table, np.arange(len(table))), request.held_out, seed, test_percent)
+    Returns:
+        The scenes, and whether each draw succeeded, which here it always does.
+    """
+    grid_size = like.table.grid_size
+    layouts = layouts_with_offsets(like.offsets, grid_size, states)
+    drafts = _Drafts(like.commands, like.command_ids, like.target_codes, layouts)
+    return _draw_scenes(drafts, grid_size, states), np.ones(len(like), bool)

@@ -1,4 +1,4 @@
-"""gSCAN's commands, and the object that each picks."""
+"""gSCAN's commands, and the object that each refers to."""
 
 import itertools
 from collections.abc import Collection, Iterator, Sequence
@@ -6,71 +6,105 @@ from functools import lru_cache
 
 import numpy as np
 
-from gscan_env.core.world import COLORS, OBJECT_TYPES, SHAPES, Scenes
+from gscan_env.core.world import COLORS, OBJECT_TYPES, SHAPES, SIZES, Scenes
 from gscan_env.language.commands import Command, Phrase, Words
-from gscan_env.language.grammar import Grammar, Referents, first_of, verb_words
+from gscan_env.language.grammar import Grammar, Referents, first_of, present, verb_words
 from gscan_env.language.vocabulary import SIZE_WORDS, VERBS
-from gscan_env.utils.jit import compiled
+from gscan_env.utils.jit import kernel
 
-PHRASES = tuple(
-    itertools.starmap(Phrase, itertools.product(("", *COLORS), ("", *SIZE_WORDS), SHAPES))
-)
+
+def phrases_with(nouns: Sequence[str]) -> list[Phrase]:
+    """Return every phrase with one of the nouns, with or without a colour and a size word."""
+    words = itertools.product(("", *COLORS), ("", *SIZE_WORDS), nouns)
+    return [Phrase(color, size, noun) for color, size, noun in words]
+
+
+PHRASES = tuple(phrases_with(SHAPES))
 
 
 def all_commands(adverbs: Sequence[str]) -> Iterator[Command]:
+    """Yield every verb with every phrase, without an adverb and with each of `adverbs`."""
     for verb, phrase, adverb in itertools.product(VERBS, PHRASES, ("", *adverbs)):
         yield Command(verb, *phrase, adverb)
 
 
+def _score(phrase: Phrase, shape: str, color: str, size: int) -> int:
+    if shape != phrase.shape or phrase.color not in ("", color):
+        return 0
+    if phrase.size == "big":
+        return size
+    if phrase.size == "small":
+        return max(SIZES) + 1 - size
+    return 1
+
+
 @lru_cache(maxsize=256)
-def _scores(phrase: Phrase) -> bytes:
-    scores = [0]
-    for shape, color, size in OBJECT_TYPES:
-        fits = shape == phrase.shape and phrase.color in ("", color)
-        scores.append(fits * {"": 1, "big": size, "small": 5 - size}[phrase.size])
-    return bytes(scores)
+def _scores_by_code(phrase: Phrase) -> bytes:
+    empty_cell = 0
+    return bytes([empty_cell, *(_score(phrase, *attributes) for attributes in OBJECT_TYPES)])
 
 
-def preferences(phrases: Sequence[Phrase]) -> np.ndarray:
-    """A score for each phrase and object code: 0 where it is excluded, else higher is better."""
-    scores = bytearray().join(map(_scores, phrases))
+def match_scores(phrases: Sequence[Phrase]) -> np.ndarray:
+    """Return how well each object fits each phrase, `[phrase, object code]`.
+
+    An object of the wrong shape or colour scores 0. Size words are relative, so a phrase refers to
+    the object with the highest score in its scene: "small circle" is the smallest circle there.
+    """
+    scores = bytearray().join(map(_scores_by_code, phrases))
     return np.frombuffer(scores, np.uint8).reshape(-1, len(OBJECT_TYPES) + 1)
 
 
-@compiled
-def _best_cells(
-    scores: np.ndarray, which: np.ndarray, cells: np.ndarray, known: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    targets = np.zeros((len(cells), 2), np.int64)
-    matches = np.zeros(len(cells), np.int64)
+@kernel
+def _find_best_cells(
+    scores: np.ndarray,
+    command_ids: np.ndarray,
+    cells: np.ndarray,
+    stated_targets: np.ndarray,
+    found: Referents,
+) -> None:
+    """Fill in `found`. Among objects with the best score, a scene's stated target is preferred."""
     for i in range(len(cells)):
         best = 1
         for row in range(cells.shape[1]):
             for column in range(cells.shape[2]):
-                score = scores[which[i], cells[i, row, column]]
+                score = scores[command_ids[i], cells[i, row, column]]
                 if score > best:
-                    best, matches[i] = score, 0
+                    best = score
+                    found.matches[i] = 0
                 if score == best:
-                    if not matches[i] or (row, column) == (known[i, 0], known[i, 1]):
-                        targets[i, 0], targets[i, 1] = row, column
-                    matches[i] += 1
-    return targets, matches
+                    is_stated = row == stated_targets[i, 0] and column == stated_targets[i, 1]
+                    if is_stated or found.matches[i] == 0:
+                        found.targets[i, 0] = row
+                        found.targets[i, 1] = column
+                    found.matches[i] += 1
 
 
 class GscanGrammar(Grammar):
+    """Commands such as "push a red small circle while spinning"."""
+
     summary = "'walk to a | push a | pull a', then '[colour] [small | big] shape [adverb]'"
     longest = 7
 
     def outline(self, english: Words, adverbs: Collection[str]) -> Command:
+        """Take the first word for the verb, and the last for the adverb if it is one."""
         return Command(english[0], *self.read_phrase(english), first_of(adverbs, english[-1:]))
 
     def spell(self, command: Command) -> Words:
-        return *verb_words(command.verb), "a", *filter(None, (*command.head, command.adverb))
+        """Return the tokens of a command, with the colour before the size."""
+        return present(*verb_words(command.verb), "a", *command.head, command.adverb)
 
     def resolve(self, commands: Sequence[Command], scenes: Scenes) -> Referents:
-        scores = preferences([command.head for command in commands])
-        which, known = scenes.command_ids.astype(np.int64), scenes.targets.astype(np.int64)
-        return Referents(*_best_cells(scores, which, np.array(scenes.cells), known))
+        """Find the objects with the best of the `match_scores` in each scene."""
+        found = Referents(np.zeros((scenes.size, 2), np.int64), np.zeros(scenes.size, np.int64))
+        # The copies have one type wherever the scenes come from, so Numba compiles only once.
+        _find_best_cells(
+            match_scores([command.head for command in commands]),
+            scenes.command_ids.astype(np.int64),
+            np.array(scenes.cells),
+            scenes.targets.astype(np.int64),
+            found,
+        )
+        return found
 
 
 GRAMMAR = GscanGrammar()

@@ -1,75 +1,92 @@
-"""gSCAN's splits, and exams: new hold-outs of the same kinds."""
+"""gSCAN's splits, and exams, which are new hold-outs of the same kinds."""
 
-import itertools
 from collections.abc import Iterable
+from itertools import product
 
 from gscan_env.core.world import COLORS, SHAPES
 from gscan_env.data.benchmark import Condition, Split
 from gscan_env.data.dataset import EXAM_PREFIX
 from gscan_env.language.adverbs.metagrammar import WRAPPING_TYPES
 from gscan_env.language.commands import Language
-from gscan_env.language.vocabulary import ADVERBS, SIZE_WORDS, VERBS
+from gscan_env.language.vocabulary import ADVERBS, SIZE_WORDS
 from gscan_env.utils.rng import Stream
 
+_MIDDLE_SIZES = (2, 3)
+_HEAVY_SIZES = (3, 4)
+_TRANSITIVE_VERBS = ("push", "pull")
+_DIAGONALS = ("ne", "se", "sw", "nw")
 
-def _target(color: str, shape: str) -> Condition:
+
+def _target_is(color: str, shape: str) -> Condition:
     return {"target_color": color, "target_shape": shape}
 
 
-def _named_target(color: str, shape: str) -> Condition:
-    return {"color": color} | _target(color, shape)
+def _target_named_by_color(color: str, shape: str) -> Condition:
+    return {"color": color} | _target_is(color, shape)
 
 
-def _relative(word: str, shape: str, size: int) -> Condition:
+def _size_word_for(word: str, shape: str, size: int) -> Condition:
     return {"size": word, "target_shape": shape, "target_size": size}
 
 
-def _heavy(verb: str, shape: str, size: int) -> Condition:
+def _verb_on(verb: str, shape: str, size: int) -> Condition:
     return {"verb": verb, "target_shape": shape, "target_size": size}
 
 
-ORDINARY = Split("train", "", "train"), Split("dev", "", "dev")
-SPLITS = (
-    *ORDINARY,
-    Split("random", "A", "test"),
-    Split("yellow_squares", "B", "visual_easier", _named_target("yellow", "square")),
-    Split("red_squares", "C", "visual", _target("red", "square")),
+def _one_shot(adverb: str) -> Condition:
+    return {"adverb": adverb, "shots": 1}
+
+
+TRAIN_AND_DEV = Split("train", "", "train"), Split("dev", "", "dev")
+_COMPOSITIONAL_SPLITS = (
+    Split("yellow_squares", "B", "visual_easier", _target_named_by_color("yellow", "square")),
+    Split("red_squares", "C", "visual", _target_is("red", "square")),
     Split("novel_direction", "D", "situational_1", {"direction": "sw"}),
-    Split("relativity", "E", "situational_2", _relative("small", "circle", 2)),
-    Split("class_inference", "F", "contextual", _heavy("push", "square", 3)),
-    Split("cautiously", "G", "adverb_1", {"adverb": "cautiously", "shots": 1}),
+    Split("relativity", "E", "situational_2", _size_word_for("small", "circle", 2)),
+    Split("class_inference", "F", "contextual", _verb_on("push", "square", 3)),
+    Split("cautiously", "G", "adverb_1", _one_shot("cautiously")),
     Split("pull_spinning", "H", "adverb_2", {"verb": "pull", "adverb": "while spinning"}),
+)
+SPLITS = (
+    *TRAIN_AND_DEV,
+    Split("random", "A", "test"),
+    *_COMPOSITIONAL_SPLITS,
     Split("length", "I", "target_lengths", {"min_length": 16}),
 )
-COMPOSITIONAL = tuple(split.name for split in SPLITS[3:-1])
+COMPOSITIONAL = tuple(split.name for split in _COMPOSITIONAL_SPLITS)
 
 
 def exam(seed: int, language: Language) -> dict[str, Condition]:
-    """Hold-outs of the kinds B to H, none of them the authors'.
+    """Draw hold-outs of the kinds B to H, none of which is the authors'.
 
-    Train keeps the parts of each: B and C hide different colours; E and F hide a middle size, or a
-    heavy one, in one use only; G's adverb treats all directions alike, so that a few examples can
-    show it; and H's adverb is another, which the other two verbs show.
+    Train keeps the parts of each hold-out, so that a learner that composes them can pass.
     """
     stream = Stream(seed, "exam")
     official = [split.condition for split in SPLITS]
 
-    def draw(options: Iterable[Condition]) -> Condition:
-        new = [option for option in options if option not in official]
-        return new[stream.below(len(new))]
+    def draw(candidates: Iterable[Condition]) -> Condition:
+        return stream.choice([each for each in candidates if each not in official])
 
-    pairs = list(itertools.product(COLORS, SHAPES))
-    named = draw(itertools.starmap(_named_target, pairs))
+    # The order of these draws is part of every seed's data.
+    kinds = list(product(COLORS, SHAPES))
+    drawn = {"B": draw(_target_named_by_color(color, shape) for color, shape in kinds)}
+
+    # A few examples can show only an adverb that treats all directions alike.
     learnable = [name for name in ADVERBS if language.program(name).type in WRAPPING_TYPES]
-    few_shot = draw({"adverb": name, "shots": 1} for name in learnable)
-    others = [name for name in ADVERBS if name != few_shot["adverb"]]
-    conditions = {
-        "B": named,
-        "C": draw(_target(color, shape) for color, shape in pairs if color != named["color"]),
-        "D": draw({"direction": direction} for direction in ("ne", "se", "sw", "nw")),
-        "E": draw(itertools.starmap(_relative, itertools.product(SIZE_WORDS, SHAPES, (2, 3)))),
-        "F": draw(itertools.starmap(_heavy, itertools.product(VERBS[1:], SHAPES, (3, 4)))),
-        "G": few_shot,
-        "H": draw({"verb": verb, "adverb": name} for verb in VERBS[1:] for name in others),
-    }
-    return {EXAM_PREFIX + letter: condition for letter, condition in conditions.items()}
+    drawn["G"] = draw(_one_shot(name) for name in learnable)
+
+    # B and C hide different colours, so that train still shows each colour on two shapes.
+    other_kinds = [(color, shape) for color, shape in kinds if color != drawn["B"]["color"]]
+    drawn["C"] = draw(_target_is(color, shape) for color, shape in other_kinds)
+    drawn["D"] = draw({"direction": direction} for direction in _DIAGONALS)
+
+    # E and F hide an object in one use only: under one size word, or with one verb.
+    drawn["E"] = draw(_size_word_for(*each) for each in product(SIZE_WORDS, SHAPES, _MIDDLE_SIZES))
+    drawn["F"] = draw(_verb_on(*each) for each in product(_TRANSITIVE_VERBS, SHAPES, _HEAVY_SIZES))
+
+    # H's adverb is not G's, so that train shows it with the other two verbs.
+    other_adverbs = [name for name in ADVERBS if name != drawn["G"]["adverb"]]
+    pairs = product(_TRANSITIVE_VERBS, other_adverbs)
+    drawn["H"] = draw({"verb": verb, "adverb": adverb} for verb, adverb in pairs)
+
+    return {EXAM_PREFIX + letter: drawn[letter] for letter in sorted(drawn)}

@@ -3,7 +3,8 @@
 from gscan_env.core.world import World
 from gscan_env.data.benchmark import Benchmark, GeneratedSet
 from gscan_env.datasets.reascan.dialect import ReascanDialect
-from gscan_env.datasets.reascan.generator import generate, redraw
+from gscan_env.datasets.reascan.examples import redraw
+from gscan_env.datasets.reascan.generator import OFFICIAL_SCENES_PER_COMMAND, generate
 from gscan_env.datasets.reascan.grammar import GRAMMAR
 from gscan_env.datasets.reascan.splits import HELD_OUT, OFFICIAL_FILE, PUBLISHED, SPLITS
 
@@ -14,7 +15,12 @@ BENCHMARK = Benchmark(
     grammar=GRAMMAR,
     splits=SPLITS,
     sets={
-        "reascan": GeneratedSet(generate, HELD_OUT, resampling=180, fixed=("grid_size", "rewired"))
+        "reascan": GeneratedSet(
+            generate,
+            HELD_OUT,
+            resampling=OFFICIAL_SCENES_PER_COMMAND,
+            fixed=("grid_size", "rewired"),
+        )
     },
     dialect=ReascanDialect(),
     redraw=redraw,

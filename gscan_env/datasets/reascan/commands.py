@@ -5,66 +5,68 @@ import itertools
 from collections.abc import Iterator
 from functools import cache
 
-from gscan_env.core.world import BOX, COLORS, SHAPES
-from gscan_env.datasets.reascan.meaning import RELATIONS
+from gscan_env.core.world import BOX, SHAPES
+from gscan_env.datasets.gscan.grammar import phrases_with
+from gscan_env.datasets.reascan.meaning import ANY_NOUN, RELATIONS
 from gscan_env.language.commands import Clause, Command, Phrase
-from gscan_env.language.vocabulary import ADVERBS, SIZE_WORDS, VERBS
+from gscan_env.language.vocabulary import ADVERBS, VERBS
 from gscan_env.utils.rng import Stream
 
-_OBJECT, _MANNERS = "object", ("", *ADVERBS)
+HEADS = phrases_with([*SHAPES, ANY_NOUN])
+"""The phrases that can describe the target of a command with clauses."""
 
 
-def _phrases(*nouns: str) -> list[Phrase]:
-    return list(
-        itertools.starmap(Phrase, itertools.product(("", *COLORS), ("", *SIZE_WORDS), nouns))
-    )
-
-
-HEADS = _phrases(*SHAPES, _OBJECT)
-
-
-def _allowed(head: Phrase, relation: str, other: Phrase) -> bool:
-    if other == head or not (other.color or other.size):
+def _is_allowed(head: Phrase, relation: str, reference: Phrase) -> bool:
+    has_adjective = reference.color or reference.size
+    if reference == head or not has_adjective:
         return False
-    if (other.shape == BOX) != (relation == "inside of"):
+    # "box" is the noun after "inside of", and nowhere else.
+    if (reference.shape == BOX) != (relation == "inside of"):
         return False
+
+    # Neither phrase may name the attribute that the two objects share.
     if relation == "same shape":
-        return head.shape == other.shape == _OBJECT
-    if relation == "same color" and (head.color or other.color):
+        return head.shape == ANY_NOUN and reference.shape == ANY_NOUN
+    if relation == "same color" and (head.color or reference.color):
         return False
-    if relation == "same size" and (head.size or other.size):
+    if relation == "same size" and (head.size or reference.size):
         return False
-    return other.shape not in (head.shape, _OBJECT)
+    return reference.shape not in (head.shape, ANY_NOUN)
 
 
 @cache
 def clauses_for(head: Phrase) -> list[Clause]:
-    pairs = itertools.product(RELATIONS, [*HEADS, *_phrases(BOX)])
-    return [Clause(relation, other) for relation, other in pairs if _allowed(head, relation, other)]
+    """Return every clause that may modify a phrase."""
+    references = [*HEADS, *phrases_with([BOX])]
+    return [
+        Clause(relation, reference)
+        for relation, reference in itertools.product(RELATIONS, references)
+        if _is_allowed(head, relation, reference)
+    ]
 
 
 def repeats_nothing(clauses: tuple[Clause, ...]) -> bool:
-    return len({c.relation for c in clauses}) == len({c.reference for c in clauses}) == len(clauses)
+    """Say whether the clauses differ in their relations, and in their references."""
+    relations = {clause.relation for clause in clauses}
+    references = {clause.reference for clause in clauses}
+    return len(relations) == len(clauses) and len(references) == len(clauses)
 
 
-def simple_commands() -> list[Command]:
-    """All of P1."""
-    parts = itertools.product(VERBS, _phrases(*SHAPES), _MANNERS)
-    return [Command(verb, *phrase, adverb) for verb, phrase, adverb in parts]
-
-
-def drawn_commands(count: int, stream: Stream) -> Iterator[Command]:
-    """Distinct combinations with `count` clauses, each with a verb and an adverb or none.
+def drawn_commands(clause_count: int, stream: Stream) -> Iterator[Command]:
+    """Yield random commands with that many clauses, no two of which have the same head and clauses.
 
     It never ends, so take far fewer than there are.
     """
-    bounds = list(itertools.accumulate(len(clauses_for(head)) ** count for head in HEADS))
+    # Weighting each head by its number of combinations makes all combinations equally likely.
+    weights = [len(clauses_for(head)) ** clause_count for head in HEADS]
+    cumulative_weights = list(itertools.accumulate(weights))
+
     seen = set()
     while True:
-        head = HEADS[bisect.bisect_right(bounds, stream.below(bounds[-1]))]
-        options = clauses_for(head)
-        clauses = tuple(options[stream.below(len(options))] for _ in range(count))
+        head = HEADS[bisect.bisect_right(cumulative_weights, stream.below(cumulative_weights[-1]))]
+        clauses = tuple(stream.choice(clauses_for(head)) for _ in range(clause_count))
         if repeats_nothing(clauses) and (head, clauses) not in seen:
             seen.add((head, clauses))
-            verb, adverb = VERBS[stream.below(len(VERBS))], _MANNERS[stream.below(len(_MANNERS))]
+            verb = stream.choice(VERBS)
+            adverb = stream.choice(("", *ADVERBS))
             yield Command(verb, *head, adverb, clauses)

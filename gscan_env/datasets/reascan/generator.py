@@ -1,208 +1,171 @@
-"""ReaSCAN's recipe: which commands get scenes, and how the examples are dealt."""
+"""Generates ReaSCAN from a seed: which commands get scenes, and to which split an example goes.
+
+Commands with up to two clauses form one pool. The splits A1 to A3 and B2 are taken out of it, and
+the rest becomes train, dev and the random split. B1, C1 and C2 have commands of their own.
+"""
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from gscan_env.core.world import Scenes
-from gscan_env.data.benchmark import TRAIN, Request, benchmark_named
+from gscan_env.data.benchmark import TRAIN, Request
 from gscan_env.data.dataset import Dataset
 from gscan_env.data.holdouts import deal, divide, meeting
 from gscan_env.data.selection import Examples
-from gscan_env.data.storage import Table
-from gscan_env.datasets.reascan.commands import drawn_commands, simple_commands
-from gscan_env.datasets.reascan.grammar import GRAMMAR
-from gscan_env.datasets.reascan.meaning import MOST_PHRASES, encode
-from gscan_env.datasets.reascan.scenes import ITS_COLOR, ITS_SIZE, ORDER, SIZE, draw
+from gscan_env.datasets.gscan.grammar import all_commands
+from gscan_env.datasets.reascan.commands import drawn_commands
+from gscan_env.datasets.reascan.distractors import COLOR_CHANGED, NOTHING_CHANGED, SIZE_CHANGED
+from gscan_env.datasets.reascan.examples import (
+    Drawn,
+    draw_for_commands,
+    relations_of,
+    table_of,
+    with_articles,
+)
+from gscan_env.datasets.reascan.examples import examples_for as examples_for
+from gscan_env.datasets.reascan.meaning import MOST_PHRASES
 from gscan_env.datasets.reascan.splits import HELD_OUT
-from gscan_env.language.command_list import CommandList
-from gscan_env.language.commands import Command, Language, Phrase
+from gscan_env.language.command_list import distinct_commands
+from gscan_env.language.commands import Command
+from gscan_env.language.vocabulary import ADVERBS
 from gscan_env.utils.progress import progress_bar
-from gscan_env.utils.rng import Stream, upcoming
+from gscan_env.utils.rng import Stream
 
-_POOLED = {1: 2025, 2: 3375}
-"""By their number of clauses, how many commands get scenes besides those of P1."""
-_NEW = {"B1": 3700, "C1": 3700, "C2": 2950}
-"""How many commands of their own these splits have, with three scenes each, before some go."""
-_B2, _B2_COMMANDS = {"same size", "inside of"}, 37
-_USUAL_SCENES, _NEW_SCENES = 180, 3
-_TEST_PERCENT, _DEV_PERCENT = 1, 5.25
-_PATIENCE, _C1_PATIENCE = 500, 7
-"""C1's is not recorded. The official one has few hard commands, and this gives their shares."""
-_AT_ONCE = 100
+OFFICIAL_SCENES_PER_COMMAND = 180
+_POOL_COMMANDS = {1: 2025, 2: 3375}
+"""How many commands of the pool have one clause, and two. It also has all those with none."""
+_TEST_PERCENT = 1
+_DEV_PERCENT = 5.25
+_B2_COMMANDS = 37
 
-
-class _Drawn(NamedTuple):
-    """Scenes, each with the position of its command among `commands`."""
-
-    commands: list[Command]
-    which: np.ndarray
-    scenes: np.ndarray
+_NEW_COMMANDS = {"B1": 3700, "C1": 3700, "C2": 2950}
+"""How many commands are drawn for these splits. They come out near the official sizes."""
+_SCENES_PER_NEW_COMMAND = 3
 
 
-def _orders(commands: Sequence[Command]) -> np.ndarray:
-    """In the official data, a relation distractor has the sizes of what it copies.
+def _draw_pool(scene_count: int, stream: Stream) -> list[Drawn]:
+    """Draw the scenes for the commands with no clause, with one and with two."""
+    simple = list(all_commands(ADVERBS))
+    total = scene_count * (len(simple) + sum(_POOL_COMMANDS.values()))
+    with progress_bar("generating ReaSCAN", total) as advance:
+        parts = [draw_for_commands(simple, len(simple), scene_count, stream, advance)]
+        for clause_count, wanted in _POOL_COMMANDS.items():
+            candidates = drawn_commands(clause_count, stream)
+            parts.append(draw_for_commands(candidates, wanted, scene_count, stream, advance))
+    return parts
 
-    That all but rules out "same size" beside another clause, so B2 must have been drawn as the
-    authors' later code does it, with new sizes. That code has nested commands so too.
+
+def _missing_from_official_train(command: Command) -> bool:
+    """Say whether the official train lacks a command, because older code held it out as well."""
+    if not command.clauses or command.clauses[0].relation != "inside of":
+        return False
+    return command.clauses[0].reference.color == "yellow" or "same shape" in relations_of(command)
+
+
+def _mentions(parts: Sequence[Drawn], words: set[str]) -> tuple[np.ndarray, np.ndarray]:
+    """Find the phrases that have all of some words.
+
+    Returns:
+        Whether each scene's command has such a phrase, and the word that its attribute distractor
+        changed in such a phrase, or `NOTHING_CHANGED`. Both are `[scene]`.
     """
-    orders = np.ones(len(commands), ORDER)
-    orders["command"], orders["code"], orders["patience"] = np.arange(len(commands)), 0, _PATIENCE
-    orders["copies"] = [c.pattern != "nested" and _relations(c) != _B2 for c in commands]
-    return orders
+    mentioned = []
+    changed_words = []
+    for part in parts:
+        has_words = np.zeros((len(part.commands), MOST_PHRASES), bool)
+        for i, command in enumerate(part.commands):
+            for p, phrase in enumerate(command.phrases):
+                has_words[i, p] = words.issubset(phrase)
+
+        mentioned.append(has_words.any(axis=1)[part.command_ids])
+        was_changed = has_words[part.command_ids, part.scenes["changed_phrase"]]
+        changed_words.append(np.where(was_changed, part.scenes["changed_word"], NOTHING_CHANGED))
+    return np.concatenate(mentioned), np.concatenate(changed_words)
 
 
-def _relations(command: Command) -> frozenset[str]:
-    return frozenset(clause.relation for clause in command.clauses)
-
-
-def _draw(
-    commands: Iterable[Command],
-    wanted: int,
-    each: int,
-    stream: Stream,
-    advance: Callable[..., None],
-) -> _Drawn:
-    """`each` scenes for the first `wanted` commands that get any."""
-    kept: list[Command] = []
-    waiting, which, parts = iter(commands), [], []
-    while batch := list(itertools.islice(waiting, min(_AT_ONCE, wanted - len(kept)))):
-        orders = _orders(batch)
-        orders["scenes"] = each
-        orders["patience"][[command.pattern == "P4" for command in batch]] = _C1_PATIENCE
-        states = upcoming(Stream(stream.below(2**31)).state, len(batch))[0]
-        drawn = draw(orders, encode(batch), states).reshape(len(batch), each)
-        for command, scenes in zip(batch, drawn, strict=True):
-            if scenes["drawn"][0]:
-                parts.append(scenes[scenes["drawn"]])
-                which.append(np.full(len(parts[-1]), len(kept)))
-                kept.append(command)
-                advance(each)
-    return _Drawn(kept, np.concatenate(which), np.concatenate(parts))
-
-
-def _with_articles(command: Command, definite: int) -> Command:
-    clauses = enumerate(command.clauses, start=1)
-    articled = (c._replace(article="the" if definite >> p & 1 else "a") for p, c in clauses)
-    return command._replace(clauses=tuple(articled))
-
-
-def _as_scenes(drawn: np.ndarray, command_ids: np.ndarray) -> Scenes:
-    cells, boxes = (np.array(a) for a in drawn["codes"].reshape(-1, 2, SIZE, SIZE).swapaxes(0, 1))
-    poses = np.stack([*np.divmod(drawn["agent"], SIZE), np.zeros(len(drawn), np.int16)], axis=1)
-    targets = np.stack(np.divmod(drawn["places"][:, 0], SIZE), axis=1)
-    return Scenes(command_ids, cells, poses, targets, boxes, np.array(drawn["places"][:, 1:]))
-
-
-def _table(parts: Sequence[_Drawn], language: Language) -> Table:
-    """A reference's article depends on the scene, so one command has several wordings."""
-    outlines: list[Command] = []
-    scenes = []
-    for commands, which, drawn in parts:
-        keys, ids = np.unique(which << MOST_PHRASES | drawn["definite"], return_inverse=True)
-        scenes.append(_as_scenes(drawn, len(outlines) + ids))
-        outlines += [_with_articles(commands[key >> MOST_PHRASES], key) for key in keys.tolist()]
-    worded = CommandList.spelling(GRAMMAR, language, outlines)
-    return Table.build(benchmark_named("reascan"), worded, Scenes.concatenate(scenes))
-
-
-def _changed(parts: Sequence[_Drawn], words: set[str]) -> tuple[np.ndarray, np.ndarray]:
-    """Whether a phrase says `words`, and which word the attribute distractor changed in it."""
-    said, changed = [], []
-    for commands, which, drawn in parts:
-        padded = [(*c.phrases, *[Phrase()] * MOST_PHRASES)[:MOST_PHRASES] for c in commands]
-        says = np.array([[words <= set(phrase) for phrase in each] for each in padded])
-        said.append(says[which].any(1))
-        changed.append(says[which, drawn["changed_phrase"]] * drawn["changed_word"])
-    return np.concatenate(said), np.concatenate(changed)
-
-
-def _telling(parts: Sequence[_Drawn]) -> dict[str, np.ndarray]:
-    """The test sets A1 to A3 keep the scenes in which the hidden word decides."""
-    red_said, red_changed = _changed(parts, {"red", "square"})
+def _held_out_word_matters(parts: Sequence[Drawn]) -> dict[str, np.ndarray]:
+    """Say for A1 to A3 in which scenes, `[scene]`, a distractor differs in the held-out word."""
+    _, changed_in_yellow_square = _mentions(parts, {"yellow", "square"})
+    says_red_square, changed_in_red_square = _mentions(parts, {"red", "square"})
+    _, changed_in_small_cylinder = _mentions(parts, {"small", "cylinder"})
     return {
-        "A1": _changed(parts, {"yellow", "square"})[1] == ITS_COLOR,
-        "A2": ~red_said | (red_changed == ITS_COLOR),
-        "A3": _changed(parts, {"small", "cylinder"})[1] == ITS_SIZE,
+        "A1": changed_in_yellow_square == COLOR_CHANGED,
+        # A2 holds out the object itself, so a command need not call it red.
+        "A2": ~says_red_square | (changed_in_red_square == COLOR_CHANGED),
+        "A3": changed_in_small_cylinder == SIZE_CHANGED,
     }
+
+
+def _b1_commands(known: Sequence[Command], stream: Stream) -> Iterator[Command]:
+    """Yield commands whose phrases and pair of relations are known, but never came together."""
+    phrases = {phrase for command in known for phrase in command.phrases}
+    phrase_sets = {frozenset(command.phrases) for command in known}
+    relation_sets = {relations_of(command) for command in known}
+    for command in drawn_commands(2, stream):
+        has_known_parts = phrases.issuperset(command.phrases)
+        is_new_set = frozenset(command.phrases) not in phrase_sets
+        if has_known_parts and is_new_set and relations_of(command) in relation_sets:
+            yield command
+
+
+def _c2_commands(known: Sequence[Command]) -> list[Command]:
+    """Return the known commands about a row and a column, with the second clause nested."""
+    nested = []
+    for command in known:
+        if relations_of(command) == {"same row", "same column"}:
+            first, second = command.clauses
+            nested.append(command._replace(clauses=(first, second._replace(parent=1))))
+    return nested
 
 
 def _new_commands(train: Examples, stream: Stream) -> dict[str, Iterator[Command]]:
-    """For the splits that have commands of their own. C1 is not cleared of the other hold-outs."""
-    known = [train.commands.outlines[i] for i in np.unique(train.command_ids).tolist()]
-    known = list(dict.fromkeys(_with_articles(command, 0) for command in known))
-    phrases = {phrase for command in known for phrase in command.phrases}
-    sets = {frozenset(command.phrases) for command in known}
-
-    pairs = set(map(_relations, known))
-    familiar = (c for c in drawn_commands(2, stream) if phrases.issuperset(c.phrases))
-    straight = [c for c in known if _relations(c) == {"same row", "same column"}]
-    nested = [c._replace(clauses=(c.clauses[0], c.clauses[1]._replace(parent=1))) for c in straight]
+    """Return an endless supply of commands for each split that has its own."""
+    wordings, _ = distinct_commands(train.commands.outlines, train.command_ids)
+    known = list(dict.fromkeys(with_articles(command, definite=0) for command in wordings))
     return {
-        "B1": (c for c in familiar if frozenset(c.phrases) not in sets and _relations(c) in pairs),
+        "B1": _b1_commands(known, stream),
         "C1": drawn_commands(3, stream),
-        "C2": itertools.cycle(stream.shuffled(nested)),
+        "C2": itertools.cycle(stream.shuffled(_c2_commands(known))),
     }
 
 
-def _is_cut(command: Command) -> bool:
-    """What the official train lacks besides its hold-outs, since older code held these out too."""
-    if not command.clauses or command.clauses[0].relation != "inside of":
-        return False
-    return command.clauses[0].reference.color == "yellow" or "same shape" in _relations(command)
-
-
 def generate(request: Request) -> Dataset:
-    each, stream = request.resampling, Stream(request.seed, "reascan")
-    simple = simple_commands()
-    with progress_bar(
-        "generating ReaSCAN", each * (len(simple) + sum(_POOLED.values()))
-    ) as advance:
-        parts = [_draw(simple, len(simple), each, stream, advance)]
-        for clauses, wanted in _POOLED.items():
-            parts.append(_draw(drawn_commands(clauses, stream), wanted, each, stream, advance))
-        pool = _table(parts, request.language)
-    rows, ordinary = deal(Examples(pool, np.arange(len(pool))), request.held_out)
-    if official := request.held_out == pool.benchmark.conditions(HELD_OUT):
-        cut = np.array([_is_cut(command) for command in pool.commands.outlines])
-        ordinary = ordinary[~cut[pool.facts["command"][ordinary]]]
-    rows |= divide(pool, ordinary, request.seed, _TEST_PERCENT, _DEV_PERCENT)
-    if not official:
-        return Dataset(pool, rows, held_out=request.held_out)
+    """Generate the dataset that the options of `load` ask for."""
+    scene_count = request.resampling
+    held_out = request.held_out
+    stream = Stream(request.seed, "reascan")
+    parts = _draw_pool(scene_count, stream)
+    table = table_of(parts, request.language)
 
-    rows |= {name: rows[name][kept[rows[name]]] for name, kept in _telling(parts).items()}
-    rows["B2"] = rows["B2"][: _B2_COMMANDS * each]
-    for name, commands in _new_commands(Examples(pool, rows[TRAIN]), stream).items():
-        wanted = max(_NEW[name] * min(each, _USUAL_SCENES) // _USUAL_SCENES, 1)
-        first = sum(len(part.which) for part in parts)
-        parts.append(_draw(commands, wanted, _NEW_SCENES, stream, lambda _: None))
-        rows[name] = first + np.arange(len(parts[-1].which))
-    del pool
-    table = _table(parts, request.language)
-    for name in ("B1", "C2"):  # they test one thing alone
-        others = {key: condition for key, condition in request.held_out.items() if key != name}
-        rows[name] = rows[name][meeting(Examples(table, rows[name]), others).sum(0) == 0]
-    return Dataset(table, rows, held_out=request.held_out)
+    rows, remaining = deal(Examples(table, np.arange(len(table))), held_out)
+    if held_out != table.benchmark.conditions(HELD_OUT):
+        # The rest of the recipe is for the authors' own splits.
+        rows |= divide(table, remaining, request.seed, _TEST_PERCENT, _DEV_PERCENT)
+        return Dataset(table, rows, held_out=held_out)
 
+    is_missing = np.array([_missing_from_official_train(each) for each in table.commands.outlines])
+    remaining = remaining[~is_missing[Examples(table, remaining).command_ids]]
+    rows |= divide(table, remaining, request.seed, _TEST_PERCENT, _DEV_PERCENT)
+    for name, word_matters in _held_out_word_matters(parts).items():
+        rows[name] = rows[name][word_matters[rows[name]]]
+    rows["B2"] = rows["B2"][: _B2_COMMANDS * scene_count]
 
-def examples_for(commands: Sequence[Command], each: int = 1, seed: int = 0) -> Examples:
-    """New scenes for any commands, by the same recipe. A command that gets none is left out."""
-    drawn = _draw(commands, len(commands), each, Stream(seed, "own commands"), lambda _: None)
-    return Examples(_table([drawn], Language()), np.arange(len(drawn.which)))
+    # With less resampling, the splits that have their own commands shrink as the others do.
+    scale = min(scene_count, OFFICIAL_SCENES_PER_COMMAND)
+    for name, candidates in _new_commands(Examples(table, rows[TRAIN]), stream).items():
+        wanted = max(_NEW_COMMANDS[name] * scale // OFFICIAL_SCENES_PER_COMMAND, 1)
+        drawn = draw_for_commands(candidates, wanted, _SCENES_PER_NEW_COMMAND, stream)
+        first_row = sum(len(part.scenes) for part in parts)
+        rows[name] = first_row + np.arange(len(drawn.scenes))
+        parts.append(drawn)
 
+    del table  # Free its memory before the larger one is built.
+    table = table_of(parts, request.language)
 
-def redraw(like: Examples, states: np.ndarray) -> tuple[Scenes, np.ndarray]:
-    """The same wordings, target objects and offsets, in new scenes."""
-    used, which = np.unique(like.command_ids, return_inverse=True)
-    commands = [like.commands.outlines[i] for i in used.tolist()]
-    orders = _orders(commands)[which]
-    orders["code"], (orders["down"], orders["right"]) = like.target_codes, like.offsets.T
-    articles = [
-        sum(2 << n for n, clause in enumerate(command.clauses) if clause.article == "the")
-        for command in commands
-    ]
-    orders["definite"] = np.array(articles)[orders["command"]]
-    drawn = draw(orders, encode(commands), states)
-    return _as_scenes(drawn, like.command_ids), drawn["drawn"]
+    # B1 and C2 each test one thing alone. The official C1 is not cleared of the other hold-outs.
+    for name in ("B1", "C2"):
+        others = {other: condition for other, condition in held_out.items() if other != name}
+        meets_another = meeting(Examples(table, rows[name]), others).any(axis=0)
+        rows[name] = rows[name][~meets_another]
+    return Dataset(table, rows, held_out=held_out)

@@ -1,343 +1,228 @@
-"""One scene for a command, by the authors' recipe: the objects that it names, then distractors."""
+"""Draws scenes for ReaSCAN's commands, by the authors' recipe.
 
-from typing import Any, NamedTuple
+An attempt places the things that the command names, and then the distractors. It is rejected unless
+the command is true of the target and of nothing else.
+"""
+
+from typing import Any
 
 import numpy as np
 
 from gscan_env.core.rules import inside
-from gscan_env.core.world import COLOR_OF, COLORS, SHAPE_OF, SHAPES, SIZE_OF, SIZES
-from gscan_env.datasets.reascan.meaning import (
-    A_BOX,
-    ANY,
-    INSIDE,
-    MOST_PHRASES,
-    PHRASE,
-    SAME_COLOR,
-    SAME_COLUMN,
-    SAME_ROW,
-    SAME_SHAPE,
-    SAME_SIZE,
-    THING,
-    assign,
-    mark_fits,
-    phrase_count,
+from gscan_env.core.world import COLOR_OF, SHAPE_OF, SIZE_OF
+from gscan_env.datasets.reascan.distractors import (
+    NOTHING_CHANGED,
+    add_attribute_distractor,
+    add_isomorphism_distractor,
+    add_random_distractors,
+    add_relation_distractors,
+    add_size_contrasts,
 )
-from gscan_env.utils.jit import compiled, kernel
+from gscan_env.datasets.reascan.meaning import (
+    BOX_SHAPE,
+    MOST_PHRASES,
+    NO_PLACE,
+    SAME_COLOR,
+    SAME_SHAPE,
+    can_be_target,
+    count_phrases,
+    fits_phrase,
+    mark_fits,
+)
+from gscan_env.datasets.reascan.placement import (
+    CELL_COUNT,
+    GRID_SIZE,
+    NO_PHRASE,
+    PLACE_COUNT,
+    Workspace,
+    draw_attributes,
+    draw_size_pairs,
+    new_workspace,
+    place_group,
+    place_of,
+)
+from gscan_env.utils.jit import kernel
 from gscan_env.utils.rng import below
 
-SIZE, _AREA = 6, 36
-_N_SHAPES, _N_COLORS, _N_SIZES = len(SHAPES), len(COLORS), len(SIZES)
-_FILLED_TO, _MOST_THINGS = 13, 32
-_PLACINGS = 50
-NOTHING, ITS_SIZE, ITS_COLOR, ITS_SHAPE = range(4)
+SCENE_SPEC = np.dtype(
+    [
+        ("command_id", "i8"),
+        ("scene_count", "i8"),
+        ("max_attempts", "i8"),  # After this many rejections in a row, the command is given up.
+        ("copy_sizes", "?"),  # Whether relation distractors have the sizes of the named things.
+        # A new scene like an old one fixes the rest. A code of 0 leaves all of it to chance.
+        ("target_code", "i8"),
+        ("target_offset", "i8", 2),  # The rows and columns from the agent to the target.
+        ("definite", "i8"),  # As in `SCENE`.
+    ],
+    align=True,
+)
+"""Asks for some scenes of one command."""
 
 SCENE = np.dtype(
     [
-        ("codes", "u1", 2 * _AREA),  # the cells, then the boxes
-        ("places", "i2", MOST_PHRASES),  # of the target and the references
+        ("codes", "u1", PLACE_COUNT),
+        ("places", "i2", MOST_PHRASES),  # Those of the target and of the references.
         ("agent", "i2"),
-        ("definite", "u1"),  # a bit for each reference that just one thing fits
-        ("changed_phrase", "u1"),  # in the attribute distractor
+        ("definite", "u1"),  # Bit p says that just one thing fits reference p, so it takes "the".
+        ("changed_phrase", "u1"),  # The phrase and the word that the attribute distractor changed.
         ("changed_word", "u1"),
-        ("drawn", "?"),
+        ("succeeded", "?"),
     ],
     align=True,
 )
-ORDER = np.dtype(
-    [
-        ("command", "i8"),
-        ("scenes", "i8"),
-        ("patience", "i8"),  # it is given up after this many draws in a row without a unique target
-        ("copies", "?"),  # whether relation distractors have the sizes of what they copy
-        *((name, "i8") for name in ("code", "down", "right", "definite")),
-    ],
-    align=True,
-)
-"""Scenes to draw from one random state. A code of 0 leaves all that follows it to chance."""
-
-
-class _Draft(NamedTuple):
-    """A scene under way. Arrays of one entry stand for numbers that change."""
-
-    things: np.ndarray
-    filled: np.ndarray
-    codes: np.ndarray
-    sizes: np.ndarray
-    """`[shape, colour]`: the two sizes to which a size word has bound that kind, or zeros."""
-    altered: np.ndarray
-    """Room for a changed copy of the phrases."""
-    members: np.ndarray
-    """Room for the thing of each phrase."""
-    rng: np.ndarray
+"""A scene that has been drawn."""
 
 
 @kernel
-def _bind_sizes(draft: _Draft, phrases: Any) -> None:
-    """Each size word draws two sizes for its thing's shape, or else for its colour and shape."""
-    for by_shape in (False, True):
-        for p in range(phrase_count(phrases)):
-            if phrases[p].sign and (phrases[p].color == ANY) == by_shape:
-                low = 1 + below(draft.rng, 0, _N_SIZES - 1)
-                high = low + 1 + below(draft.rng, 0, _N_SIZES - low)
-                thing = draft.things[p]
-                for color in range(_N_COLORS):
-                    if by_shape or color == thing.color:
-                        pair = draft.sizes[thing.shape, color]
-                        pair[0], pair[1] = low, high
+def _draw_named_things(work: Workspace, phrases: np.ndarray) -> None:
+    """Draw the attributes of the first group, so that "same color" and "same shape" hold."""
+    for p in range(count_phrases(phrases)):
+        phrase, thing = phrases[p], work.things[p]
+        draw_attributes(work, thing, phrase["shape"], phrase["color"], phrase["size_word"])
+        work.group[p] = p
+
+        parent = work.things[phrase["parent"]]
+        if phrase["relation"] == SAME_COLOR:
+            parent["color"] = thing["color"]
+        elif phrase["relation"] == SAME_SHAPE:
+            parent["shape"] = thing["shape"]
 
 
 @kernel
-def _bound_size(draft: _Draft, thing: Any, small: bool) -> int:
-    """Of a kind that is bound to two sizes, whatever is not called small has the larger."""
-    return draft.sizes[thing.shape, thing.color, 1 - small] or thing.size
+def _start_scene(work: Workspace, phrases: np.ndarray, spec: Any) -> int:
+    """Clear the workspace and place the first group, until the target is as the spec wants it.
 
-
-@kernel
-def _place_of(thing: Any) -> int:
-    return thing.row * SIZE + thing.column + _AREA * (thing.shape == A_BOX)
-
-
-@kernel
-def _put(draft: _Draft, thing: Any, row: int, column: int) -> bool:
-    reach = thing.size - 1 if thing.shape == A_BOX else 0
-    thing.row, thing.column = row, column
-    if not (inside(SIZE - reach, row, column) and draft.codes[_place_of(thing)] == 0):
-        return False
-    kind = thing.shape * _N_COLORS + thing.color
-    draft.codes[_place_of(thing)] = kind * _N_SIZES + thing.size
-    return True
-
-
-@kernel
-def _place(draft: _Draft, thing: Any, relation: int, parent: Any) -> bool:
-    """A reference in a row or a column takes the first free cell; a box any covering place."""
-    rng = draft.rng
-    for attempt in range(_PLACINGS):
-        if relation == SAME_ROW:
-            row, column = parent.row + 0, attempt
-        elif relation == SAME_COLUMN:
-            row, column = attempt, parent.column + 0
-        elif relation == INSIDE:
-            row = parent.row - below(rng, 0, thing.size)
-            column = parent.column - below(rng, 0, thing.size)
-        else:
-            row, column = below(rng, 0, SIZE), below(rng, 0, SIZE)
-        if _put(draft, thing, row, column):
-            draft.filled[0] += 1
-            return True
-    return False
-
-
-@kernel
-def _describe(draft: _Draft, thing: Any, shape: int, color: int, sign: int) -> None:
-    thing.shape = below(draft.rng, 0, _N_SHAPES) if shape == ANY else shape
-    thing.color = below(draft.rng, 0, _N_COLORS) if color == ANY else color
-    thing.size = 1 + (sign > 0) + below(draft.rng, 0, _N_SIZES - abs(sign))
-
-
-@kernel
-def _settle(draft: _Draft, phrases: Any, without: int) -> bool:
-    """Give sizes and places to the things in `members`. A thing with no room ends the group."""
-    things, members, count = draft.things, draft.members, phrase_count(phrases)
-    for p in range(count):
-        if p != without:
-            things[members[p]].size = _bound_size(draft, things[members[p]], phrases[p].sign < 0)
-    for p in range(count):
-        if p != without and phrases[p].relation == SAME_SIZE:
-            things[members[phrases[p].parent]].size = things[members[p]].size
-    for p in range(count):
-        parent = things[members[max(phrases[p].parent, 0)]]
-        if p != without and not _place(draft, things[members[p]], phrases[p].relation, parent):
-            return False
-    return True
-
-
-@kernel
-def _add_copy(draft: _Draft, phrases: Any, without: int, same_sizes: bool) -> bool:
-    """A new thing for each phrase but `without`. Same colour and shape are left to chance."""
-    for p in range(phrase_count(phrases)):
-        if p != without:
-            draft.members[p] = draft.filled[0] + p - (0 <= without < p)
-            thing = draft.things[draft.members[p]]
-            _describe(draft, thing, phrases[p].shape, phrases[p].color, phrases[p].sign)
-            if same_sizes:
-                thing.size = draft.things[p].size
-    return _settle(draft, phrases, without)
-
-
-@kernel
-def _copied(phrases: Any, room: Any) -> Any:
-    for p in range(MOST_PHRASES):
-        room[p] = phrases[p]
-    return room
-
-
-@kernel
-def _add_attribute_distractor(draft: _Draft, phrases: Any, scene: Any) -> bool:
-    """A copy with one word changed, in a phrase that has neither "object" nor "box"."""
-    rng, seen = draft.rng, 0
-    for p in range(phrase_count(phrases)):
-        if 0 <= phrases[p].shape < A_BOX:
-            seen += 1
-            if below(rng, 0, seen) == 0:
-                scene.changed_phrase = p
-    if not seen:
-        return False
-    altered = _copied(phrases, draft.altered)
-    phrase, own = altered[scene.changed_phrase], draft.things[scene.changed_phrase]
-    while not scene.changed_word:
-        word = 1 + below(rng, 0, 3)
-        if word == ITS_SIZE and phrase.sign:
-            phrase.sign, scene.changed_word = -phrase.sign, word
-        elif word == ITS_COLOR and phrase.color != ANY:
-            phrase.color = (own.color + 1 + below(rng, 0, _N_COLORS - 1)) % _N_COLORS
-            phrase.sign, scene.changed_word = 0, word
-        elif word == ITS_SHAPE:
-            phrase.shape = (own.shape + 1 + below(rng, 0, _N_SHAPES - 1)) % _N_SHAPES
-            phrase.color, phrase.sign, scene.changed_word = own.color, 0, word
-    return _add_copy(draft, altered, -1, scene.changed_word == ITS_SIZE)
-
-
-@kernel
-def _add_size_contrasts(draft: _Draft, phrases: Any, scene: Any, earlier: int) -> None:
-    """A thing of the other size for each size word, unless one of the `earlier` things is that."""
-    for p in range(phrase_count(phrases)):
-        phrase = phrases[p]
-        size = _bound_size(draft, draft.things[p], phrase.sign > 0)
-        lacking = phrase.sign != 0 and (scene.changed_word, scene.changed_phrase) != (ITS_SIZE, p)
-        for thing in draft.things[:earlier]:
-            alike = (phrase.color == ANY) | (phrase.color == thing.color)
-            lacking &= not (alike and thing.shape == phrase.shape and thing.size == size)
-        if lacking:
-            thing = draft.things[draft.filled[0]]
-            _describe(draft, thing, phrase.shape, phrase.color, 0)
-            thing.size = size
-            thing.size = _bound_size(draft, thing, phrase.sign > 0)
-            _place(draft, thing, ANY, thing)
-
-
-@kernel
-def _add_isomorphism_distractor(draft: _Draft, phrases: Any) -> None:
-    """A copy in which the two references have swapped their colours, or their sizes and shapes."""
-    altered = _copied(phrases, draft.altered)
-    a, b = altered[1], altered[2]
-    if a.shape == A_BOX or b.shape == A_BOX:
-        return
-    if max(a.color, b.color) != ANY and below(draft.rng, 0, 2):
-        a.color, b.color = b.color, a.color
-    else:
-        a.sign, b.sign, a.shape, b.shape = b.sign, a.sign, b.shape, a.shape
-    _add_copy(draft, altered, -1, False)
-
-
-@kernel
-def _add_random_objects(draft: _Draft, phrases: Any) -> None:
-    """None has the colour and shape of a named thing, or the colour of a named "object"."""
-    named = phrase_count(phrases)
-    while draft.filled[0] < _FILLED_TO:
-        thing, taken = draft.things[draft.filled[0]], False
-        _describe(draft, thing, ANY, ANY, 0)
-        for p in range(named):
-            own, phrase = draft.things[p], phrases[p]
-            taken |= own.shape == thing.shape and (named == 1 or own.color == thing.color)
-            taken |= phrase.shape == ANY and phrase.color == thing.color
-        if not taken:
-            thing.size = _bound_size(draft, thing, below(draft.rng, 0, 2) == 0)
-            _place(draft, thing, ANY, thing)
-
-
-@kernel
-def _start(draft: _Draft, phrases: Any, order: Any) -> int:
-    """The named things. Returns the agent's place if the order fixes it, and else -1."""
-    things, target = draft.things, draft.things[0]
+    Returns the agent's cell if the spec fixes its offset, and otherwise `NO_PLACE`.
+    """
+    target, code = work.things[0], spec["target_code"]
     while True:
-        for p in range(phrase_count(phrases)):
-            draft.members[p], phrase = p, phrases[p]
-            _describe(draft, things[p], phrase.shape, phrase.color, phrase.sign)
-            if phrase.relation == SAME_COLOR:
-                things[phrase.parent].color = things[p].color
-            if phrase.relation == SAME_SHAPE:
-                things[phrase.parent].shape = things[p].shape
-        kind = SHAPE_OF[order.code], COLOR_OF[order.code]
-        if order.code and (target.shape, target.color) != kind:
+        _draw_named_things(work, phrases)
+        if code != 0 and (target["shape"] != SHAPE_OF[code] or target["color"] != COLOR_OF[code]):
             continue
-        draft.filled[0] = 0
-        draft.codes[:] = 0
-        draft.sizes[:] = 0
-        _bind_sizes(draft, phrases)
-        _settle(draft, phrases, -1)
-        row, column = target.row - order.down, target.column - order.right
-        if not order.code:
-            return -1
-        if target.size == SIZE_OF[order.code] and inside(SIZE, row, column):
-            return row * SIZE + column
+
+        work.count[0] = 0
+        work.codes[:] = 0
+        draw_size_pairs(work, phrases)
+        place_group(work, phrases, NO_PHRASE)
+        if code == 0:
+            return NO_PLACE
+
+        agent_row = target["row"] - spec["target_offset"][0]
+        agent_column = target["column"] - spec["target_offset"][1]
+        if target["size"] == SIZE_OF[code] and inside(GRID_SIZE, agent_row, agent_column):
+            return agent_row * GRID_SIZE + agent_column
 
 
 @kernel
-def _try(draft: _Draft, phrases: Any, order: Any, scene: Any) -> bool:
-    agent, named = _start(draft, phrases, order), phrase_count(phrases)
-    nested = phrases[2].parent > 0
-    for without in range(named - 1 if nested else 1, named):
-        _add_copy(draft, phrases, without, order.copies)
-    scene.changed_phrase = scene.changed_word = NOTHING
-    earlier, boxes = draft.filled[0], 0
-    for thing in draft.things[:earlier]:
-        boxes += thing.shape == A_BOX
-    # Where the authors' attribute distractor finds no phrase or no room, no contrasts follow it.
-    if named == MOST_PHRASES or boxes > 1 or _add_attribute_distractor(draft, phrases, scene):
-        _add_size_contrasts(draft, phrases, scene, earlier)
-    if named == 3:
-        _add_isomorphism_distractor(draft, phrases)
-    _add_random_objects(draft, phrases)
-    if agent >= 0 and draft.codes[agent]:
-        return False
+def _add_distractors(work: Workspace, phrases: np.ndarray, copy_sizes: bool, scene: Any) -> None:
+    phrase_count = count_phrases(phrases)
+    add_relation_distractors(work, phrases, copy_sizes)
 
-    things = draft.things[: draft.filled[0]]
+    things_so_far = work.count[0]
+    box_count = 0
+    for thing in work.things[:things_so_far]:
+        if thing["shape"] == BOX_SHAPE:
+            box_count += 1
+
+    # The authors skip the attribute distractor in a crowded scene. Where they try it and it fails,
+    # they add no size contrasts either.
+    scene["changed_phrase"] = 0
+    scene["changed_word"] = NOTHING_CHANGED
+    is_crowded = phrase_count == MOST_PHRASES or box_count > 1
+    if is_crowded or add_attribute_distractor(work, phrases, scene):
+        add_size_contrasts(work, phrases, scene, things_so_far)
+
+    reference_count = phrase_count - 1
+    if reference_count == 2:
+        add_isomorphism_distractor(work, phrases)
+    add_random_distractors(work, phrases)
+
+
+@kernel
+def _means_only_the_target(work: Workspace, phrases: np.ndarray, things: np.ndarray) -> bool:
+    """Say whether the command picks out the first thing, and each named thing fits its phrase."""
     mark_fits(phrases, things)
     for head in range(len(things)):
-        if assign(phrases, things, head, draft.members) != (head == 0):
+        is_target = head == 0
+        if can_be_target(phrases, things, head, work.group) != is_target:
             return False
-    scene.definite = 0
-    for p in range(named):
-        fitting = 0
-        for thing in things:
-            fitting += (thing.fits >> p) & 1
-        if not (things[p].fits >> p) & 1:
+    for p in range(count_phrases(phrases)):  # noqa: SIM110 (Numba cannot compile a generator here)
+        if not fits_phrase(things[p], p):
             return False
-        scene.definite |= (fitting == 1 and p > 0) << p
-    if order.code and scene.definite != order.definite:
-        return False
-    for p in range(MOST_PHRASES):
-        scene.places[p] = _place_of(things[p]) if p < named else -1
-    while agent < 0 or draft.codes[agent]:
-        agent = below(draft.rng, 0, _AREA)
-    scene.agent = agent
-    for place in range(len(draft.codes)):
-        scene.codes[place] = draft.codes[place]
     return True
 
 
-@compiled
-def draw(orders: np.ndarray, commands: np.ndarray, states: np.ndarray) -> np.ndarray:
-    """The `SCENE` records of each order in turn. Those after a command was given up stay blank."""
-    scenes, first = np.zeros(orders["scenes"].sum(), SCENE), 0
-    draft = _Draft(
-        np.zeros(_MOST_THINGS, THING),
-        np.zeros(1, np.int64),
-        np.zeros(2 * _AREA, np.uint8),
-        np.zeros((_N_SHAPES + 1, _N_COLORS, 2), np.int64),
-        np.zeros(MOST_PHRASES, PHRASE),
-        np.zeros(MOST_PHRASES + 1, np.int64),
-        np.zeros(1, np.uint64),
-    )
-    for i in range(len(orders)):
-        order, draft.rng[0] = orders[i], states[i]
-        for scene in scenes[first : first + order.scenes]:
-            for _ in range(order.patience):
-                if _try(draft, commands[order.command], order, scene):
-                    scene.drawn = True
+@kernel
+def _definite_references(phrases: np.ndarray, things: np.ndarray) -> int:
+    """Return the field `definite` of a `SCENE`."""
+    bits = 0
+    for p in range(1, count_phrases(phrases)):
+        fitting = 0
+        for thing in things:
+            if fits_phrase(thing, p):
+                fitting += 1
+        if fitting == 1:
+            bits |= 1 << p
+    return bits
+
+
+@kernel
+def _attempt_scene(work: Workspace, phrases: np.ndarray, spec: Any, scene: Any) -> bool:
+    """Draw one scene. If it is accepted, write it into the record `scene` and return True."""
+    agent = _start_scene(work, phrases, spec)
+    _add_distractors(work, phrases, spec["copy_sizes"], scene)
+    if agent != NO_PLACE and work.codes[agent] != 0:
+        return False
+
+    things = work.things[: work.count[0]]
+    if not _means_only_the_target(work, phrases, things):
+        return False
+    scene["definite"] = _definite_references(phrases, things)
+    if spec["target_code"] != 0 and scene["definite"] != spec["definite"]:
+        return False
+
+    while agent == NO_PLACE or work.codes[agent] != 0:
+        agent = below(work.rng, 0, CELL_COUNT)
+    scene["agent"] = agent
+    for p in range(MOST_PHRASES):
+        scene["places"][p] = place_of(things[p]) if p < count_phrases(phrases) else NO_PLACE
+    for place in range(PLACE_COUNT):
+        scene["codes"][place] = work.codes[place]
+    return True
+
+
+@kernel
+def _fill(
+    scenes: np.ndarray, specs: np.ndarray, commands: np.ndarray, states: np.ndarray, work: Workspace
+) -> None:
+    start = 0
+    for i in range(len(specs)):
+        spec = specs[i]
+        work.rng[0] = states[i]
+        for scene in scenes[start : start + spec["scene_count"]]:
+            for _ in range(spec["max_attempts"]):
+                if _attempt_scene(work, commands[spec["command_id"]], spec, scene):
+                    scene["succeeded"] = True
                     break
-            if not scene.drawn:
+            if not scene["succeeded"]:
                 break
-        first, states[i] = first + order.scenes, draft.rng[0]
+        states[i] = work.rng[0]
+        start += spec["scene_count"]
+
+
+def draw_scenes(specs: np.ndarray, commands: np.ndarray, states: np.ndarray) -> np.ndarray:
+    """Draw the scenes that some specs ask for.
+
+    Args:
+        specs: `SCENE_SPEC` records.
+        commands: the commands that they name, as `encode` returns them.
+        states: `[spec]`, a random state for each, which is advanced.
+
+    Returns:
+        The `SCENE` records of each spec in turn. Once a command is given up, the rest of its
+        records are marked as not having succeeded.
+    """
+    scenes = np.zeros(specs["scene_count"].sum(), SCENE)
+    _fill(scenes, specs, commands, states, new_workspace())
     return scenes
