@@ -7,7 +7,7 @@ import gscan_env
 from gscan_agents import load_agent, open_run, train
 from gscan_agents.inducer import teach
 from gscan_agents.zoo import inducer
-from gscan_agents.zoo.inducer.agent import induce
+from gscan_agents.zoo.inducer.induction import induce
 from gscan_env import Example, GscanError, Program, Task, evaluate, load
 from gscan_env.data import demonstrations as oracle
 from gscan_env.datasets.gscan.grammar import GscanGrammar
@@ -26,7 +26,8 @@ def test_it_learns_with_no_oracle_from_noisy_triples(world, tmp_path, monkeypatc
     data = load(**arguments)
     monkeypatch.delattr(oracle, "demonstrate")
     monkeypatch.setattr(GscanGrammar, "resolve", None)
-    train("inducer", tmp_path, data=arguments, examples=1500, corrupt=0.05, dev_examples=50)
+    run = train("inducer", tmp_path, data=arguments, examples=1500, corrupt=0.05, dev_examples=50)
+    assert run.progress.problems == []
     assert lowest_score(load_agent(tmp_path, data), data) == 100
     assert str(data.language.adverbs["while spinning"]) in gscan("explain", tmp_path)
 
@@ -94,3 +95,12 @@ def test_its_source_holds_no_word_of_the_vocabulary():
 def test_a_word_that_only_stands_beside_an_adverb_gets_no_program(tmp_path, examples, seed):
     train("inducer", tmp_path, data={"k": 5}, seed=seed, examples=examples, dev_examples=5)
     assert set(open_run(tmp_path).best_model().rules.adverbs) <= set(load().language.adverbs)
+
+
+def test_training_names_an_adverb_for_which_it_finds_no_program(tmp_path):
+    # The search tries runs of up to four gestures, and this one has five.
+    options = {"resampling": 1, "adverbs": {"slowly": "move -> stay stay stay stay stay move"}}
+    run = train("inducer", tmp_path, data=options, examples=300, dev_examples=5)
+    assert run.progress.problems == [
+        "The inducer does not reproduce most of its training examples with 'slowly'."
+    ]

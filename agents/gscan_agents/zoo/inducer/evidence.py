@@ -1,57 +1,65 @@
-"""What replaying a demonstration through the world's rules reveals."""
+"""What replaying a demonstration through the world's rules shows."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from gscan_agents.zoo.inducer.rules import Words
+from gscan_agents.zoo.inducer.rules import Command
 from gscan_env import Action
 from gscan_env.toolkit import Pose, Ragged, decode_grids, replay, room_to_move
 
+OBJECT_ACTIONS = (Action.PUSH, Action.PULL)
+"""The actions that move an object."""
 
-class Case(NamedTuple):
-    words: Words
+
+class Demonstration(NamedTuple):
+    """One training example, with what its replay shows."""
+
+    command: Command
     cells: np.ndarray
+    """`[row, column]`: the code of the object in each cell at the start, or 0."""
     start: Pose
     actions: bytes
     target: tuple[int, int]
-    """Where the last walk led."""
+    """The cell where the last walk ends, which is taken to hold the target."""
     verb: int
-    """The action done to the target, or WALK if there was none."""
+    """The action that is done to the target, or `WALK` if there is none."""
     repeats: int
+    """How many times that action is taken."""
     room: dict[int, int]
-    """For each such action, how many cells the target could have gone."""
+    """For each of the `OBJECT_ACTIONS`, how many cells it could have moved the target."""
 
 
-def study(
-    commands: Sequence[Words], which: np.ndarray, grids: np.ndarray, answers: Ragged
-) -> list[Case]:
-    cases = []
-    for i, (cells, pose) in enumerate(zip(*decode_grids(grids), strict=True)):
-        start, actions = Pose(*pose.tolist()), answers[i].tobytes()
-        poses = [each for _, each in replay(cells, start, actions)]
-        arrival = poses[
-            max((t + 1 for t, action in enumerate(actions) if action == Action.WALK), default=0)
-        ]
-        done = [action for action in actions if action in (Action.PUSH, Action.PULL)]
-        room = room_to_move(
-            np.stack([cells] * 2),
-            np.array([arrival[:2]] * 2),
-            np.array([arrival.heading] * 2),
-            np.array([Action.PUSH, Action.PULL]),
-        )
-        rooms: dict[int, int] = dict(zip((Action.PUSH, Action.PULL), room.tolist(), strict=True))
-        cases.append(
-            Case(
-                commands[which[i]],
-                cells,
-                start,
-                actions,
-                arrival[:2],
-                (done or [Action.WALK])[0],
-                len(done),
-                rooms,
-            )
-        )
-    return cases
+def replay_all(
+    commands: Sequence[Command], command_ids: np.ndarray, grids: np.ndarray, answers: Ragged
+) -> list[Demonstration]:
+    """Replay each example's answer. The other arguments are as for `Rules.answer`."""
+    cells, poses = decode_grids(grids)
+    return [
+        _replay_one(commands[command_ids[i]], cells[i], Pose(*pose), answers[i].tobytes())
+        for i, pose in enumerate(poses.tolist())
+    ]
+
+
+def _replay_one(command: Command, cells: np.ndarray, start: Pose, actions: bytes) -> Demonstration:
+    poses = [pose for _, pose in replay(cells, start, actions)]  # at the start, and after each
+    arrival = start
+    for step, action in enumerate(actions):
+        if action == Action.WALK:
+            arrival = poses[step + 1]
+    target = (arrival.row, arrival.column)
+
+    on_target = [action for action in actions if action in OBJECT_ACTIONS]
+    verb = on_target[0] if on_target else Action.WALK
+
+    # `room_to_move` takes a batch, so the scene is repeated for each action.
+    count = len(OBJECT_ACTIONS)
+    distances = room_to_move(
+        np.stack([cells] * count),
+        np.array([target] * count),
+        np.array([arrival.heading] * count),
+        np.array(OBJECT_ACTIONS),
+    )
+    room: dict[int, int] = dict(zip(OBJECT_ACTIONS, distances.tolist(), strict=True))
+    return Demonstration(command, cells, start, actions, target, verb, len(on_target), room)

@@ -1,12 +1,16 @@
-"""Finds the habits of route, and for each adverb the shortest program that explains it."""
+"""The candidate programs for an adverb, and how well a program explains demonstrations.
 
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+A regular program is a zigzag, a detour, or one that adds the same gestures to every move. They are
+few enough to be tried one by one. An irregular program has different gestures for each symbol, as
+in `walk -> stay walk; push -> push stay`. Those are too many to list, so a beam search builds them.
+"""
+
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import product
 
-from gscan_agents.zoo.inducer.evidence import Case
-from gscan_agents.zoo.inducer.rules import Habits, perform, route
+from gscan_agents.zoo.inducer.evidence import Demonstration
+from gscan_agents.zoo.inducer.plans import NO_ADVERB, Habits, plan_actions, plan_route
 from gscan_env import Action, Program
 from gscan_env.toolkit import (
     ACTION_NAMES,
@@ -14,175 +18,160 @@ from gscan_env.toolkit import (
     COMPASS,
     WRAPPING_TYPES,
     Rule,
-    behaviour,
     regular_programs,
     rule_choices,
     steps_of,
 )
 
-_PLAIN = Program()
+_BEAM_WIDTH = 30
+_SEARCH_STARTS = 4
+_FEW_DEMONSTRATIONS = 40
+"""With up to this many, each start of the beam search reads them all. More are divided up."""
+_ATTEMPTS_TO_BEGIN = 3
+"""A beam search gives up if it cannot explain any of its first this many demonstrations."""
 
-_CASES_A_WORD = 150
-_GOOD_ENOUGH = 0.8
-"""If a regular program explains this share, the wider search is skipped."""
-_RESTARTS, _BEAM = 4, 30
-
-
-def _route(program: Program, habits: Habits, case: Case) -> tuple[int, ...]:
-    return route(habits, program, *case.start[:2], *case.target, len(case.cells))
-
-
-def explains(program: Program, habits: Habits, case: Case) -> bool:
-    moves = _route(program, habits, case)
-    return (
-        perform(habits, program, moves, case.start.heading, case.verb, case.repeats) == case.actions
-    )
+PartialProgram = dict[str, Rule | None]
+"""The rule for each symbol that has been decided. None means that the symbol is left as it is."""
 
 
-def learn_habits(cases: Sequence[Case]) -> Habits:
-    choices = [
-        Habits(*choice) for choice in product((False, True), (Action.TURN_LEFT, Action.TURN_RIGHT))
-    ]
-    return max(choices, key=lambda habits: sum(explains(_PLAIN, habits, case) for case in cases))
+def _route_of(program: Program, habits: Habits, demonstration: Demonstration) -> tuple[int, ...]:
+    start = (demonstration.start.row, demonstration.start.column)
+    return plan_route(habits, program, start, demonstration.target, len(demonstration.cells))
+
+
+def explains(program: Program, habits: Habits, demonstration: Demonstration) -> bool:
+    """Return whether a program gives exactly the demonstrated actions.
+
+    The target, the verb and its repeats are taken from the replay, so an error in the lexicon
+    cannot count against a program.
+    """
+    route = _route_of(program, habits, demonstration)
+    heading, verb, repeats = demonstration.start.heading, demonstration.verb, demonstration.repeats
+    return plan_actions(habits, program, route, heading, verb, repeats) == demonstration.actions
+
+
+def learn_habits(demonstrations: Sequence[Demonstration]) -> Habits:
+    """Return the habits that explain the most demonstrations without any adverb."""
+
+    def explained_count(habits: Habits) -> int:
+        return sum(explains(NO_ADVERB, habits, each) for each in demonstrations)
+
+    choices = product((False, True), (Action.TURN_LEFT, Action.TURN_RIGHT))
+    return max((Habits(*choice) for choice in choices), key=explained_count)
+
+
+def best_programs(
+    programs: Sequence[Program], habits: Habits, demonstrations: Sequence[Demonstration]
+) -> tuple[list[Program], int]:
+    """Return the programs that explain the most demonstrations, in order, and how many that is.
+
+    A program must explain at least half. If none does, the list is empty and the number is 0.
+    """
+    best: list[Program] = []
+    fewest_misses = len(demonstrations) // 2
+    for program in programs:
+        misses = 0
+        for demonstration in demonstrations:
+            if not explains(program, habits, demonstration):
+                misses += 1
+            if misses > fewest_misses:
+                break
+        if misses < fewest_misses:
+            best, fewest_misses = [program], misses
+        elif misses == fewest_misses:
+            best.append(program)
+    if not best:
+        return [], 0
+    return best, len(demonstrations) - fewest_misses
 
 
 @cache
-def _regular(vertical_first: bool) -> list[Program]:
-    """Shortest first. Between equals, the type with fewer programs, each of which is likelier."""
-    types = sorted((regular_programs(name, vertical_first) for name in ADVERB_TYPES), key=len)
-    programs = [program for members in types for program in members]
-    return sorted(
-        programs, key=lambda p: sum(len(left + right) for left, right in p.shortest_rules())
-    )
+def regular_candidates(vertical_first: bool) -> list[Program]:
+    """Return every regular program, the shortest first.
 
-
-def _completions(
-    adverb_type: str, partial: dict[str, Rule | None], habits: Habits, case: Case
-) -> Iterator[dict[str, Rule | None]]:
-    """Every way to give rules to the case's other symbols so that it is explained."""
-
-    def program(rules: dict[str, Rule | None]) -> Program:
-        return Program(tuple(filter(None, rules.values())))
-
-    steps = steps_of(_route(_PLAIN, habits, case), case.start.heading, case.verb, case.repeats)
-    for i, (direction, action) in enumerate(steps):
-        symbol = (
-            COMPASS[direction]
-            if (action, adverb_type) == (Action.WALK, "spinning")
-            else ACTION_NAMES[action]
-        )
-        if symbol not in partial:
-            rules = next(rules for rules in rule_choices(adverb_type) if rules[0].left == (symbol,))
-            for rule in (None, *rules):
-                trial = partial | {symbol: rule}
-                begun = program(trial).perform(steps[: i + 1], case.start.heading, habits.half_turn)
-                if case.actions.startswith(bytes(begun)):
-                    yield from _completions(adverb_type, trial, habits, case)
-            return
-    if explains(program(partial), habits, case):
-        yield partial
-
-
-def _irregular(habits: Habits, cases: Sequence[Case]) -> Iterator[Program]:
-    """Programs with a rule for each symbol, built case by case; misfit cases are passed by.
-
-    A wrong first case would mislead all that follows, so the search starts from several.
+    Of two equally short programs, the one whose type has fewer programs comes first. If all types
+    are equally probable, that one has the higher prior probability.
     """
-    for adverb_type, first in product(WRAPPING_TYPES, range(min(_RESTARTS, len(cases)))):
-        beam: list[dict[str, Rule | None]] = [{}]
-        for tried, case in enumerate(
-            cases[first::_RESTARTS] if len(cases) > 40 else [*cases[first:], *cases[:first]]
-        ):
-            grown = [
-                full
-                for partial in beam
-                for full in _completions(adverb_type, partial, habits, case)
-            ]
-            beam = (
-                sorted(grown, key=lambda rules: sum(len(r.right) for r in rules.values() if r))[
-                    :_BEAM
-                ]
-                or beam
-            )
-            if beam == [{}] and tried >= 2:
-                break
-        yield Program(tuple(filter(None, beam[0].values())))
+
+    def length(program: Program) -> int:
+        return sum(len(rule.left) + len(rule.right) for rule in program.shortest_rules())
+
+    by_type = [regular_programs(adverb_type, vertical_first) for adverb_type in ADVERB_TYPES]
+    small_types_first = [program for programs in sorted(by_type, key=len) for program in programs]
+    return sorted(small_types_first, key=length)
 
 
-def _best(
-    programs: Sequence[Program], habits: Habits, cases: Sequence[Case]
-) -> tuple[int, list[Program]]:
-    """The most cases that any program explains, if that is half or more, and all that do."""
-    fewest = len(cases) // 2
-    best: list[Program] = []
-    for program in programs:
-        misses = 0
-        for case in cases:
-            misses += not explains(program, habits, case)
-            if misses > fewest:
-                break
-        else:
-            best, fewest = [*best, program] if misses == fewest else [program], misses
-    return (len(cases) - fewest if best else 0), best
+def irregular_candidates(habits: Habits, demonstrations: Sequence[Demonstration]) -> list[Program]:
+    """Return the distinct programs that beam searches build from the demonstrations.
 
-
-def learn_adverbs(
-    cases: Sequence[Case], habits: Habits, known: Collection[str], taken: Collection[str]
-) -> dict[str, list[Program]]:
-    """For each adverb that is not `known` from earlier rules, its best program and its rivals.
-
-    Words that are `taken`, as verbs or to pick objects, get no program. They can still be the
-    better explanation of another word's cases, since few examples can give an adverb a sense.
-
-    An adverb's cases are set aside once it is found, so its neighbours in those commands get no
-    credit for them. The costly wide search is kept for words that remain mostly unexplained.
+    A wrong first demonstration would mislead a whole search, so there are several starts.
     """
-    plain = [explains(_PLAIN, habits, case) for case in cases]
-    uses: dict[str, list[int]] = defaultdict(list)
-    for i, case in enumerate(cases):
-        for word in set(case.words).difference(known):
-            uses[word].append(i)
-    adverbs: dict[str, list[Program]] = {}
+    programs = []
+    for adverb_type in WRAPPING_TYPES:
+        for first in range(min(_SEARCH_STARTS, len(demonstrations))):
+            if len(demonstrations) > _FEW_DEMONSTRATIONS:
+                in_order = demonstrations[first::_SEARCH_STARTS]
+            else:
+                in_order = [*demonstrations[first:], *demonstrations[:first]]
+            programs.append(_beam_search(adverb_type, habits, in_order))
+    return list(dict.fromkeys(programs))
 
-    def open_cases(word: str) -> list[int]:
-        return [i for i in uses[word] if adverbs.keys().isdisjoint(cases[i].words)][:_CASES_A_WORD]
 
-    def evidence(word: str, program: Program) -> int:
-        """The word's cases that need the program, less those that go against it."""
-        return sum(
-            int(not plain[i]) if explains(program, habits, cases[i]) else -1 for i in uses[word]
-        )
+def _to_program(partial: PartialProgram) -> Program:
+    return Program(tuple(rule for rule in partial.values() if rule is not None))
 
-    def is_the_cause(word: str, program: Program) -> bool:
-        """A word may only happen to stand beside the adverb, whose evidence is then as strong."""
-        changed = {
-            i for i in open_cases(word) if not plain[i] and explains(program, habits, cases[i])
-        }
-        beside = [w for w in uses if w != word and 2 * len(changed & {*uses[w]}) >= len(changed)]
-        # The word's few cases may show only a part of the real adverb's program.
-        wholes = [
-            each
-            for each in {program, *_regular(habits.vertical_first)}
-            if all(explains(each, habits, cases[i]) for i in changed)
-        ]
-        own = evidence(word, program)
-        return own > 0 and all(evidence(other, each) < own for other in beside for each in wholes)
 
-    for widely in (False, True):
-        # Rare words first: one that is in most commands says little about any of them.
-        for word in sorted(uses.keys() - taken, key=lambda word: (len(uses[word]), word)):
-            chosen = open_cases(word)
-            group, without = [cases[i] for i in chosen], sum(plain[i] for i in chosen)
-            if without == len(group) or (widely and without >= _GOOD_ENOUGH * len(group)):
-                continue
-            programs = _regular(habits.vertical_first)
-            if widely:
-                programs = [*programs, *dict.fromkeys(_irregular(habits, group))]
-            count, best = _best(programs, habits, group)
-            enough = count > without and (widely or count >= _GOOD_ENOUGH * len(group))
-            if enough and is_the_cause(word, best[0]):
-                distinct = {
-                    behaviour(program, habits.vertical_first): program for program in reversed(best)
-                }
-                adverbs[word] = sorted(distinct.values(), key=best.index)
-    return adverbs
+def _partial_length(partial: PartialProgram) -> int:
+    return sum(len(rule.right) for rule in partial.values() if rule is not None)
+
+
+def _beam_search(
+    adverb_type: str, habits: Habits, demonstrations: Sequence[Demonstration]
+) -> Program:
+    """Extend partial programs to explain one demonstration after another, keeping the shortest."""
+    nothing_decided: list[PartialProgram] = [{}]
+    beam = nothing_decided
+    for attempts, demonstration in enumerate(demonstrations, start=1):
+        extended: list[PartialProgram] = []
+        for partial in beam:
+            extended.extend(_extensions(adverb_type, partial, habits, demonstration))
+        if extended:  # a demonstration that nothing explains is skipped as noise
+            beam = sorted(extended, key=_partial_length)[:_BEAM_WIDTH]
+        if beam == nothing_decided and attempts >= _ATTEMPTS_TO_BEGIN:
+            break
+    return _to_program(beam[0])
+
+
+def _symbol_of(adverb_type: str, direction: int, action: int) -> str:
+    """Return the left side of the rule that rewrites a step, in a program of the given type."""
+    if adverb_type == "spinning" and action == Action.WALK:
+        return COMPASS[direction]
+    return ACTION_NAMES[action]
+
+
+def _extensions(
+    adverb_type: str, partial: PartialProgram, habits: Habits, demonstration: Demonstration
+) -> Iterator[PartialProgram]:
+    """Yield every extension of a partial program that explains a demonstration.
+
+    This is a depth-first search over the undecided symbols, in the order in which they occur.
+    """
+    heading = demonstration.start.heading
+    route = _route_of(NO_ADVERB, habits, demonstration)
+    steps = steps_of(route, heading, demonstration.verb, demonstration.repeats)
+    symbols = [_symbol_of(adverb_type, direction, action) for direction, action in steps]
+    undecided = [index for index, symbol in enumerate(symbols) if symbol not in partial]
+    if not undecided:
+        if explains(_to_program(partial), habits, demonstration):
+            yield partial
+        return
+
+    symbol = symbols[undecided[0]]
+    steps_so_far = steps[: undecided[0] + 1]
+    rules = next(rules for rules in rule_choices(adverb_type) if rules[0].left == (symbol,))
+    for rule in (None, *rules):
+        trial = partial | {symbol: rule}
+        # A rule is dropped as soon as the actions up to its symbol differ from the demonstration.
+        prefix = _to_program(trial).perform(steps_so_far, heading, habits.half_turn)
+        if demonstration.actions.startswith(bytes(prefix)):
+            yield from _extensions(adverb_type, trial, habits, demonstration)
