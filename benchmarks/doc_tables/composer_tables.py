@@ -1,4 +1,4 @@
-"""docs/composer.md."""
+"""The tables and the diagram of docs/composer.md."""
 
 import statistics
 
@@ -6,67 +6,73 @@ from doc_tables.sources import LETTERS, group, groups
 from gscan_env.figures.style import new_figure, styled
 from gscan_env.utils.tables import TextTable as Table
 
-KINDS = "ABCDEFGH"
-MADE_ON = {"exam": range(10), "rewired": range(24)}
+SPLIT_LETTERS = "ABCDEFGH"
+SEEN_IN_DESIGN = {"exam": range(10), "rewired": range(24)}
 """The exams and the worlds that were looked at while the design was made."""
 ABLATIONS = {
-    "whole objects": "the pointer scores whole kinds of object, not channels",
-    "own directions": "the way has weights for each direction",
+    "whole objects": "the pointer scores whole objects, not their attributes",
+    "own directions": "the way has separate weights for each direction",
     "no actor": "the actor is not trained",
     "no manner": "no word can insert a gesture",
-    "even draws": "examples are drawn evenly, not by their words",
-    "no price": "words' weights cost nothing",
-    "no fitting alone": "no word is fitted alone",
-    "world 2": "nothing, in a re-wired world at k = 5",
-    "world 2, no route": "there, no word can go round",
-    "world 2, no fitting alone": "there, no word is fitted alone",
-    "shuffled shots": "control: the actions of the five shots are shuffled",
-    "recurrent network": "control: a plain GRU in the same closed loop",
+    "even draws": "examples are drawn uniformly, not by word",
+    "no price": "no sparsity penalty",
+    "no fitting alone": "no restarts for the manner",
+    "world 2": "re-wired world 2, k = 5: nothing",
+    "world 2, no route": "re-wired world 2: no word can make a detour",
+    "world 2, no fitting alone": "re-wired world 2: no restarts for the manner",
+    "shuffled shots": "control: the five examples of the adverb have shuffled actions",
+    "recurrent network": "control: a GRU that also sees every grid",
 }
 
 
 def mean_and_lowest(scores):
+    """Return the mean as text, with the lowest score in brackets if that reads differently."""
     mean, lowest = f"{statistics.mean(scores):.1f}", f"{min(scores):.1f}"
-    return mean + f" ({lowest})" * (mean != lowest)
+    if mean == lowest:
+        return mean
+    return f"{mean} ({lowest})"
 
 
 def _cells(results):
-    columns = zip(*([s["exact_match"] for s in r.splits.values()] for r in results), strict=True)
-    return list(map(mean_and_lowest, columns))
+    """Return a cell for each split that the results have."""
+    by_result = [[split["exact_match"] for split in each.splits.values()] for each in results]
+    return [mean_and_lowest(scores) for scores in zip(*by_result, strict=True)]
 
 
 def composer():
-    own, length = group("composer", "composer"), group("composer", "composer-length")
-    cells = [*_cells(own.results), *_cells(length.results)]
-    rows = [["the authors' splits, k = 1", "10 seeds", *cells]]
-    for key, title in (("exam", "exams"), ("rewired", "re-wired worlds")):
-        found = [each.first for each in groups("composer") if key in each.first.data]
-        for known in (True, False):
-            results = [r for r in found if (r.data[key] in MADE_ON[key]) == known]
-            numbers = ", ".join(map(str, sorted(r.data[key] for r in results)))
-            when = "seen in design" if known else "drawn afterwards"
+    """Return the table of scores on the official splits, on exams and in re-wired worlds."""
+    official, length = group("composer", "composer"), group("composer", "composer-length")
+    cells = [*_cells(official.results), *_cells(length.results)]
+    rows = [["gSCAN's splits, k = 1", f"{len(official.results)} seeds", *cells]]
+    firsts = [each.first for each in groups("composer")]
+    for option, title in (("exam", "exams"), ("rewired", "re-wired worlds")):
+        found = [result for result in firsts if option in result.data]
+        seen = [result for result in found if result.data[option] in SEEN_IN_DESIGN[option]]
+        new = [result for result in found if result.data[option] not in SEEN_IN_DESIGN[option]]
+        for when, results in (("seen during design", seen), ("drawn afterwards", new)):
+            numbers = ", ".join(map(str, sorted(result.data[option] for result in results)))
             rows.append([f"{title}, {when}", numbers, *_cells(results), ""])
-    seconds = [each.first.training.progress.cpu_seconds for each in groups("composer")]
-    remarks = [f"Training takes {min(seconds):.0f} to {max(seconds):.0f} core-seconds."]
-    remarks.append("Built in: see the section of that name.")
+    seconds = [result.training.progress.cpu_seconds for result in firsts]
+    remarks = [f"Training takes {min(seconds):.0f} to {max(seconds):.0f} seconds on one core."]
     return Table("", ["hold-outs", "runs", *LETTERS.values()], rows, remarks)
 
 
 def composer_ablations():
+    """Return the table of scores with one part changed at a time."""
     rows = [
         [text, *_cells(group("composer-ablations", k).results)] for k, text in ABLATIONS.items()
     ]
-    return Table("", ["what is changed", *KINDS], rows)
+    return Table("", ["what is changed", *SPLIT_LETTERS], rows)
 
 
 PARTS = (
-    ("pointer", "words in order;\nobjects' channels", "the target", '"red": +red\n"and": keep'),
-    ("way", "which side it lies;\nthe cells around", "a move", '"pull": pull,\nonce there'),
-    ("route", "walls;\nthe last move", "or a way round", "only in\nre-wired worlds"),
-    ("actor", "the move, from\nthe agent's heading", "a turn, or go", "it gets\nno words"),
+    ("pointer", "words in order;\nobjects' attributes", "the target", '"red": +red\n"and": keep'),
+    ("way", "the target's side;\nadjacent cells", "a move", '"pull": pull,\nonce there'),
+    ("route", "walls;\nthe last move", "or a detour", "only in\nre-wired worlds"),
+    ("actor", "the move, relative\nto the heading", "a turn, or go", "it gets\nno words"),
     (
         "manner",
-        "the moment;\nits own count",
+        "the moment;\nits gestures so far",
         "or a gesture first",
         '"hesitantly": stay\nafter a move',
     ),
@@ -74,6 +80,7 @@ PARTS = (
 
 
 def draw_composer():
+    """Draw the five parts in a row, with what each sees, gives and can learn."""
     with styled():
         figure = new_figure(6.4, 1.7)
         panel = figure.add_subplot(xlim=(-1.05, 4.5), ylim=(-1.4, 1.5))
@@ -88,6 +95,6 @@ def draw_composer():
             panel.text(x, -1, word, color="#b26a00", **centred)
             arrow = {"arrowstyle": "->", "lw": 0.8}
             panel.annotate("", (x, 0.42), (x, 0.7), arrowprops=arrow)
-            if x:
+            if x > 0:
                 panel.annotate("", (x - 0.43, 0), (x - 0.6, 0), arrowprops=arrow)
     return figure

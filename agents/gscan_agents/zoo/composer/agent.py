@@ -1,4 +1,4 @@
-"""How the composer learns: all parts together, and then each word's manner alone."""
+"""Training the composer: Adam on the sum of the losses and the penalty, with a short curriculum."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -8,107 +8,144 @@ import torch
 from torch import Tensor
 
 from gscan_agents import Agent, Learner
-from gscan_agents.zoo.composer import senses
-from gscan_agents.zoo.composer.manner import MOMENTS
-from gscan_agents.zoo.composer.network import Composer, ComposerConfig
+from gscan_agents.zoo.composer.config import ComposerConfig
+from gscan_agents.zoo.composer.labels import Demonstrations, labels_of
+from gscan_agents.zoo.composer.manner_search import SEARCH_EXAMPLES, refit_manner
+from gscan_agents.zoo.composer.network import Composer
 from gscan_agents.zoo.composer.pointer import HOP, KEEP
+from gscan_agents.zoo.composer.unfitted import describe, unfitted_words
 from gscan_env import Examples, GscanError
 from gscan_env.toolkit import PAD
 
+_ADAM_BETAS = (0.9, 0.95)
+_SEARCH_BEGINS = 0.7
+"""From this share of the budget on, each step also refits the manner of one word."""
+_SEARCHED_KEY = "fitted alone"
+"""The key under which a checkpoint stores how many words have been refitted."""
+
 
 class Stage(NamedTuple):
+    """One stage of the curriculum."""
+
     ends: float
-    """At this share of the budget."""
-    commands: float
-    """The share of the commands that it draws from, the shortest first."""
-    gates: tuple[int, ...] = ()
-    """The pointer's gates that it learns."""
-
-
-_ALONE_FROM, _ALONE_EXAMPLES, _ALONE_STEPS = 0.7, 8, 80
-_ALONE_RATE, _ALONE_PRICE = 0.8, 0.05
-
-
-def lesson(examples: Examples) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """All that it reads of an example: the command, and the demonstration with its replay."""
-    return examples.tokens, examples.step_grids, examples.training_arrays()["actions"]
-
-
-def _descend(optimizer: torch.optim.Optimizer, rate: float, loss: Tensor) -> None:
-    optimizer.zero_grad()
-    loss.backward(inputs=[p for p in optimizer.param_groups[0]["params"] if p.requires_grad])
-    optimizer.param_groups[0]["lr"] = rate
-    optimizer.step()
+    """The share of the budget at which it ends."""
+    length_quantile: float
+    """It draws only examples whose commands are no longer than this quantile of the lengths."""
+    learning_gates: tuple[int, ...] = ()
+    """The kinds of the pointer's gates that it learns. The others are fully open or closed."""
 
 
 class ComposerLearner(Learner):
-    stages = Stage(0.1, 0.1), Stage(0.4, 0.4, (HOP,)), Stage(0.65, 1, (KEEP,)), Stage(1, 1)
+    """Trains all the parts of a composer together."""
+
+    stages = (
+        # The shortest commands teach which attribute each word asks for.
+        Stage(ends=0.1, length_quantile=0.1),
+        # Commands with one relation teach which words hop.
+        Stage(ends=0.4, length_quantile=0.4, learning_gates=(HOP,)),
+        # Commands with two clauses teach which words keep. Learned earlier and for free, a keep
+        # could attach to "that is", which fits training equally well but breaks nested clauses.
+        Stage(ends=0.65, length_quantile=1, learning_gates=(KEEP,)),
+        Stage(ends=1, length_quantile=1),
+    )
 
     def __init__(self, config: ComposerConfig, model: Composer, train: Examples) -> None:
-        self._config, self._model, self._train = config, model, train
-        self.optimizers = [torch.optim.Adam(model.parameters(), betas=(0.9, 0.95), fused=True)]
-        self._fitted_alone = 0
+        self._config = config
+        self._model = model
+        self._train = train
+        self._optimizer = torch.optim.Adam(model.parameters(), betas=_ADAM_BETAS, fused=True)
+        self.optimizers = [self._optimizer]
 
-        tokens, self._commands = train.commands.tokens, train.command_ids
-        self._bags = model.bags(tokens).cpu().numpy()
-        uses = np.bincount(self._commands, minlength=len(tokens)) @ self._bags
-        self._rarest_first = np.flatnonzero(uses)[np.argsort(uses[uses > 0], kind="stable")]
-        weights = self.weights(uses)[self._commands]
-        lengths = (tokens != PAD).sum(1)[self._commands]
-        short = (lengths <= np.quantile(lengths, stage.commands) for stage in self.stages)
-        self._bounds = [np.cumsum(weights * each) for each in short]
+        # Many examples share a command, so words are counted by distinct command.
+        tokens = train.commands.tokens  # [command, position]
+        self._command_ids = train.command_ids  # [example]
+        self._bags = model.bags(tokens).cpu().numpy()  # [command, word]
+        examples_per_word = np.bincount(self._command_ids, minlength=len(tokens)) @ self._bags
+        rarest_first = np.argsort(examples_per_word, kind="stable")
+        self._words_rarest_first = rarest_first[examples_per_word[rarest_first] > 0]
+        self._searched_count = 0
 
-    def weights(self, uses: np.ndarray) -> np.ndarray:
-        """Draw a word, and then an example of it, so that a rare word is met as often as any."""
-        return self._bags @ (1 / np.maximum(uses, 1))
+        weights = self.sampling_weights(examples_per_word)[self._command_ids]  # [example]
+        lengths = (tokens != PAD).sum(1)[self._command_ids]  # [example]
+        self._cumulative_weights = []  # [example], for each stage
+        for stage in self.stages:
+            is_short_enough = lengths <= np.quantile(lengths, stage.length_quantile)
+            self._cumulative_weights.append(np.cumsum(np.where(is_short_enough, weights, 0)))
 
-    def state(self) -> dict[str, Tensor]:
-        return super().state() | {"fitted alone": torch.tensor(self._fitted_alone)}
+    def sampling_weights(self, examples_per_word: np.ndarray) -> np.ndarray:
+        """Return `[command]`: the relative probability of drawing an example with each command.
 
-    def restore(self, state: Mapping[str, Tensor]) -> None:
-        super().restore(state)
-        self._fitted_alone = int(state["fitted alone"])
-
-    def _fit_alone(self, word: int, rng: np.random.Generator) -> None:
-        """Fit one word's manner from many starts, with all else frozen, and keep the best."""
-        having = rng.permutation(np.flatnonzero(self._bags[self._commands, word]))
-        tokens, grids, actions = lesson(self._train[having[:_ALONE_EXAMPLES]])
-        bags, seen = self._model.bags(tokens), senses.replayed(grids, actions)[2]
-        manner, table = self._model.manner, self._model.manner.words.detach()
-        is_own = torch.arange(len(table), device=table.device)[:, None] == word
-
-        def cost(own: Tensor) -> Tensor:
-            surprise = manner.surprise(bags, own[:, None].where(is_own, table), seen)
-            return surprise.sum(0) + _ALONE_PRICE * own.abs().sum(1)
-
-        if cost(torch.zeros_like(table[:1])) < len(tokens):  # its examples need no manner from it
-            return
-        starts = 2 * torch.randn(self._config.starts, table.shape[1]).to(table)
-        starts[:, : len(MOMENTS)] -= manner.plain.detach() / 2  # as likely to insert as not
-        own = torch.cat([table[word, None], starts]).requires_grad_()
-        optimizer = torch.optim.Adam([own], betas=(0.8, 0.9))
-        for step in range(_ALONE_STEPS):
-            rate = _ALONE_RATE * min(1, 2 * (1 - step / _ALONE_STEPS))
-            _descend(optimizer, rate, cost(own).sum())
-        table[word] = own[cost(own).argmin()].detach()
+        It equals drawing a word uniformly, and then one of that word's examples. A word with a
+        single example is then seen often enough to be learned.
+        """
+        return self._bags @ (1 / np.maximum(examples_per_word, 1))
 
     def step(self, number: int, spent: float) -> dict[str, float]:
+        """Take one gradient step, and return its three losses."""
         config, model = self._config, self._model
-        rng, waiting = np.random.default_rng([config.seed, number]), self._rarest_first
-        if spent >= _ALONE_FROM and config.starts and self._fitted_alone < len(waiting):
-            self._fit_alone(int(waiting[self._fitted_alone]), rng)
-            self._fitted_alone += 1
+        rng = np.random.default_rng([config.seed, number])
+        if spent >= _SEARCH_BEGINS and config.starts > 0:
+            self._refit_next_word(rng)
 
-        stage = sum(spent >= each.ends for each in self.stages)
-        bounds, gates = self._bounds[stage], self.stages[stage].gates
-        model.constrain(gates)
-        batch = self._train[np.searchsorted(bounds, rng.random(config.batch_size) * bounds[-1])]
-        losses = model.losses(*lesson(batch))
-        if not torch.isfinite(loss := sum(losses.values(), model.price(batch.tokens))):
-            raise GscanError(f"the loss is {loss.item()} at step {number}; lower learning_rate")
-        _descend(self.optimizers[0], config.learning_rate * min(1, 3 * (1 - spent)), loss)
-        model.constrain(gates)
-        return {name: each.item() for name, each in losses.items()}
+        stage = next(i for i, each in enumerate(self.stages) if spent < each.ends)
+        learning_gates = self.stages[stage].learning_gates
+        model.constrain(learning_gates)  # a new stage must loosen its gates before the gradient
+
+        batch = Demonstrations.of(self._draw_batch(stage, rng))
+        losses = model.losses(batch)
+        total = sum(losses.values(), start=model.penalty(batch.tokens))
+        if not torch.isfinite(total):
+            raise GscanError(f"the loss is {total.item()} at step {number}; lower learning_rate")
+
+        # The learning rate is constant, and falls linearly to zero in the last third.
+        self._optimizer.param_groups[0]["lr"] = config.learning_rate * min(1, 3 * (1 - spent))
+        self._optimizer.zero_grad()
+        total.backward()
+        self._optimizer.step()
+        model.constrain(learning_gates)
+        return {name: loss.item() for name, loss in losses.items()}
+
+    def _draw_batch(self, stage: int, rng: np.random.Generator) -> Examples:
+        """Draw examples by their weights in a stage, with replacement."""
+        cumulative = self._cumulative_weights[stage]
+        points = rng.random(self._config.batch_size) * cumulative[-1]
+        return self._train[np.searchsorted(cumulative, points)]
+
+    def _examples_with(self, word: int) -> np.ndarray:
+        """Return the indices of the training examples whose commands have a word."""
+        return np.flatnonzero(self._bags[self._command_ids, word])
+
+    def _refit_next_word(self, rng: np.random.Generator) -> None:
+        """Search for the manner of the rarest word that has not had its turn, if any is left."""
+        if self._searched_count >= len(self._words_rarest_first):
+            return
+        word = int(self._words_rarest_first[self._searched_count])
+        chosen = rng.permutation(self._examples_with(word))[:SEARCH_EXAMPLES]
+        batch = Demonstrations.of(self._train[chosen])
+        bags = self._model.bags(batch.tokens)
+        refit_manner(self._model.manner, word, bags, labels_of(batch).gestures, self._config.starts)
+        self._searched_count += 1
+
+    def problems(self) -> list[str]:
+        """Name the words whose training examples the model gets wrong, if there are any."""
+        task = self._model.task
+        examples_by_word = {
+            task.vocabulary.words[word]: self._examples_with(word)
+            for word in self._words_rarest_first
+        }
+        unfitted = unfitted_words(self._model.policy(task), self._train, examples_by_word)
+        if not unfitted:
+            return []
+        return [describe(unfitted)]
+
+    def state(self) -> dict[str, Tensor]:
+        """Return the optimiser's state and the progress of the search, for a checkpoint."""
+        return super().state() | {_SEARCHED_KEY: torch.tensor(self._searched_count)}
+
+    def restore(self, state: Mapping[str, Tensor]) -> None:
+        """Continue from what `state` returned."""
+        super().restore(state)
+        self._searched_count = int(state[_SEARCHED_KEY])
 
 
-AGENT = Agent(ComposerConfig, {}, Composer, ComposerLearner)
+AGENT = Agent(ComposerConfig, recipes={}, model=Composer, learner=ComposerLearner)

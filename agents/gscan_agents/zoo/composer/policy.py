@@ -1,97 +1,149 @@
-"""The network in the closed loop: point once, then pick each move and the gestures up to it."""
+"""Acting with the composer, by greedy decoding in a closed loop.
 
-from typing import TYPE_CHECKING
+The pointer picks the target once, from the first grid. After that, the way and the route choose a
+move, the actor and the manner emit gestures until they emit `GO`, and the agent makes the move.
+Then the next move is chosen from the new grid.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 import torch
 
-from gscan_agents.zoo.composer import senses
-from gscan_agents.zoo.composer.senses import END, GO, MOVING, STILL
+from gscan_agents.zoo.composer import features
+from gscan_agents.zoo.composer.manner import INSERTED, Manner
+from gscan_agents.zoo.composer.pointer import Pointer
+from gscan_agents.zoo.composer.route import NO_NEW_PROPOSAL, Route
+from gscan_agents.zoo.composer.symbols import GO, NO_MOVE, bearings_of, move_name, to_actions
+from gscan_agents.zoo.composer.way import Way
 from gscan_env import Action, Insight
-from gscan_env.toolkit import HEADINGS, Observation
+from gscan_env.toolkit import Observation
 
-if TYPE_CHECKING:
-    from gscan_agents.zoo.composer.network import Composer
+_UNDECIDED = -1
+"""The next move of an episode that has just made one."""
+
+
+class _TracedAction(NamedTuple):
+    """How one action came about, for `gscan watch`."""
+
+    proposal: int
+    """The move that the way proposed."""
+    move: int
+    """The move that the route chose. It differs from the proposal in a detour."""
+    inserted: bool
+    """Whether the manner inserted the action."""
+
+    def notes(self) -> dict[str, str]:
+        """Describe the action in words."""
+        proposal = move_name(self.proposal)
+        if self.move != self.proposal:
+            proposal += f", by way of {move_name(self.move)}"
+        source = "inserted by the manner" if self.inserted else "the actor's"
+        return {"proposal": proposal, "action": source}
 
 
 class ComposerPolicy:
-    episodes_at_once = 6144
+    """Runs the composer's parts on a batch of episodes."""
 
-    def __init__(self, network: "Composer") -> None:
-        self._network = network
-        self._story: list[tuple[int, int, bool]] = []
-        """Of the first row's actions: the way's proposal, the move, and whether it was inserted."""
+    episodes_at_once = 6144
+    """The network is small, so large batches are needed to outweigh the overhead of each call."""
+
+    def __init__(self, pointer: Pointer, way: Way, route: Route, manner: Manner) -> None:
+        self._pointer = pointer
+        self._way = way
+        self._route = route
+        self._manner = manner
+        self._trace: list[_TracedAction] = []
+        """The actions of the batch's first episode."""
 
     @torch.no_grad()
     def reset(self, observation: Observation) -> None:
-        network, tokens = self._network, observation["command"]
-        count, things = len(tokens), senses.things_in(observation["grid"])
-        scores = network.pointer.beliefs(tokens, things)[-1]
-        self._targets = things.cells[np.arange(count), scores.argmax(1).cpu().numpy()]
-        self._bags = network.bags(tokens)
-        self._begins, self._run = network.manner.read(self._bags, network.manner.words[None])
-        self._route, self._manner = (
-            m.machine.start(count) for m in (network.route, network.manner)
-        )
-        self._last, self._next = np.full(count, END), np.full(count, -1)
-        self._proposed = np.full(count, END)
-        self._story = []
+        """Read the commands, and pick the target of each episode."""
+        tokens = observation["command"]
+        batch = len(tokens)
+        objects = features.objects_in(observation["grid"])
+        chosen = self._pointer(tokens, objects).argmax(1).cpu().numpy()
+        self._targets = objects.cells[np.arange(batch), chosen]  # [batch, 2]
 
-    def _pick_moves(self, rows: np.ndarray, grids: np.ndarray) -> None:
-        network, bags = self._network, self._bags[rows]
-        seen = senses.situation(grids, self._targets[rows], self._last[rows])
-        chances = network.route(bags, seen, network.way(bags, seen))
-        moves, self._route[rows], arcs = network.route.machine.choose(self._route[rows], chances)
-        self._next[rows], proposed = moves, network.route.proposals[arcs]
-        self._proposed[rows] = np.where(proposed < 0, self._proposed[rows], proposed)
-        self._manner[rows] = network.manner.machine.start(1)
+        word_weights = self._manner.word_weights
+        bags = features.bags_of_words(tokens, vocabulary_size=len(word_weights))
+        self._bags = word_weights.new_tensor(bags)  # [batch, word]
+        self._command_manner = self._manner.of_commands(self._bags)
+
+        self._route_belief = self._route.hmm.initial_belief(batch)  # [batch, state]
+        self._manner_belief = self._manner.hmm.initial_belief(batch)  # [batch, state]
+        self._previous_move = np.full(batch, NO_MOVE)
+        self._next_move = np.full(batch, _UNDECIDED)
+        self._proposal = np.full(batch, NO_MOVE)
+        self._trace = []
 
     @torch.no_grad()
     def act(self, observation: Observation) -> np.ndarray:
-        manner, actions = self._network.manner, np.full(len(self._next), Action.DONE)
-        rows = np.flatnonzero(observation["history"][:, -1] != Action.DONE)
-        if not len(rows):
+        """Return the next action of each episode, `[batch]`."""
+        actions = np.full(len(self._next_move), Action.DONE)
+        running = np.flatnonzero(observation["history"][:, -1] != Action.DONE)
+        if len(running) == 0:
             return actions
-        grids = observation["grid"][rows]
-        if (undecided := self._next[rows] < 0).any():
-            self._pick_moves(rows[undecided], grids[undecided])
+        grids = observation["grid"][running]
 
-        moves = self._next[rows]
-        bearing, first = senses.bearing(moves, senses.poses_in(grids)[1]), self._last[rows] == END
-        chances = manner(self._begins[rows], self._run[rows], bearing, first)[:, 0]
-        gestures, self._manner[rows], arcs = manner.machine.choose(self._manner[rows], chances)
-        if rows[0] == 0:
-            self._story.append((self._proposed[0], moves[0], arcs[0] % (2 * GO + 1) > GO))
-        actions[rows] = np.where(gestures == GO, MOVING[moves // 4], STILL[gestures % GO])
-        moved = rows[gestures == GO]
-        self._last[moved], self._next[moved] = self._next[moved], -1
+        undecided = self._next_move[running] == _UNDECIDED
+        if undecided.any():
+            self._choose_moves(running[undecided], grids[undecided])
+        gestures = self._choose_gestures(running, grids)
+        actions[running] = to_actions(gestures, self._next_move[running])
+
+        moving = running[gestures == GO]
+        self._previous_move[moving] = self._next_move[moving]
+        self._next_move[moving] = _UNDECIDED
         return actions
+
+    def _choose_moves(self, episodes: np.ndarray, grids: np.ndarray) -> None:
+        """Set the next move of some episodes, given their indices and their grids."""
+        bags = self._bags[episodes]
+        targets, previous_moves = self._targets[episodes], self._previous_move[episodes]
+        situation = features.situation_in(grids, targets, previous_moves)
+        arc_probabilities = self._route(bags, situation, self._way(bags, situation))
+        decoded = self._route.hmm.decode_step(self._route_belief[episodes], arc_probabilities)
+        self._next_move[episodes] = decoded.symbols
+        self._route_belief[episodes] = decoded.belief
+
+        is_new = decoded.tags != NO_NEW_PROPOSAL
+        self._proposal[episodes[is_new]] = decoded.tags[is_new]
+        # The manner's HMM covers the gestures of one move, so it starts anew.
+        self._manner_belief[episodes] = self._manner.hmm.initial_belief(len(episodes))
+
+    def _choose_gestures(self, episodes: np.ndarray, grids: np.ndarray) -> np.ndarray:
+        """Return the next gesture or `GO` of some episodes, given their indices and their grids."""
+        _, headings = features.agent_poses(grids)
+        bearings = bearings_of(self._next_move[episodes], headings)
+        at_start = self._previous_move[episodes] == NO_MOVE
+        by_candidate = self._manner(self._command_manner.take(episodes), bearings, at_start)
+        decoded = self._manner.hmm.decode_step(self._manner_belief[episodes], by_candidate[:, 0])
+        self._manner_belief[episodes] = decoded.belief
+
+        if episodes[0] == 0:
+            inserted = decoded.tags[0] == INSERTED
+            self._trace.append(_TracedAction(self._proposal[0], self._next_move[0], inserted))
+        return decoded.symbols
 
     @torch.no_grad()
     def inspect(self, observation: Observation) -> Insight:
-        """Its reading of the first row's command, and the steps of that row's last episode."""
+        """Show the first episode: the attention after each word, and the source of each action."""
         tokens, grids = observation["command"][:1], observation["grid"][:1]
-        things = senses.things_in(grids)
-        beliefs = torch.cat(self._network.pointer.beliefs(tokens, things)).softmax(1).cpu().numpy()
-        reading = np.zeros((len(beliefs), *grids.shape[1:3]))
-        for (row, column), belief in zip(things.cells[0], beliefs.T, strict=True):
-            reading[:, row, column] += belief
-        row, column = things.cells[0, beliefs[-1].argmax()] + 1
-        steps = [
-            {
-                "proposal": _name(proposed) + f", by way of {_name(move)}" * int(move != proposed),
-                "action": "inserted by the manner" if inserted else "the actor's",
-            }
-            for proposed, move, inserted in self._story
-        ]
+        objects = features.objects_in(grids)
+        cells = objects.cells[0]  # [object, 2]
+        scores = torch.cat(self._pointer.scores_after_each_word(tokens, objects))
+        attention = scores.softmax(1).cpu().numpy()  # [word read, object]
+
+        on_grid = np.zeros((len(attention), *grids.shape[1:3]))  # [word read, row, column]
+        for index, (row, column) in enumerate(cells):
+            on_grid[:, row, column] += attention[:, index]
+        positions_as_read = reversed(range(len(attention)))
+
+        row, column = cells[attention[-1].argmax()]
         return Insight(
-            notes={"pointer": f"row {row}, column {column}"},
-            reading=dict(zip(range(len(reading))[::-1], reading, strict=True)),
-            step_notes=steps,
-            marked=[i for i, (_, _, inserted) in enumerate(self._story) if inserted],
+            notes={"pointer": f"row {row + 1}, column {column + 1}"},
+            reading=dict(zip(positions_as_read, on_grid, strict=True)),
+            step_notes=[action.notes() for action in self._trace],
+            marked=[step for step, action in enumerate(self._trace) if action.inserted],
         )
-
-
-def _name(move: int) -> str:
-    action = Action(MOVING[move // 4])
-    return action.text if move == END else f"{action.text} facing {HEADINGS[move % 4]}"

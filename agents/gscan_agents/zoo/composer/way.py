@@ -1,82 +1,119 @@
-"""From the target to the next move: the way proposes one, and the route may go round."""
+"""The way proposes the next move, given where the target lies.
 
-import itertools
+It is a log-linear model: a softmax over the moves, whose logits are linear in fixed features. Each
+direction is described by the same features and scored by the same weights. So what training shows
+for the east also holds for the west, and the model can reach a target in a direction that training
+left out.
+"""
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from gscan_agents.zoo.composer.machine import Machine
-from gscan_agents.zoo.composer.senses import COMPASS, END, Situation
+from gscan_agents.zoo.composer.features import Situation
+from gscan_agents.zoo.composer.symbols import (
+    DIRECTED_ACTIONS,
+    DIRECTION_STEPS,
+    DIRECTIONS,
+    HALF_TURN,
+    MOVE_ACTIONS,
+    NO_MOVE,
+    direction_of,
+    kind_of,
+)
 
-QUARTERS = ("south-east", "south-west", "north-west", "north-east")
-_IN_EVERY_QUARTER = 0.75
-"""Under the penalty, a habit of every quarter costs more than that of one, and less than two."""
+QUADRANTS = ("south-east", "south-west", "north-west", "north-east")
+"""Quadrant i lies between the directions i and i + 1."""
 
-TURNS = np.array([0, 1, 3])
-"""A first step goes straight to the proposed cell, or to the right or the left of it."""
-_AWAY = sorted(itertools.product((-1, 0, 1), repeat=2), key=any)
-"""The route's states: where the proposed cell lies. In the first, none is proposed."""
+_TARGET_SIGNS = (-1, 0, 1)
+_FLAG_COUNT = 3
+"""The features `off_axis`, `horizontal` and `as_before` of `_shared_features`."""
+_WORD_FEATURE_COUNT = 2 + len(QUADRANTS)
+"""A constant, a zigzag in any quadrant, and a zigzag in each one."""
+
+_ANY_QUADRANT_SCALE = 0.75
+"""The size of the feature for a zigzag in any quadrant, where that for one quadrant is 1.
+
+A smaller feature needs a larger weight, so the sparsity penalty for zigzagging everywhere is more
+than that for one quadrant, and less than that for two. Training shows "while zigzagging" in three
+quadrants. The shared weight is then the cheapest fit, so the model also zigzags in the fourth.
+"""
 
 
 class Way(nn.Module):
-    """Scores walking, pushing and pulling in each direction against ending, all by one layer."""
+    """Gives a distribution over the next move.
 
-    def __init__(self, words: int, channels: int) -> None:
+    Attributes:
+        shared_weights: `[shared feature, action]`, which apply to every command.
+        word_weights: `[word, word feature, action]`, which are summed over a command's words.
+    """
+
+    def __init__(self, vocabulary_size: int, attribute_count: int) -> None:
         super().__init__()
-        self.plain = nn.Parameter(torch.zeros(10 + 2 * (channels + 1), 3))
-        self.words = nn.Parameter(torch.zeros(words, 2 + len(QUARTERS), 3))
+        cell_features = attribute_count + 1  # and whether the cell is a wall
+        feature_count = len(_TARGET_SIGNS) + _FLAG_COUNT + len(MOVE_ACTIONS) + 2 * cell_features
+        action_count = len(DIRECTED_ACTIONS)
+        self.shared_weights = nn.Parameter(torch.zeros(feature_count, action_count))
+        self.word_weights = nn.Parameter(
+            torch.zeros(vocabulary_size, _WORD_FEATURE_COUNT, action_count)
+        )
 
-    def features(self, seen: Situation) -> tuple[np.ndarray, np.ndarray]:
-        """`[row, direction, feature]`, for `plain` and for `words`.
+    def features(self, situation: Situation) -> tuple[np.ndarray, np.ndarray]:
+        """Return the `[batch, direction, feature]` inputs to the shared and the word weights."""
+        return _shared_features(situation), _word_features(situation)
 
-        A word can ask for an action, or for a change of direction while the target lies in any of
-        the `QUARTERS`, or in one.
-        """
-        ahead, last = seen.ahead[..., None], seen.last[:, None, None]
-        sideways = np.broadcast_to(COMPASS[:, :1] == 0, ahead.shape)
-        same = (last != END) & (last % 4 == np.arange(4)[:, None])
-        kind = (last // 4 == np.arange(4)).repeat(4, 1)
-        plain = ahead == (-1, 0, 1), np.roll(ahead, 1, 1) != 0, sideways, same, kind
-        quarter = (seen.ahead > 0) & (np.roll(seen.ahead, -1, 1) > 0)
-        change = quarter[:, None] & (last != END) & ~same & (ahead > 0)
-        habits = np.ones_like(same), _IN_EVERY_QUARTER * change.any(2, keepdims=True), change
-        near = seen.around, np.roll(seen.around, 2, 1)
-        return np.concatenate([*plain, *near], 2), np.concatenate(habits, 2)
+    def forward(self, bags: Tensor, situation: Situation) -> Tensor:
+        """Return the probability of each move, `[batch, move]`. `bags` is `[batch, word]`."""
+        shared_features, word_features = map(bags.new_tensor, self.features(situation))
+        shared_logits = shared_features @ self.shared_weights  # [batch, direction, action]
+        command_weights = torch.tensordot(bags, self.word_weights, 1)  # [batch, feature, action]
+        logits = shared_logits + word_features @ command_weights
 
-    def forward(self, bags: Tensor, seen: Situation) -> Tensor:
-        """The chance of each move."""
-        plain, habits = map(bags.new_tensor, self.features(seen))
-        logits = plain @ self.plain + habits @ torch.tensordot(bags, self.words, 1)
-        return nn.functional.pad(logits.mT.flatten(1), (0, 1)).softmax(1)
+        # Moves are numbered by action and then by direction. END comes last, with a logit of 0,
+        # so the episode ends when no other move scores above that.
+        by_move = logits.mT.flatten(1)
+        return nn.functional.pad(by_move, (0, 1), value=0.0).softmax(1)
 
 
-class Route(nn.Module):
-    """Takes a proposed walk as a cell to reach. A word can make the first step go aside."""
+def _same_direction_as_before(situation: Situation) -> np.ndarray:
+    """Return `[batch, direction, 1]`, which is true for the direction of the previous move."""
+    previous = situation.previous_move[:, None, None]
+    return (previous != NO_MOVE) & (direction_of(previous) == DIRECTIONS[:, None])
 
-    def __init__(self, words: int) -> None:
-        super().__init__()
-        self.plain = nn.Parameter(torch.tensor([3.0, 0.0, 0.0]))
-        self.words = nn.Parameter(torch.zeros(words, len(COMPASS), len(TURNS)))
-        self.wall, self.nearer, self.back = (nn.Parameter(torch.zeros(())) for _ in range(3))
 
-        def after(away: np.ndarray, direction: int) -> int:
-            return _AWAY.index(tuple((away - COMPASS[direction]).clip(-1, 1)))
+def _shared_features(situation: Situation) -> np.ndarray:
+    """Return `[batch, direction, feature]`: what every command knows about each direction."""
+    sign = situation.target_sign[..., None]  # [batch, direction, 1]
+    behind_level_or_ahead = sign == _TARGET_SIGNS
+    # Rolling the direction axis gives each direction the value of another: by 1, of the one at a
+    # right angle to it, and by a half turn, of the opposite one.
+    off_axis = np.roll(sign, 1, axis=1) != 0
+    horizontal = np.broadcast_to(DIRECTION_STEPS[:, :1] == 0, sign.shape)
+    as_before = _same_direction_as_before(situation)
 
-        self._first = (np.arange(4)[:, None] + TURNS) % 4
-        arcs = [(0, step, after(COMPASS[d], step)) for d in range(4) for step in self._first[d]]
-        arcs += [(0, move, 0) for move in range(4, END + 1)]
-        arcs += [(s, d, after(np.array(_AWAY[s]), d)) for s in range(1, 9) for d in range(4)]
-        self.machine = Machine(arcs)
-        self.proposals = np.r_[np.arange(4).repeat(len(TURNS)), 4 : END + 1, [-1] * 32]
-        """The way's proposal that each arc takes up, or -1 if it goes on with the last one."""
+    previous_kind = kind_of(situation.previous_move)[:, None, None] == np.arange(len(MOVE_ACTIONS))
+    previous_kind = previous_kind.repeat(len(DIRECTIONS), axis=1)
 
-    def forward(self, bags: Tensor, seen: Situation, proposal: Tensor) -> Tensor:
-        """The chance of each arc."""
-        walls = bags.new_tensor(seen.around[:, self._first, -1])
-        first = (self.plain + self.wall * walls + torch.tensordot(bags, self.words, 1)).softmax(2)
-        nearer = bags.new_tensor(_AWAY[1:] @ COMPASS.T > 0)
-        back = bags.new_tensor(seen.last[:, None, None] == (np.arange(4) + 2) % 4)
-        further = (self.nearer * nearer + self.back * back).softmax(2)
-        parts = proposal[:, :4, None] * first, proposal[:, 4:], further
-        return torch.cat([part.flatten(1) for part in parts], 1)
+    # A push is blocked by the cell in front, and a pull by the cell behind.
+    in_front = situation.neighbours
+    behind = np.roll(situation.neighbours, HALF_TURN, axis=1)
+
+    flags = [off_axis, horizontal, as_before]
+    return np.concatenate([behind_level_or_ahead, *flags, previous_kind, in_front, behind], axis=2)
+
+
+def _word_features(situation: Situation) -> np.ndarray:
+    """Return `[batch, direction, feature]`: the few things that a word can have a weight for.
+
+    With the constant feature, a word such as "push" favours an action. With the others, it favours
+    a zigzag: a move toward the target that is not in the direction of the previous move.
+    """
+    toward_target = situation.target_sign > 0  # [batch, direction]
+    in_quadrant = toward_target & np.roll(toward_target, -1, axis=1)  # [batch, quadrant]
+    has_moved = (situation.previous_move != NO_MOVE)[:, None, None]
+    changes_direction = has_moved & ~_same_direction_as_before(situation)  # [batch, direction, 1]
+
+    zigzag = in_quadrant[:, None] & changes_direction & toward_target[..., None]
+    zigzag_anywhere = np.where(zigzag.any(2, keepdims=True), _ANY_QUADRANT_SCALE, 0.0)
+    constant = np.ones_like(zigzag_anywhere)
+    return np.concatenate([constant, zigzag_anywhere, zigzag], axis=2)
