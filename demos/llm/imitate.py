@@ -1,18 +1,23 @@
-"""Fine-tunes a small language model on exported examples, with TRL: docs/llm.md.
+"""Fine-tunes a small language model on exported examples, with TRL. See docs/llm.md.
 
 python demos/llm/imitate.py train.jsonl runs/tuned
 """
 
-import sys
+import argparse
 
 import torch
 from datasets import load_dataset
 from trl import SFTConfig, SFTTrainer
 
-examples, folder = sys.argv[1:3]
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("examples", help="a .jsonl file from gscan export")
+parser.add_argument("folder", help="where the tuned model is saved")
+parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
+args = parser.parse_args()
+
 gpu = torch.cuda.is_available()
 settings = SFTConfig(
-    folder,
+    args.folder,
     num_train_epochs=1,
     per_device_train_batch_size=16 if gpu else 1,  # on a CPU, padding costs more than it saves
     gradient_accumulation_steps=1 if gpu else 2,
@@ -25,11 +30,12 @@ settings = SFTConfig(
     save_strategy="no",
     seed=0,
 )
-trainer = SFTTrainer(
-    "HuggingFaceTB/SmolLM2-135M-Instruct",
-    settings,
-    train_dataset=load_dataset("json", data_files=examples, split="train"),
-)
+data = load_dataset("json", data_files=args.examples, split="train")
+trainer = SFTTrainer(args.model, settings, train_dataset=data)
+# The task has few words, so the large embedding table need not be trained.
 trainer.model.get_input_embeddings().requires_grad_(False)
-trainer.save_metrics("train", trainer.train().metrics)
-trainer.save_model(folder)
+
+outcome = trainer.train()
+trainer.save_metrics("train", outcome.metrics)
+trainer.save_model(args.folder)
+print(f"mean loss: {outcome.training_loss:.3f}")

@@ -1,123 +1,163 @@
-"""The one reader of replies. A reply is read whole, or it is unreadable."""
+"""Reads a language model's reply as a list of actions.
+
+Scoring and fine-tuning both use `read_reply`. It looks at how the reply ended and removes the
+model's thinking. `answers.py` then finds the actions in the text that is left.
+"""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
-from gscan_env.core.world import ACTION_NAMES
+from gscan_env.chat.answers import find_answer
+from gscan_env.utils.errors import GscanError, brief
 
-UNREADABLE, CUT_OFF, REFUSED = FAULTS = "unreadable", "cut_off", "refused"
+UNREADABLE = "unreadable"
+CUT_OFF = "cut_off"
+REFUSED = "refused"
+FAULTS = (UNREADABLE, CUT_OFF, REFUSED)
+"""The reasons why a reply may give no actions. Each counts as a wrong answer."""
 
-_THINK = "(?:think|thinking|reasoning)"
-_THOUGHT = re.compile(rf"[<\[]{_THINK}[>\]].*?[<\[]/{_THINK}[>\]]", re.S)
-# A chat template may have opened the thought, so that the reply only closes it.
-_THOUGHT_END, _THOUGHT_START = (re.compile(rf"[<\[]{c}{_THINK}[>\]]") for c in ("/", ""))
-_ECHO = re.compile(r"^grid: \d+ by \d+; the|on a last line that starts with|^you steer an", re.M)
-_BOXED = re.compile(r"\\boxed\s*\{((?:[^{}]|\{[^{}]*\})*)\}")
-_MARKER = re.compile(
-    r"(^[\W_]*?(?:final )?(?:answer[\W_]*?)?)?(?:actions|answer)[\s*_`\"']*:", re.M
+# The values of `finish_reason` that we know, as OpenAI and other servers spell them. Any other
+# value, such as "error" or "abort", means that the server failed, not the model.
+_MODEL_STOPPED = (
+    "stop",
+    "stop_sequence",
+    "eos",
+    "eos_token",
+    "end_turn",
+    "complete",
+    "tool_calls",
+    "function_call",
 )
-_ITEM = re.compile(r"^\s*(?:(?:step )?\d+[.):]|[-*•])\s")
-_DECORATION = re.compile(r"^\s*```\w*|\\[a-z]+|\b(?:and|then|finally)\b")
-_ACTION = re.compile(rf"({'|'.join(ACTION_NAMES)}) ")
-_HEDGE = re.compile(r"^\W*(?:or|maybe|perhaps|either|alternatively)\b")
+_LIMIT_REACHED = ("length", "max_tokens", "model_length")
+_FILTERED = ("content_filter", "refusal")
+
+# <think> and </think>, with the other words and brackets that models use for them.
+_THINKING_TAG = re.compile(r"[<\[](?P<closes>/?)(?:think|thinking|reasoning)[>\]]")
+# A tokenizer's special tokens, such as </s>, <|im_end|> and <end_of_turn>. DeepSeek writes its
+# bars with the full-width character U+FF5C.
+_SPECIAL_TOKEN = re.compile(r"<(?:/s|eos|pad|end_of_turn|[|\uff5c]?[^<>\s]+[|\uff5c])>\s*")
 
 
 class Reply(NamedTuple):
-    """What a server says, less any field with the model's thinking, which is never an answer."""
+    """What a server returned for one request. A separate field for thinking is left out.
+
+    Example:
+        >>> read_reply(Reply("Actions: walk, wa", finish_reason="length"))
+        'cut_off'
+    """
 
     text: str | None
+    """The content of the model's message."""
     finish_reason: str | None = None
+    """Why the generation ended, such as "stop" or "length". None if that was not recorded."""
     refusal: str | None = None
+    """The model's reason, if it refused to answer."""
 
-
-def _words(line: str) -> str:
-    plain = _DECORATION.sub(" ", _ITEM.sub("", line))
-    return "".join(f"{word} " for word in re.findall(r"[^\W_]+|[/|?…]|\.\.\.", plain))
-
-
-def _listed(line: str) -> list[str] | None:
-    """The actions of a line that has nothing else."""
-    return None if _ACTION.sub("", words := _words(line)) else _ACTION.findall(words)
-
-
-def _belongs(line: str) -> bool:
-    """Whether a line of other words is part of the list beside it, or a rival of that."""
-    starts = _ACTION.match(_words(line)) or _words(line).startswith("turn ")
-    return bool(
-        starts or _ITEM.match(line) or (_HEDGE.match(line) and _ACTION.search(_words(line)))
-    )
-
-
-def _lines(text: str) -> list[str]:
-    """A sentence counts as a line."""
-    return [line for line in re.split(r"\n|(?<=[a-z][.!])\s", text) if _words(line)]
-
-
-def _leading(lines: Sequence[str]) -> tuple[list[str] | None, Sequence[str]]:
-    """The list with which some lines start, and the lines after it."""
-    count = next((i for i, line in enumerate(lines) if _listed(line) is None), len(lines))
-    rest = lines[count:]
-    if not count or (rest and _belongs(rest[0])):
-        return None, rest
-    return [action for line in lines[:count] for action in _listed(line) or ()], rest
-
-
-def _marked(text: str, markers: Sequence[re.Match[str]]) -> list[str] | None:
-    """The last marked answer. An earlier one that differs must have been taken back in words."""
-    ends = [marker.start() for marker in markers[1:]] + [len(text)]
-    found: list[str] | None = None
-    rest: Sequence[str] = ()
-    for marker, end in zip(markers, ends, strict=True):
-        if lines := _lines(text[marker.end() : end]):
-            taken_back = not found or (rest and not any(map(_HEDGE.match, rest)))
-            before, (found, rest) = found, _leading(lines)
-            if found != before and not taken_back:
-                return None
-            if found and re.search(r"(,|\band|\bthen)\s*$", lines[len(lines) - len(rest) - 1]):
-                found = None
-    rival = any(_listed(line) or (_HEDGE.match(line) and _belongs(line)) for line in rest)
-    return None if rival else found
-
-
-def _answer(text: str) -> list[str] | None:
-    text = _BOXED.sub(r"\nactions: \1\n", text).replace("<answer>", "\nactions: ")
-    text = text.replace("</answer>", "\n")
-    if "\\boxed" in text or _ECHO.search(text):
-        return None
-    # Within a sentence, "actions:" marks an answer only if one follows.
-    markers = [
-        m
-        for m in _MARKER.finditer(text)
-        if m[1] is not None or _leading(_lines(text[m.end() :]))[0]
-    ]
-    if markers:
-        return _marked(text, markers)
-    lines = _lines(text)
-    found, before = _leading(lines[::-1])
-    if not found or text.rstrip().endswith(",") or any(map(_HEDGE.match, before[:1])):
-        return None
-    return _leading(lines[len(before) :])[0]
+    @property
+    def failed(self) -> bool:
+        """Whether the server ended the generation in an unknown way, as with "error" or "abort"."""
+        known = (*_MODEL_STOPPED, *_LIMIT_REACHED, *_FILTERED)
+        return bool(self.finish_reason) and str(self.finish_reason).lower() not in known
 
 
 def read_reply(reply: Reply | str | None, keep_done: bool = False) -> list[str] | str:
-    """The names of a reply's actions, or else "unreadable", "cut_off" or "refused"."""
-    text, finish_reason, refusal = reply if isinstance(reply, Reply) else Reply(reply)
-    if refusal or finish_reason == "content_filter":
+    """Return the actions that a reply gives, or the reason why it gives none.
+
+    Args:
+        reply: the model's text, or a `Reply` that also says how the text ended.
+        keep_done: whether a final "done" stays in the list.
+
+    Returns:
+        The names of the actions, or one of "unreadable", "cut_off" and "refused".
+
+    Raises:
+        GscanError: if the server failed during the reply. That says nothing about the model, so
+            it must not be scored.
+
+    Example:
+        >>> read_reply("It lies north.\\nActions: turn left, walk")
+        ['turn left', 'walk']
+        >>> read_reply("Actions: walk, fly")
+        'unreadable'
+    """
+    if not isinstance(reply, Reply):
+        reply = Reply(reply)
+    if reply.failed:
+        raise GscanError(
+            f"the server ended this reply with {brief(reply.finish_reason)}, so it is not the "
+            "model's answer. Ask the model again"
+        )
+
+    finish_reason = (reply.finish_reason or "").lower()
+    if reply.refusal or finish_reason in _FILTERED:
         return REFUSED
-    text = _THOUGHT_END.split(_THOUGHT.sub("\n", (text or "").lower()))[-1]
-    if finish_reason == "length" or _THOUGHT_START.search(text):
+    if finish_reason in _LIMIT_REACHED:
         return CUT_OFF
-    actions = _answer(text)
+
+    text = _without_thinking((reply.text or "").lower())
+    if text is None:
+        return CUT_OFF
+
+    actions = find_answer(_without_end_tokens(text))
     if not actions or "done" in actions[:-1]:
         return UNREADABLE
-    return [action for action in actions if keep_done or action != "done"]
+    if actions[-1] == "done" and not keep_done:
+        return actions[:-1]
+    return actions
 
 
-def reply_caveats(counts: dict[str, int]) -> list[str]:
-    """For a split with so many replies of each fault. These do not show what the model can do."""
-    texts = {
-        CUT_OFF: "replies were cut off before their end, and count as wrong.",
-        REFUSED: "replies were refusals, and count as wrong.",
-    }
-    return [f"{counts[fault]:,} {text}" for fault, text in texts.items() if counts.get(fault)]
+def _without_thinking(text: str) -> str | None:
+    """Return the text outside the thinking tags, or None if the thinking never ends."""
+    outside: list[str] = []
+    start = 0
+    thinking = False
+    for tag in _THINKING_TAG.finditer(text):
+        if tag["closes"]:
+            if not thinking:
+                # The chat template opened the thinking, so all that came before was part of it.
+                outside.clear()
+            thinking = False
+            start = tag.end()
+        elif not thinking:
+            outside.append(text[start : tag.start()])
+            thinking = True
+
+    if thinking:
+        return None
+    return "\n".join([*outside, text[start:]])
+
+
+def _without_end_tokens(text: str) -> str:
+    """Remove the special tokens that end a text which was decoded with them, padding included."""
+    end = len(text)
+    while True:
+        start = text.rfind("<", 0, end)
+        if start < 0 or not _SPECIAL_TOKEN.fullmatch(text, start, end):
+            return text[:end]
+        end = start
+
+
+def reply_caveats(counts: Mapping[str, int]) -> list[str]:
+    """Return the caveats for a split in which some replies were cut off or refused.
+
+    Such replies count as wrong, although they do not show what the model can do.
+
+    Args:
+        counts: the number of replies with each of `FAULTS`.
+
+    Returns:
+        One sentence for each of the two faults that occurred.
+
+    Example:
+        >>> reply_caveats({"refused": 2, "unreadable": 5})
+        ['2 replies were refusals, and count as wrong.']
+    """
+    caveats = []
+    if counts.get(CUT_OFF):
+        caveats.append(
+            f"{counts[CUT_OFF]:,} replies were cut off before their end, and count as wrong."
+        )
+    if counts.get(REFUSED):
+        caveats.append(f"{counts[REFUSED]:,} replies were refusals, and count as wrong.")
+    return caveats

@@ -1,121 +1,107 @@
-"""Data, a reward and an environment for fine-tuning, in the forms that TRL takes."""
+"""Data and a reward for fine-tuning a model that answers in one turn, as TRL takes them."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from gscan_env.chat.prompt import Prompt
+from gscan_env.chat.prompt import Prompt, prompt_for, text_of
 from gscan_env.chat.replies import Reply, read_reply
 from gscan_env.core.world import action_of, tokens_of
 from gscan_env.data.selection import Examples
-from gscan_env.env import GscanEnv
 from gscan_env.fast.episodes import first_observation
 from gscan_env.observations.forms import observer
-from gscan_env.task import Task
-from gscan_env.utils.errors import GscanError
 from gscan_env.utils.files import PathLike, atomic_write, check_ending
+from gscan_env.utils.validation import as_json_value
 
-_AT_ONCE = 1024
-
-
-def prompt_for(examples: Examples, **options: Any) -> Prompt:
-    """With the train split of the data that some examples come from."""
-    train = examples.dataset.get("train") if examples.dataset else None
-    return Prompt(Task.of(examples), examples[:0] if train is None else train, **options)
+_VERSION = 2  # of an exported line. Version 2 added `selection`.
+_BATCH_SIZE = 1024  # examples whose observations are in memory at a time
 
 
 def export_chats(examples: Examples, path: PathLike, **options: Any) -> None:
     """Write JSON Lines with `prompt`, `completion`, `answer`, `split`, `index` and `fingerprint`.
 
+    `prompt` and `completion` are lists of messages, and `answer` is the right actions as a text.
+    The other keys say which example a line is. If the examples are a sample or a filtered part of
+    their split, `selection` says how they were chosen.
+
     Args:
-        options: those of `Prompt`. By default there are no shots.
+        examples: a split, or a part of one.
+        path: the file to write, whose name ends in .jsonl.
+        options: the arguments of `Prompt` from `shots` on. By default there are no shots.
+
+    Example:
+        >>> export_chats(load()["train"].sample(800), "train.jsonl")
     """
     check_ending(path, ".jsonl")
-    prompt, indices = prompt_for(examples, **options), examples.indices.tolist()
-    about = {"fingerprint": examples.dataset and examples.dataset.fingerprint, "version": 1}
+    prompt = prompt_for(examples, **options)
+    source = _source_of(examples)
+    chats = zip(_chats(examples, prompt), examples.indices.tolist(), strict=True)
     with atomic_write(path) as file:
-        for first in range(0, len(examples), _AT_ONCE):
-            part = examples[first : first + _AT_ONCE]
-            texts = observer("text", prompt.task)(first_observation(part))
-            for i, (text, example) in enumerate(zip(texts, part, strict=True), first):
-                reply, actions = prompt.answer(example.actions or ()), example.actions or ()
-                row: Any = {"prompt": [prompt.first(text)]}
-                row["completion"] = [{"role": "assistant", "content": reply}]
-                row["answer"] = ", ".join(action.text for action in actions)
-                row |= {"split": examples.name, "index": indices[i]} | about
-                file.write(json.dumps(row).encode() + b"\n")
+        for chat, index in chats:
+            line = chat | {"split": examples.name, "index": index} | source
+            file.write(json.dumps(line).encode() + b"\n")
 
 
-def _reply(completion: Any) -> Reply:
-    """From a text, or from the last of some messages."""
-    last = completion[-1] if isinstance(completion, list) and completion else completion
-    if not isinstance(last, Mapping):
-        return Reply(last or None)
-    text = last.get("content")
-    text = "".join(part.get("text", "") for part in text) if isinstance(text, list) else text
-    return Reply(text, last.get("finish_reason"), last.get("refusal"))
+def _chats(examples: Examples, prompt: Prompt) -> Iterator[dict[str, Any]]:
+    """Yield each example's prompt, completion and answer."""
+    observe = observer("text", prompt.task)
+    for start in range(0, len(examples), _BATCH_SIZE):
+        batch = examples[start : start + _BATCH_SIZE]
+        observations = observe(first_observation(batch))
+        near_copy_keys = batch.near_copy_keys()
+        for i, example in enumerate(batch):
+            actions = example.actions or ()
+            yield {
+                "prompt": [prompt.first(observations[i], near_copy_keys[i])],
+                "completion": [{"role": "assistant", "content": prompt.answer(actions)}],
+                "answer": ", ".join(action.text for action in actions),
+            }
+
+
+def _source_of(examples: Examples) -> dict[str, Any]:
+    """Return the keys that all lines share, by which `gscan score` finds the same examples."""
+    fingerprint = examples.dataset.fingerprint if examples.dataset else None
+    source: dict[str, Any] = {"fingerprint": fingerprint, "version": _VERSION}
+
+    selection: dict[str, Any] = {}
+    choice = examples.choice
+    if choice and choice.limit is not None:
+        selection.update(limit=choice.limit, seed=choice.seed)
+    if choice and choice.filter:
+        selection["filter"] = dict(choice.filter)
+    if selection:
+        source["selection"] = as_json_value("the selection", selection)
+    return source
 
 
 def reply_reward(completions: Sequence[Any], answer: Sequence[Any], **_: Any) -> list[float]:
-    """1.0 for each completion that reads as exactly its answer, and else 0.0, as TRL calls it.
+    """Return 1.0 for each completion that reads as exactly its answer, and 0.0 for the others.
 
-    A completion is a text, or a list of messages. An answer is a list of actions, or their text.
+    TRL calls a reward function with every column of its dataset. The other columns are not needed.
+
+    Args:
+        completions: each is a text, or a list of messages of which the last is read.
+        answer: for each completion, the right actions, as a list or as a text.
+
+    Returns:
+        One reward for each completion.
+
+    Example:
+        >>> reply_reward(["Actions: walk, push", "Actions: walk"], ["walk, push", "walk, push"])
+        [1.0, 0.0]
     """
     rewards = []
-    for completion, right in zip(completions, answer, strict=True):
-        reading = read_reply(_reply(completion))
-        names = [action_of(a).text for a in tokens_of(right)]
-        rewards.append(float(reading == names))
+    for completion, right_actions in zip(completions, answer, strict=True):
+        right_names = [action_of(token).text for token in tokens_of(right_actions)]
+        is_right = read_reply(_reply_of(completion)) == right_names
+        rewards.append(1.0 if is_right else 0.0)
     return rewards
 
 
-class ChatEnvironment:
-    """For TRL's `environment_factory`: the model acts by the tool `act`, and sees the new scene.
-
-    It takes the arguments of `gSCAN-v0`. Every instance draws the same episodes in the same order,
-    so that the rollouts of a group can be compared; a row's `index` picks one instead.
-    """
-
-    def __init__(self, seed: int = 0, **arguments: Any) -> None:
-        self._env = GscanEnv(**arguments, observation="text")
-        self._prompt = prompt_for(
-            self._env.examples, turns="many", template="{rules}\n\n{observation}"
-        )
-        self._env.reset(seed=seed)
-        self._reward, self._over = 0.0, True
-
-    def reset(self, index: int | None = None, **row: Any) -> str:
-        """Start an episode, and return what is added to the prompt."""
-        examples = self._env.examples
-        own = {
-            "split": examples.name,
-            "fingerprint": examples.dataset and examples.dataset.fingerprint,
-        }
-        if any(row.get(key, value) != value for key, value in own.items()) or (
-            "split" in row and len(examples) != len(examples.whole)
-        ):
-            raise GscanError(
-                "this row is from other data; give the environment that split, unfiltered"
-            )
-        observation = self._env.reset(options={"index": index})[0]
-        self._reward, self._over = 0.0, False
-        scene = "" if "answer" in row else self._prompt.first(observation)["content"]
-        return f'{scene}\nCarry the actions out with the tool act, and end with "done".'
-
-    def act(self, actions: str) -> str:
-        """Take some actions, and see the scene again.
-
-        Args:
-            actions: The next actions, separated by commas, as in "turn left, walk".
-        """
-        reading, seen = read_reply(actions, keep_done=True), None
-        self._over |= isinstance(reading, str)
-        for action in reading:
-            if not self._over:
-                seen, reward, terminated, truncated, _ = self._env.step(action)
-                self._reward, self._over = self._reward + reward, terminated or truncated
-        return "The episode is over." if self._over else self._prompt.next(seen)["content"]
-
-    def get_reward(self) -> float:
-        """The episode's return."""
-        return self._reward
+def _reply_of(completion: Any) -> Reply:
+    """Return the reply in a text, in a message, or in the last of some messages."""
+    if isinstance(completion, list):
+        completion = completion[-1] if completion else None
+    if not isinstance(completion, Mapping):
+        return Reply(completion)
+    return Reply(text_of([completion]), completion.get("finish_reason"), completion.get("refusal"))

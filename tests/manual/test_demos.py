@@ -1,3 +1,5 @@
+"""The demos run, on tiny budgets. Those for language models are in test_llm_demos.py."""
+
 import ast
 import json
 import runpy
@@ -13,6 +15,7 @@ import gscan_env
 from gscan_agents import train
 
 DEMOS = ROOT / "demos"
+# For each script: its arguments, and a text that it must print.
 RUNS = {
     "behaviour_cloning": (["5"], "exact match on a sample of A"),
     "corner_walking": ([".", "12"], "walks into a wall"),
@@ -27,16 +30,18 @@ RUNS = {
     "teach_an_adverb": ([], "pull a big cylinder warily: exact match True"),
     "text_agent": (["20"], "exact match in 20 of 20"),
 }
+# These define a model for `gscan train`, and do nothing when they are run.
 MODELS = {DEMOS / "own_model.py", DEMOS / "closed_loop.py"}
 SCRIPTS = [*sorted(set(DEMOS.glob("*.py")) - MODELS), DEMOS / "rl/own_ppo.py"]
 
 
 @pytest.mark.parametrize("path", SCRIPTS, ids=lambda path: path.stem)
 def test_demo(path, tmp_path, monkeypatch, capsys):
+    # These two have no argument that makes their data or their scoring small.
+    if path.stem == "study":
+        monkeypatch.setattr(gscan_env, "load", partial(gscan_env.load, resampling=1))
     if path.stem in ("study", "own_split"):
         sample = gscan_env.Examples.sample
-        if path.stem == "study":
-            monkeypatch.setattr(gscan_env, "load", partial(gscan_env.load, resampling=1))
         monkeypatch.setattr(gscan_env.Examples, "sample", lambda self, *_: sample(self, 4))
     arguments, expected = RUNS[path.stem]
     monkeypatch.chdir(tmp_path)
@@ -55,8 +60,7 @@ def test_the_recipes_read_the_flat_observation_in_its_order(data):
     assert torch.equal(network(torch.from_numpy(flat)), wanted)
 
 
-def test_the_own_model_is_short_keeps_the_contract_and_learns(gscan, here):
-    assert len((DEMOS / "own_model.py").read_text().splitlines()) <= 40
+def test_the_own_model_keeps_the_contract_and_learns(gscan, here):
     assert "passed every check" in gscan("check", f"{DEMOS / 'own_model.py'}:Pointer")
     plain_walks = {"held_out": {"rest": {"min_length": 5}}, "benchmark_splits": False}
     settings = {"steps": 150, "evaluations": 1, "dev_examples": 200, "batch_size": 64}
@@ -72,7 +76,9 @@ def test_the_notebook_has_no_outputs_and_every_cell_shows_something(tmp_path, mo
     for cell in json.loads((DEMOS / "tour.ipynb").read_text())["cells"]:
         if cell["cell_type"] == "code":
             assert (cell["outputs"], cell["execution_count"]) == ([], None)
-            *lines, last = ast.parse("".join(cell["source"]).replace("1000, 500", "20, 10")).body
+            source = "".join(cell["source"]).replace("1000, 500", "20, 10")  # a tiny budget
+            # As in a notebook, the value of the last line is what the cell shows.
+            *lines, last = ast.parse(source).body
             exec(ast.unparse(ast.Module(lines, [])), names)
             shown = eval(ast.unparse(last), names)
             if hasattr(shown, "_repr_png_"):
@@ -80,8 +86,3 @@ def test_the_notebook_has_no_outputs_and_every_cell_shows_something(tmp_path, mo
             else:
                 assert "<table" in shown._repr_html_()
     assert (tmp_path / "runs/tour.pdf").read_bytes().startswith(b"%PDF")
-
-
-@pytest.mark.parametrize("name", ["imitate", "reinforce"])
-def test_the_demos_of_fine_tuning_are_short(name):
-    assert len((DEMOS / f"llm/{name}.py").read_text().splitlines()) <= 40

@@ -1,64 +1,33 @@
 """`inspect eval gscan_agents/gscan`, with the prompt, reader and rules of `gscan evaluate llm`."""
 
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, Literal
 
 import inspect_ai
 from inspect_ai.dataset import MemoryDataset, Sample
-from inspect_ai.model import ChatMessageUser, ContentImage, ContentText
+from inspect_ai.model import ChatMessageUser, ContentImage, ContentText, GenerateConfig, ModelOutput
 from inspect_ai.scorer import Score, Scorer, Target, mean, scorer
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
-from gscan_env import GscanEnv
-from gscan_env.chat import FAULTS, TEMPLATE, USUAL_SHOTS, Conversation, Prompt, Reply, prompt_for
+from gscan_agents.zoo.llm.completion import is_context_overflow
+from gscan_env import Examples, GscanEnv, GscanError
+from gscan_env.chat import (
+    CUT_OFF,
+    FAULTS,
+    TEMPLATE,
+    USUAL_SHOTS,
+    Conversation,
+    Prompt,
+    Reply,
+    prompt_for,
+)
 
-_FINISH_REASONS = {"max_tokens": "length", "model_length": "length"}
 _MEASURES = ("exact_match", "goal_reached")
-
-
-def _message(content: Any) -> ChatMessageUser:
-    if not isinstance(content, str):
-        content = [
-            ContentText(text=part["text"])
-            if part["type"] == "text"
-            else ContentImage(image=part["image_url"]["url"])
-            for part in content
-        ]
-    return ChatMessageUser(content=content)
-
-
-@solver
-def converse(make_env: Any, prompt: Prompt) -> Solver:
-    """Plays one episode, and asks the model whenever the conversation has run out of actions."""
-
-    async def solve(state: TaskState, generate: Generate) -> TaskState:
-        env, talk, over = make_env(), Conversation(prompt), False
-        observation = env.reset(options={"index": state.metadata["row"]})[0]
-        state.messages = []
-        while not over:
-            if talk.waits:
-                state.messages.append(_message(talk.ask(observation)[-1]["content"]))
-                state = await generate(state)
-                reason = state.output.stop_reason
-                talk.hear(Reply(state.output.completion, _FINISH_REASONS.get(reason, reason)))
-            observation, _, terminated, truncated, info = env.step(talk.act())
-            over = terminated or truncated
-        outcome = {name: info[name] for name in _MEASURES} | {talk.fault: True}
-        state.store.set("outcome", [name for name, holds in outcome.items() if holds])
-        return state
-
-    return solve
-
-
-@scorer(metrics={"*": [mean()]})
-def episode() -> Scorer:
-    """An episode that one of Inspect's limits ended has no outcome, and counts as cut off."""
-
-    async def score(state: TaskState, target: Target) -> Score:
-        outcome = state.store.get("outcome", ["cut_off"])
-        return Score(value={name: float(name in outcome) for name in (*_MEASURES, *FAULTS)})
-
-    return score
+# The arguments of `gSCAN-v0` that apply to each episode. All others choose the data.
+_EPISODE_ARGUMENTS = ("max_steps",)
+# Inspect retries failed requests, but takes a reply that ends in an error for an answer.
+_RETRIES = 5
 
 
 def gscan(
@@ -70,28 +39,147 @@ def gscan(
     seed: int = 0,
     explain_adverbs: bool = False,
     template: str = TEMPLATE,
+    temperature: float | None = 0.0,
     limit: int | None = None,
-    **data: Any,
+    **arguments: Any,
 ) -> inspect_ai.Task:
-    """One split. Further arguments are those of `gSCAN-v0`, such as `dataset`, `k` or `filter`."""
-    examples = GscanEnv(split, **data).examples.sample(limit)
-    make_env = partial(GscanEnv, split, examples, observation=observation)
-    options = {"support": support, "seed": seed, "template": template, "turns": turns}
-    prompt = prompt_for(examples, shots=shots, explain_adverbs=explain_adverbs, **options)
-    rows = enumerate(zip(examples.indices.tolist(), examples.command_ids, strict=True))
-    samples = MemoryDataset(
-        [
-            Sample(" ".join(examples.commands[c]), id=i, metadata={"row": row})
-            for row, (i, c) in rows
-        ]
+    """Return the Inspect task that scores a model on one split.
+
+    Args:
+        split: our name, the letter or the official key.
+        observation, turns, shots, support, seed, explain_adverbs, template, temperature: as for
+            `gscan evaluate llm`.
+        limit: score the sample that `gscan evaluate --limit` draws.
+        arguments: further arguments of `gSCAN-v0`, such as `dataset`, `k` or `filter`.
+
+    Returns:
+        A task with one sample for each example.
+
+    Example:
+        >>> inspect_ai.eval("gscan_agents/gscan", "openai/gpt-4o", task_args={"split": "H"})
+    """
+    examples = GscanEnv(split, **arguments).examples.sample(limit)
+    episode = {name: arguments[name] for name in _EPISODE_ARGUMENTS if name in arguments}
+    make_env = partial(GscanEnv, split, examples, observation=observation, **episode)
+    prompt = prompt_for(
+        examples,
+        shots=shots,
+        support=support,
+        seed=seed,
+        explain_adverbs=explain_adverbs,
+        template=template,
+        turns=turns,
     )
-    samples.shuffle(seed=0)  # Inspect's --limit takes the first ones, and a split is sorted
-    about = {"split": examples.name, "data": examples.dataset and examples.dataset.fingerprint}
+    fingerprint = examples.dataset.fingerprint if examples.dataset else None
     return inspect_ai.Task(
-        samples, solver=converse(make_env, prompt), scorer=episode(), metadata=about
+        _samples(examples),
+        solver=converse(make_env, prompt),
+        scorer=episode_outcome(),
+        config=GenerateConfig(temperature=temperature),
+        metadata={"split": examples.name, "data": fingerprint},
     )
 
 
-# Inspect puts the package's name in front, unless the package is installed from a checkout.
+# Inspect treats a task by where its module lies. In a checkout, it would leave the package out of
+# the task's name, and would make the task in this file's folder on a retry, where a relative
+# `dataset` or `template` is not found. A task without a module is treated alike everywhere.
+gscan.__module__ = None  # type: ignore[assignment]
 inspect_ai.task(name="gscan_agents/gscan")(gscan)
-inspect_ai.task(gscan)
+
+
+def _samples(examples: Examples) -> MemoryDataset:
+    """Return a sample for each example. Its id is the example's index in the whole split."""
+    samples = []
+    for row, index in enumerate(examples.indices.tolist()):
+        command = " ".join(examples.commands[examples.command_ids[row]])
+        samples.append(Sample(command, id=index, metadata={"row": row}))
+    dataset = MemoryDataset(samples)
+    dataset.shuffle(seed=0)  # Inspect's --limit takes the first samples, and a split is sorted
+    return dataset
+
+
+@solver
+def converse(make_env: Callable[[], GscanEnv], prompt: Prompt) -> Solver:
+    """Play one episode, and ask the model whenever the conversation has run out of actions."""
+
+    async def solve(state: TaskState, generate: Generate) -> TaskState:
+        env = make_env()
+        conversation = Conversation(prompt)
+        observation, info = env.reset(options={"index": state.metadata["row"]})
+        state.messages = []
+
+        over = False
+        while not over:
+            if conversation.waits:
+                question = conversation.ask(observation)[-1]
+                state.messages.append(_inspect_message(question))
+                conversation.hear(await _ask(state, generate))
+            observation, _, terminated, truncated, info = env.step(conversation.act())
+            over = terminated or truncated
+
+        outcome = {name: float(info[name]) for name in _MEASURES}
+        if conversation.fault:
+            outcome[conversation.fault] = 1.0
+        state.store.set("outcome", outcome)
+        return state
+
+    return solve
+
+
+@scorer(metrics={"*": [mean()]}, name="episode")
+def episode_outcome() -> Scorer:
+    """Score each measure of an episode, and each fault of a reply, from 0 to 1."""
+
+    async def score(state: TaskState, target: Target) -> Score:
+        # An episode that one of Inspect's own limits ended has no outcome.
+        outcome = state.store.get("outcome", {CUT_OFF: 1.0})
+        return Score(value={name: outcome.get(name, 0.0) for name in (*_MEASURES, *FAULTS)})
+
+    return score
+
+
+async def _ask(state: TaskState, generate: Generate) -> Reply:
+    """Return the model's reply to `state.messages`, to which Inspect also adds it."""
+    for _ in range(1 + _RETRIES):
+        try:
+            await generate(state)
+        except Exception as error:  # each of Inspect's providers raises its own kind
+            # The whole text of Inspect's own error also quotes the conversation.
+            message = getattr(error, "provider_message", None) or str(error)
+            if is_context_overflow(message):
+                return Reply(None, "model_length")
+            raise
+
+        reply = _reply_of(state.output)
+        if not reply.failed:
+            return reply
+        state.messages.pop()
+    raise GscanError(
+        f"the server ended a reply with an error {1 + _RETRIES} times. Check the server, and go "
+        "on with inspect eval-retry"
+    )
+
+
+def _reply_of(output: ModelOutput) -> Reply:
+    """Convert Inspect's output. It reports any ending that it does not know as "unknown"."""
+    refusal = None
+    content = output.message.content
+    if not isinstance(content, str):
+        for part in content:
+            if isinstance(part, ContentText) and part.refusal:
+                refusal = part.text
+    return Reply(output.completion, output.stop_reason, refusal)
+
+
+def _inspect_message(message: Mapping[str, Any]) -> ChatMessageUser:
+    """Convert a user's message from the form of OpenAI's chat API."""
+    if isinstance(message["content"], str):
+        return ChatMessageUser(content=message["content"])
+
+    parts: list[Any] = []
+    for part in message["content"]:
+        if part["type"] == "text":
+            parts.append(ContentText(text=part["text"]))
+        else:
+            parts.append(ContentImage(image=part["image_url"]["url"]))
+    return ChatMessageUser(content=parts)
