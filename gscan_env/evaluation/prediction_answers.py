@@ -37,7 +37,7 @@ def _from_tokens(prediction: Any) -> Answer:
         if word in _END_TOKENS:
             break
         try:
-            action = action_of(token)
+            action: int = action_of(token)
         except GscanError:
             action = STAY
             has_odd_token = True

@@ -121,7 +121,7 @@ class ExamplesInFile:
         elif isinstance(out_of, int) and len(examples) < out_of:
             caveats.append(part_caveat({}))
 
-        answers = [self._answers[row] for row in examples.rows]
+        answers: list[Answer | None] = [self._answers[row] for row in examples.rows]
         selection = Selection.from_json(self._first_record.get(SELECTION_KEY) or {})
         return AnsweredSplit(examples, answers, caveats, selection)
 
