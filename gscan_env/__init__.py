@@ -1,4 +1,4 @@
-"""The Gymnasium environment for gSCAN. Importing this package registers `gSCAN-v0`.
+"""The Gymnasium environment for gSCAN. Importing this package registers `gSCAN-v0` and its levels.
 
 The public interface is the names that `__init__.pyi` lists, and those of the modules `wrappers`,
 `chat` and `toolkit`. Each is imported when it is first used, so that making an environment does not
@@ -7,14 +7,11 @@ wait for the code that scores agents and draws figures.
 
 from importlib.metadata import version
 
-import gymnasium
 import lazy_loader
+
+from gscan_env.levels import register_environments
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 __version__ = version("gscan-env")
 
-gymnasium.register(
-    "gSCAN-v0",
-    entry_point="gscan_env:GscanEnv",
-    vector_entry_point="gscan_env:GscanVectorEnv",
-)
+register_environments()

@@ -29,7 +29,6 @@ from .evaluation.sections import TableSection as TableSection
 from .evaluation.sections import TextSection as TextSection
 from .export import demonstration_arrays as demonstration_arrays
 from .export import export_arrays as export_arrays
-from .export import export_minari as export_minari
 from .figures.habits import plot_endings as plot_endings
 from .figures.habits import plot_paths as plot_paths
 from .figures.strip import plot_strip as plot_strip
@@ -37,6 +36,7 @@ from .figures.style import save_figure as save_figure
 from .language.adverbs.sampler import sample_adverbs as sample_adverbs
 from .language.captions import CAPTION_LEVELS as CAPTION_LEVELS
 from .loading.spec import load as load
+from .minari_export import export_minari as export_minari
 from .task import Task as Task
 from .utils.errors import GscanError as GscanError
 from .vector import GscanVectorEnv as GscanVectorEnv

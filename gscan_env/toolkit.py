@@ -37,7 +37,8 @@ from gscan_env.language.adverbs.metagrammar import (
 from gscan_env.language.commands import Language
 from gscan_env.language.vocabulary import PAD, Vocabulary
 from gscan_env.loading.cache import cache_folder
-from gscan_env.observations.forms import observer, row_of
+from gscan_env.observations.forms import observer
+from gscan_env.observations.observer import row_of
 from gscan_env.task import Observation
 from gscan_env.utils.arrays import combine_hashes
 from gscan_env.utils.errors import unknown, warn_of_idle

@@ -1,34 +1,58 @@
 """The native batched environment behind `gym.make_vec("gSCAN-v0", num_envs=...)`."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from gscan_env.core.world import Action
-from gscan_env.fast.episodes import EpisodeOverError, Episodes, by_number
-from gscan_env.observations.forms import observer, row_of
+from gscan_env import step_limit
+from gscan_env.core.actions import by_number
+from gscan_env.core.rules import pose_of
+from gscan_env.core.world import Action, Object, Pose, objects_in
+from gscan_env.data.selection import Examples
+from gscan_env.env import EpisodeOverError
+from gscan_env.fast.episodes import Episodes
+from gscan_env.observations.forms import observer
+from gscan_env.observations.observer import rows_of
 from gscan_env.rendering.screen import RENDER_FPS, RENDER_MODES, Screen
 from gscan_env.task import DatasetLike, Observation, Task, choose_split
 from gscan_env.utils.errors import GscanError, brief, unknown, whole_number
 
-
-def _masked(infos: dict[str, Any], mask: np.ndarray) -> dict[str, Any]:
-    """Add Gymnasium's `_key` entries, which say for which environments each key holds."""
-    return infos | {f"_{key}": mask.copy() for key in infos}
+_OF_EACH = {
+    "mission": "missions",
+    "agent": "agents",
+    "objects": "objects",
+    "example": "_current_examples",
+    "recoverable": "recoverable",
+    "expert_action": "expert_actions",
+    "render": "render",
+}
+"""For a name that `GscanEnv` has, the one here that gives a value for each environment."""
+_OF_ALL = ("max_steps", "task", "examples", "render_mode", "spec", "metadata", "set_filter")
+"""The names of `GscanEnv` that are the same for the whole batch."""
 
 
 class GscanVectorEnv(VectorEnv[Any, Any, np.ndarray]):
-    """`num_envs` episodes stepped by one compiled loop.
+    """Many environments that one compiled loop steps.
 
     It takes the arguments of `GscanEnv`, and behaves as that many of them would in a
-    `SyncVectorEnv`, seeds included.
-    Reset options: `index`, one for all or one each, and Gymnasium's `reset_mask`.
-    With `copy=False`, a step overwrites the last observation, which is read-only.
-    In "human" mode the window shows the first environment.
+    `SyncVectorEnv`, seeds included. In "human" mode, the window shows the first environment.
+
+    Args:
+        num_envs: the number of environments.
+        autoreset_mode: "NextStep", "SameStep" or "Disabled", as Gymnasium defines them.
+        max_episode_steps: Gymnasium's name for `max_steps`.
+        copy: if false, each step overwrites the arrays of the last observation.
+
+    Example:
+        >>> envs = gymnasium.make_vec("gSCAN-v0", num_envs=1024)
+        >>> observations, infos = envs.reset(seed=0)
+        >>> observations, rewards, terminated, truncated, infos = envs.step(envs.expert_actions())
     """
 
     metadata: dict[str, Any] = {
@@ -52,6 +76,8 @@ class GscanVectorEnv(VectorEnv[Any, Any, np.ndarray]):
         max_episode_steps: int | None = None,
         *,
         observation: str = "grid",
+        view: str = "world",
+        view_size: int | None = None,
         endless: bool = False,
         copy: bool = True,
         **data_options: Any,
@@ -65,34 +91,126 @@ class GscanVectorEnv(VectorEnv[Any, Any, np.ndarray]):
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
         self.render_mode = render_mode
         self._screen = Screen(render_mode)
+
         examples = choose_split(split, dataset, k, data_seed, **data_options)
-        self.task = Task.of(examples, max_steps)
-        # As in Gymnasium's TimeLimit, which also truncates an episode that ends at that very step.
-        self._time_limit = max_episode_steps not in (None, -1) and max_episode_steps
-        if max_episode_steps not in (None, -1):
-            steps = whole_number("max_episode_steps", max_episode_steps, 1)
-            self.task = Task.of(examples, min(steps, self.task.max_steps))
-        self._observer = observer(observation, self.task)
+        self._time_limit = step_limit.time_limit(max_episode_steps)
+        max_steps = step_limit.joint_limit(max_steps, self._time_limit)
+        task = Task.of(examples, max_steps, view, view_size)
+        self.episodes = Episodes(examples, task, self.num_envs, reward, filter, endless)
+        step_limit.warn_if_too_short(self.examples, task.max_steps)
+
+        self._observer = observer(observation, task)
         self._takes_names = observation == "text"
         self.single_observation_space = self._observer.space
         self.single_action_space = spaces.Discrete(len(Action))
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self.episodes = Episodes(examples, self.task, self.num_envs, reward, filter, endless)
-        self.examples = self.episodes.examples
+
         self._all = np.ones(self.num_envs, bool)
-        self._started, self._copy = False, copy
+        self._copy = copy
+        self._reused_arrays: Observation | None = None
+        self._spec: EnvSpec | None = None
+        self._started = False
 
-    @property
-    def np_random(self) -> np.random.Generator:
-        """Assign another, and the episodes from each next reset on follow from it."""
-        return super().np_random
+    def reset(
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
+    ) -> tuple[Any, dict[str, Any]]:
+        """Start episodes.
 
-    @np_random.setter
-    def np_random(self, value: np.random.Generator) -> None:
-        self._np_random, self._np_random_seed = value, -1
-        for i in range(self.num_envs * self._started):
-            self.episodes.seed(i, int(value.integers(2**63)))
+        Args:
+            seed: one for each environment, or the first one's, from which the others count up.
+            options: `index` picks examples, one for all or one each. Gymnasium's `reset_mask`
+                starts only some environments.
+        """
+        seeds = self._seeds(seed)
+        mask, indices = self._chosen(options or {})
+        super().reset(seed=seeds[0])
+
+        which = np.flatnonzero(mask)
+        for i in which.tolist():
+            own_seed = seeds[i]
+            if own_seed is not None:
+                self.episodes.seed(i, own_seed)
+            elif not self._started:
+                self.episodes.seed(i, int(self.np_random.integers(2**63)))
+        self.episodes.start(which, indices)
+        self._started = True
+        return self._observe_all(), _masked(_only(mask, self.episodes.infos()), mask)
+
+    def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+        """Take one action in each environment, and return what `GscanEnv.step` does, as arrays."""
+        rewards, terminated, truncated, infos = self.take_actions(actions)
+        if self.autoreset_mode is AutoresetMode.SAME_STEP:
+            infos = self._restart(terminated | truncated, infos)
+        else:
+            infos = _masked(infos, self._all)
+        return self._observe_all(), rewards, terminated, truncated, infos
+
+    def take_actions(
+        self, actions: Any
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+        """Do the first half of `step`. Return the rewards, terminated, truncated and infos."""
+        self._check_started()
+        episodes, mode = self.episodes, self.autoreset_mode
+        if mode is AutoresetMode.DISABLED and episodes.over.any():
+            raise EpisodeOverError(
+                f"the episode in environment {episodes.over.argmax()} has ended; call "
+                "reset(options={'reset_mask': terminated | truncated}) before the next step()"
+            )
+        if self._takes_names:
+            actions = by_number(actions)
+
+        rewards = episodes.step(actions, restart=mode is AutoresetMode.NEXT_STEP)
+        terminated, truncated, infos = episodes.report()
+        if self._time_limit:
+            # Gymnasium's TimeLimit also truncates an episode that terminates at that very step.
+            truncated |= episodes.states["steps"] >= self._time_limit
+        return rewards, terminated, truncated, infos
+
+    def _restart(self, ended: np.ndarray, last_infos: dict[str, Any]) -> dict[str, Any]:
+        """Start the ended episodes anew. Return the new infos, which also tell how those ended."""
+        which = np.flatnonzero(ended)
+        if not len(which):
+            return _masked(last_infos, self._all)
+
+        last_observations = np.empty(self.num_envs, object)
+        last_observations[which] = np.fromiter(rows_of(self.observe(which)), object, len(which))
+        final = {
+            "final_obs": last_observations,
+            "final_info": _masked(_only(ended, last_infos), ended),
+        }
+        self.episodes.start(which)
+        return _masked(self.episodes.infos(), self._all) | _masked(final, ended)
+
+    def observe(self, which: np.ndarray | None = None) -> Any:
+        """Return the present observation of the whole batch, or of the environments `which`."""
+        return self._observer(self.episodes.observe(which))
+
+    def _observe_all(self) -> Any:
+        if self.render_mode == "human":
+            self.render()
+        arrays = self.episodes.observe(into=self._reused_arrays)
+        if not self._copy:
+            self._reused_arrays = dict(arrays)
+        return self._observer(arrays)
+
+    def render(self) -> Any:
+        """Return one picture or text for each environment, as `render_mode` says."""
+        if self.render_mode is None:
+            return None
+        self._check_started()
+        if self.render_mode == "human":
+            return self._screen.show(self.episodes.frame(0))
+        return tuple(self._screen.show(self.episodes.frame(i)) for i in range(self.num_envs))
+
+    def close_extras(self, **kwargs: Any) -> None:
+        """Close the window, if there is one."""
+        self._screen.close()
+
+    # Seeds and reset options.
 
     def _seeds(self, seed: int | Sequence[int | None] | None) -> list[int | None]:
         if seed is None:
@@ -105,7 +223,7 @@ class GscanVectorEnv(VectorEnv[Any, Any, np.ndarray]):
         return [None if each is None else whole_number("seed", each, 0) for each in seed]
 
     def _chosen(self, options: dict[str, Any]) -> tuple[np.ndarray, np.ndarray | None]:
-        """The mask of the environments to reset, and their examples."""
+        """Return the mask of the environments to reset, and the indices of their examples."""
         if options.get("example") is not None:
             raise GscanError("a batch takes own scenes when it is made: dataset=[example, ...]")
         mask = np.asarray(options.get("reset_mask", self._all))
@@ -113,6 +231,7 @@ class GscanVectorEnv(VectorEnv[Any, Any, np.ndarray]):
             raise GscanError(f"reset_mask must be {self.num_envs} booleans, not {brief(mask)}")
         if not mask.all():
             self._check_started()
+
         if options.get("index") is None:
             return mask, None
         index = np.asarray(options["index"])
@@ -122,106 +241,133 @@ class GscanVectorEnv(VectorEnv[Any, Any, np.ndarray]):
             whole_number("index", each, 0, len(self.examples) - 1)
         return mask, np.broadcast_to(index, mask.shape)[mask]
 
-    def reset(
-        self,
-        *,
-        seed: int | Sequence[int | None] | None = None,
-        options: dict[str, Any] | None = None,
-    ) -> tuple[Observation, dict[str, Any]]:
-        """Start every episode, or those in `options["reset_mask"]`. A seed counts up from row 0."""
-        seeds = self._seeds(seed)
-        mask, indices = self._chosen(options or {})
-        super().reset(seed=seeds[0])
-        which = np.flatnonzero(mask)
-        for i in which.tolist():
-            if (own := seeds[i]) is not None or not self._started:
-                self.episodes.seed(i, int(self.np_random.integers(2**63)) if own is None else own)
-        self.episodes.start(which, indices)
-        self._started = True
-        infos = {key: values * mask for key, values in self.episodes.infos().items()}
-        return self._observe(), _masked(infos, mask)
+    @property
+    def np_random(self) -> np.random.Generator:
+        """Gymnasium's generator. Assign another, and the next episodes follow from that one."""
+        return super().np_random
 
-    def step(
-        self, actions: Any
-    ) -> tuple[Observation, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
-        """Take one action in each episode, and return what Gymnasium prescribes."""
-        self._check_started()
-        if self._takes_names:
-            actions = by_number(actions)
-        episodes, mode = self.episodes, self.autoreset_mode
-        if mode is AutoresetMode.DISABLED and episodes.over.any():
-            raise EpisodeOverError(
-                f"the episode in environment {episodes.over.argmax()} has ended; call "
-                "reset(options={'reset_mask': terminated | truncated}) before the next step()"
-            )
-        rewards = episodes.step(actions, restart=mode is AutoresetMode.NEXT_STEP)
-        terminated, truncated, infos = episodes.report()
-        if self._time_limit:
-            truncated |= episodes.records["steps"] >= self._time_limit
-        final = self._restart(terminated | truncated) if mode is AutoresetMode.SAME_STEP else {}
-        infos = _masked(episodes.infos() if final else infos, self._all) | final
-        return self._observe(), rewards, terminated, truncated, infos
+    @np_random.setter
+    def np_random(self, value: np.random.Generator) -> None:
+        self._np_random, self._np_random_seed = value, -1
+        if self._started:  # Otherwise the first reset draws the seeds.
+            for i in range(self.num_envs):
+                self.episodes.seed(i, int(value.integers(2**63)))
+
+    # What all environments share.
+
+    @property
+    def task(self) -> Task:
+        """The sizes and the words that an agent may know in advance."""
+        return self.episodes.task
+
+    @property
+    def examples(self) -> Examples:
+        """The examples that episodes are started on."""
+        return self.episodes.examples
 
     def set_filter(self, conditions: Mapping[str, Any] | None) -> None:
-        """Replace the filter, from each episode's next reset on. None lifts it."""
+        """Replace the filter, from each environment's next reset on. None lifts it."""
         self.episodes.set_filter(conditions)
-        self.examples = self.episodes.examples
+        step_limit.warn_if_too_short(self.examples, self.max_steps)
 
-    def call(self, name: str, *arguments: Any, **named: Any) -> tuple[Any, ...]:
-        """As in Gymnasium's other batches, for `set_filter`, `render` and `expert_action`."""
-        method = {"expert_action": "expert_actions"}.get(name, name)
-        if method not in ("set_filter", "render", "expert_actions"):
-            raise GscanError(unknown("method", name, ("set_filter", "render", "expert_action")))
-        each = getattr(self, method)(*arguments, **named)
-        return (None,) * self.num_envs if each is None else tuple(each)
+    @property
+    def max_steps(self) -> int:
+        """The number of actions after which an episode is truncated. It can be set at any time."""
+        return self.task.max_steps
 
-    def observe(self, which: np.ndarray | None = None) -> Any:
-        """The present observation of the whole batch, or of the rows `which`."""
-        batch = self.episodes.observe()
-        return self._observer(batch if which is None else {k: v[which] for k, v in batch.items()})
+    @max_steps.setter
+    def max_steps(self, value: int) -> None:
+        self.episodes.set_max_steps(value)
+        self._time_limit = None
+        step_limit.warn_if_too_short(self.examples, self.max_steps)
 
-    def _restart(self, ended: np.ndarray) -> dict[str, Any]:
-        """Start the ended episodes anew, and return the info entries that tell how they ended."""
-        which = np.flatnonzero(ended)
-        if not len(which):
-            return {}
-        last, observations = self.observe(which), np.full(self.num_envs, None, object)
-        for row, i in enumerate(which.tolist()):
-            observations[i] = row_of(last, row)
-        infos = {key: values * ended for key, values in self.episodes.infos().items()}
-        self.episodes.start(which)
-        return _masked({"final_obs": observations, "final_info": _masked(infos, ended)}, ended)
+    @property
+    def spec(self) -> EnvSpec | None:
+        """How `gym.make_vec` made this batch. Other libraries read the step limit from it."""
+        return self._spec and replace(self._spec, max_episode_steps=self.max_steps)
 
-    def _observe(self) -> Observation:
-        if self.render_mode == "human":
-            self.render()
-        return self.observe() if self._copy else self._observer(self.episodes.observe_in_place())
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        self._spec = spec
+
+    # The episodes as they stand. A learned agent must read none of this.
 
     def _check_started(self) -> None:
         if not self._started:
             raise EpisodeOverError("no episode has started; call reset() for the whole batch first")
 
     @property
-    def missions(self) -> list[str]:
-        """Each episode's command as text."""
+    def _current_examples(self) -> Examples:
         self._check_started()
-        commands = self.examples.commands
-        return [" ".join(commands[i]) for i in self.episodes.records["command"]]
+        return self.episodes.current
+
+    @property
+    def missions(self) -> list[str]:
+        """Each environment's command as text."""
+        examples = self._current_examples
+        return [" ".join(examples.commands[i]) for i in examples.command_ids]
+
+    @property
+    def agents(self) -> list[Pose]:
+        """Each agent's row, column and heading."""
+        self._check_started()
+        return [pose_of(state) for state in self.episodes.states]
+
+    @property
+    def objects(self) -> list[tuple[Object, ...]]:
+        """Each environment's objects where they now stand, and then any boxes."""
+        self._check_started()
+        each = (self.episodes[i] for i in range(self.num_envs))
+        return [objects_in(episode.cells) + objects_in(episode.boxes) for episode in each]
 
     def expert_actions(self) -> np.ndarray:
-        """`GscanEnv.expert_action` for the whole batch; DONE where an episode has ended."""
+        """Return `GscanEnv.expert_action` of each environment, or DONE where it has ended."""
         self._check_started()
         return self.episodes.expert_actions()
 
-    def render(self) -> Any:
-        """One picture or text for each episode, as `render_mode` says."""
-        if self.render_mode is None:
-            return None
+    @property
+    def recoverable(self) -> np.ndarray:
+        """`GscanEnv.recoverable` of each environment."""
         self._check_started()
-        if self.render_mode == "human":
-            return self._screen.show(self.episodes.frame(0))
-        return tuple(self._screen.show(self.episodes.frame(i)) for i in range(self.num_envs))
+        return self.episodes.recoverable()
 
-    def close_extras(self, **kwargs: Any) -> None:
-        """Close the window, if there is one."""
-        self._screen.close()
+    # The ways in which Gymnasium's own batches reach their single environments.
+
+    def call(self, name: str, *arguments: Any, **named: Any) -> tuple[Any, ...]:
+        """Return an attribute of `GscanEnv`, or the result of a method, for each environment."""
+        if name not in _OF_EACH and name not in _OF_ALL:
+            raise NoSuchAttributeError(unknown("attribute", name, [*_OF_EACH, *_OF_ALL]))
+        value = getattr(self, _OF_EACH.get(name, name))
+        if callable(value):
+            value = value(*arguments, **named)
+        if name in _OF_ALL or value is None:
+            return (value,) * self.num_envs
+        return tuple(value)
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        """Return an attribute of `GscanEnv`, such as "mission", for each environment."""
+        return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """Set `max_steps`, which the environments of a batch share."""
+        if name != "max_steps":
+            raise NoSuchAttributeError(f"max_steps can be set on a batch, but not {brief(name)}")
+        if not isinstance(values, list | tuple):
+            values = [values] * self.num_envs
+        if len(values) != self.num_envs or any(value != values[0] for value in values):
+            raise GscanError("the environments of a batch share one max_steps; give one value")
+        self.max_steps = values[0]
+
+
+class NoSuchAttributeError(GscanError, AttributeError):
+    """A batch was asked for an attribute that its environments do not have."""
+
+
+def _only(mask: np.ndarray, infos: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Return the infos with zeros outside the mask, as Gymnasium's own batches have there."""
+    return {key: values * mask for key, values in infos.items()}
+
+
+def _masked(infos: dict[str, Any], mask: np.ndarray) -> dict[str, Any]:
+    """Add Gymnasium's `_key` entries, which say for which environments each key holds."""
+    return infos | {f"_{key}": mask.copy() for key in infos}

@@ -10,11 +10,12 @@ from gymnasium.utils import RecordConstructorArgs
 from gymnasium.vector import VectorEnv, VectorWrapper
 from gymnasium.vector.utils import batch_space
 
+from gscan_env.core.actions import by_number
 from gscan_env.core.world import action_of
 from gscan_env.env import GscanEnv
-from gscan_env.fast.episodes import by_number
-from gscan_env.observations import forms
-from gscan_env.observations.forms import Observer
+from gscan_env.observations.arrays import Flat, Pixels
+from gscan_env.observations.observer import Observer
+from gscan_env.observations.words import Captions, Text
 from gscan_env.utils.errors import GscanError
 from gscan_env.vector import GscanVectorEnv
 
@@ -22,6 +23,8 @@ __all__ = ["CaptionObservation", "FlatObservation", "PixelObservation", "TextObs
 
 
 class _Batched(VectorWrapper):
+    """What each of the wrappers below becomes when it is given a batch."""
+
     def __init__(self, env: VectorEnv[Any, Any, Any], observer: Observer) -> None:
         super().__init__(env)
         self._observer = observer
@@ -34,15 +37,18 @@ class _Batched(VectorWrapper):
         return self._observer(batch), infos
 
     def step(self, actions: Any) -> Any:
-        if isinstance(self._observer, forms.Text):
+        if isinstance(self._observer, Text):
             actions = by_number(actions)
         batch, *outcome, infos = self.env.step(actions)
         for i, last in enumerate(infos.get("final_obs", ())):
-            infos["final_obs"][i] = last and self._observer.one(last)
+            if last is not None:
+                infos["final_obs"][i] = self._observer.one(last)
         return self._observer(batch), *outcome, infos
 
 
 class _Wrapper(gym.ObservationWrapper[Any, Any, Any], RecordConstructorArgs):
+    """A wrapper that changes observations into the form of the observer class `_form`."""
+
     _form: Any
 
     def __new__(cls, env: Any = None, *settings: Any, **named: Any) -> Any:
@@ -59,9 +65,10 @@ class _Wrapper(gym.ObservationWrapper[Any, Any, Any], RecordConstructorArgs):
 
     @classmethod
     def _observer_for(cls, env: Any, *settings: Any, **named: Any) -> Any:
-        space = (
-            env.single_observation_space if isinstance(env, VectorEnv) else env.observation_space
-        )
+        if isinstance(env, VectorEnv):
+            space = env.single_observation_space
+        else:
+            space = env.observation_space
         parts = dict(getattr(space, "spaces", {}))
         has_grid = isinstance(parts.get("grid"), gym.spaces.MultiBinary | gym.spaces.Box)
         if not (isinstance(env.unwrapped, GscanEnv | GscanVectorEnv) and has_grid):
@@ -72,38 +79,51 @@ class _Wrapper(gym.ObservationWrapper[Any, Any, Any], RecordConstructorArgs):
         return cls._form(env.unwrapped.task, parts, *settings, **named)
 
     def observation(self, observation: Any) -> Any:
-        """One observation in this wrapper's form."""
+        """Return one observation in this wrapper's form."""
         return self._observer.one(observation)
 
 
 class FlatObservation(_Wrapper):
-    """One float32 vector of zeros and ones: `command` one-hot, `grid`, then `history` one-hot."""
+    """One float32 vector of zeros and ones, with every id one-hot.
 
-    _form = forms.Flat
+    Example:
+        >>> env = FlatObservation(gymnasium.make("gSCAN-v0"))
+    """
+
+    _form = Flat
 
     def __init__(self, env: gym.Env[Any, Any]) -> None:
         super().__init__(env)
 
 
 class PixelObservation(_Wrapper):
-    """`image`, a picture of the world `size` pixels square, takes the place of `grid`.
+    """`image`, a picture of what `grid` holds, takes the place of `grid`.
 
-    It shows no trail and no verdict. By default a cell has 16 pixels; other sizes are far slower.
+    Args:
+        size: the side of the picture in pixels. By default a cell has 16.
+
+    Example:
+        >>> env = PixelObservation(gymnasium.make("gSCAN-v0"), size=84)
     """
 
-    _form = forms.Pixels
+    _form = Pixels
 
     def __init__(self, env: gym.Env[Any, Any], size: int | None = None) -> None:
         super().__init__(env, size=size)
 
 
 class CaptionObservation(_Wrapper):
-    """Adds `caption`: 7 token ids for each phrase, padded with 0, at one of `CAPTION_LEVELS`.
+    """Adds `caption`: 7 token ids for each phrase, padded with 0. `vocabulary` names the ids.
 
-    `vocabulary` names the ids. `blind` removes `grid`.
+    Args:
+        level: how much a phrase tells, as one of `CAPTION_LEVELS`.
+        blind: remove `grid`.
+
+    Example:
+        >>> env = CaptionObservation(gymnasium.make("gSCAN-v0"), level="colors")
     """
 
-    _form = forms.Captions
+    _form = Captions
 
     def __init__(self, env: gym.Env[Any, Any], level: str = "full", blind: bool = False) -> None:
         super().__init__(env, level=level, blind=blind)
@@ -111,9 +131,16 @@ class CaptionObservation(_Wrapper):
 
 
 class TextObservation(_Wrapper):
-    """The observation as a text for a language model, with the world at a caption's `level`."""
+    """The observation as a prompt for a language model.
 
-    _form = forms.Text
+    Args:
+        level: how much it tells of each object, as one of `CAPTION_LEVELS`.
+
+    Example:
+        >>> env = TextObservation(gymnasium.make("gSCAN-v0"))
+    """
+
+    _form = Text
 
     def __init__(self, env: gym.Env[Any, Any], level: str = "full") -> None:
         super().__init__(env, level=level)

@@ -7,8 +7,8 @@ from .api.config import GradientConfig as GradientConfig
 from .api.config import bounded as bounded
 from .api.loader import data_loader as data_loader
 from .api.sequence import SequenceModel as SequenceModel
-from .experiments.comparison.document import Comparison as Comparison
 from .experiments.comparison.comparing import compare as compare
+from .experiments.comparison.document import Comparison as Comparison
 from .experiments.named import load_agent as load_agent
 from .experiments.report.writing import write_report as write_report
 from .runs.folder import Run as Run

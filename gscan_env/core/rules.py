@@ -1,4 +1,4 @@
-"""What each action does. Every environment, the evaluator and the oracle rely on this file."""
+"""What each action does. The environments, the evaluator and the oracle all rely on this file."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from gscan_env.core.world import (
-    AGENT,
     COLUMN_STEP,
+    HEADINGS,
     HEAVY,
     PULL,
     PUSH,
@@ -17,94 +17,215 @@ from gscan_env.core.world import (
     WALK,
     Pose,
 )
-from gscan_env.utils.jit import compilable, compiled
+from gscan_env.utils.jit import compilable, compilable_apart, compiled, kernel, record_type
+from gscan_env.utils.memory import copy_array
 
+AGENT_FIELDS = [("row", "i4"), ("column", "i4"), ("heading", "i4"), ("effort", "i4")]
+"""A heavy object needs two pushes or pulls for each cell. `effort` is 1 after the first."""
+AGENT = record_type(*AGENT_FIELDS)
 
-@compilable
-def turned(heading: int, action: int) -> int:
-    return (heading + (action == TURN_RIGHT) - (action == TURN_LEFT)) & 3
-
-
-@compilable
-def travel_direction(heading: int, action: int) -> int:
-    return heading ^ 2 if action == PULL else heading
-
-
-@compilable
-def inside(size: int, row: int, column: int) -> bool:
-    return (row >= 0) & (row < size) & (column >= 0) & (column < size)
-
-
-@compilable
-def vacant(cells: np.ndarray, row: int, column: int) -> bool:
-    return inside(len(cells), row, column) and cells[row, column] == 0
+_DIRECTIONS = len(HEADINGS)
 
 
 @compilable
 def act(cells: np.ndarray, agent: Any, action: int) -> bool:
-    """Apply one action in place, and say whether it moved an object."""
-    agent.heading = heading = turned(agent.heading, action)
-    direction = np.uint8(travel_direction(heading, action))
-    down, right = ROW_STEP[direction], COLUMN_STEP[direction]
-    here, beside = agent.row, agent.column
-    row, column = here + down, beside + right
-    # Arithmetic in place of a branch, which a processor cannot predict under a random policy.
-    walks = (action == WALK) & inside(len(cells), row, column)
-    held = cells[np.uint32(here), np.uint32(beside)]
-    agent.row, agent.column = here + walks * down, beside + walks * right
-    agent.effort *= not walks
+    """Apply one action to the cells and the agent, in place. Return whether an object moved."""
+    if is_turn(action):
+        agent.heading = turned(agent.heading, action)
+    elif action == WALK:
+        _walk(cells, agent)
+    elif is_push_or_pull(action):
+        return _move_object(cells, agent, travel_direction(agent.heading, action))
+    return False
 
-    if not ((held != 0) & ((action == PUSH) | (action == PULL)) and vacant(cells, row, column)):
+
+@compilable
+def _walk(cells: np.ndarray, agent: Any) -> None:
+    """Go one cell ahead. Only the edge of the grid is in the way, since objects are walked over."""
+    row, column = neighbor(agent.row, agent.column, agent.heading)
+    if inside(len(cells), row, column):
+        agent.row, agent.column = row, column
+        agent.effort = 0
+
+
+@compilable
+def _move_object(cells: np.ndarray, agent: Any, direction: int) -> bool:
+    """Take the object under the agent into the next cell, if that is vacant."""
+    code = cells[agent.row, agent.column]
+    row, column = neighbor(agent.row, agent.column, direction)
+    if code == 0 or not vacant(cells, row, column):
         return False
-    if HEAVY[held] and agent.effort == 0:
+    if HEAVY[code] and agent.effort == 0:
         agent.effort = 1
         return False
-    cells[agent.row, agent.column], cells[row, column] = 0, held
-    agent.row, agent.column, agent.effort = row, column, 0
+
+    cells[agent.row, agent.column] = 0
+    cells[row, column] = code
+    agent.row, agent.column = row, column
+    agent.effort = 0
     return True
 
 
-@compiled
-def room_to_move(
-    cells: np.ndarray, places: np.ndarray, headings: np.ndarray, actions: np.ndarray
-) -> np.ndarray:
-    """For each world, how many cells the object at its place can go under a push or a pull."""
-    room = np.zeros(len(cells), np.int64)
-    for i in range(len(cells)):
-        direction = travel_direction(headings[i], actions[i])
-        down, right = ROW_STEP[direction], COLUMN_STEP[direction]
-        row, column = places[i, 0] + down, places[i, 1] + right
-        while vacant(cells[i], row, column):
-            room[i] += 1
-            row, column = row + down, column + right
+@compilable
+def place_agent(agent: Any, pose: Any) -> None:
+    """Put the agent at a row, a column and a heading, with no effort spent."""
+    agent.row, agent.column, agent.heading = pose[0], pose[1], pose[2]
+    agent.effort = 0
+
+
+# Kinds of action, and directions.
+
+
+@compilable
+def is_turn(action: int) -> bool:
+    """Return whether the action is a turn to the left or to the right."""
+    return action in (TURN_LEFT, TURN_RIGHT)
+
+
+@compilable
+def is_push_or_pull(action: int) -> bool:
+    """Return whether the action is one that moves objects."""
+    return action in (PUSH, PULL)
+
+
+@compilable
+def is_move(action: int) -> bool:
+    """Return whether the action is a walk, a push or a pull."""
+    return action == WALK or is_push_or_pull(action)
+
+
+@compilable
+def turned(heading: int, action: int) -> int:
+    """Return the heading after an action. Headings are numbered clockwise."""
+    if action == TURN_RIGHT:
+        return (heading + 1) % _DIRECTIONS
+    if action == TURN_LEFT:
+        return (heading + _DIRECTIONS - 1) % _DIRECTIONS
+    return heading
+
+
+@compilable
+def opposite(direction: int) -> int:
+    """Return the direction after a half turn."""
+    return (direction + 2) % _DIRECTIONS
+
+
+@compilable
+def travel_direction(heading: int, action: int) -> int:
+    """Return the direction in which a move takes the agent: backwards for a pull."""
+    if action == PULL:
+        return opposite(heading)
+    return heading
+
+
+# Cells.
+
+
+@compilable
+def neighbor(row: int, column: int, direction: int) -> tuple[int, int]:
+    """Return the next cell in a direction, which may be off the grid."""
+    return row + ROW_STEP[direction], column + COLUMN_STEP[direction]
+
+
+@compilable
+def inside(size: int, row: int, column: int) -> bool:
+    """Return whether a cell is on a grid with a side of `size`."""
+    return 0 <= row < size and 0 <= column < size
+
+
+@compilable
+def vacant(cells: np.ndarray, row: int, column: int) -> bool:
+    """Return whether an object could be moved into a cell."""
+    return inside(len(cells), row, column) and cells[row, column] == 0
+
+
+@compilable
+def room_ahead(cells: np.ndarray, row: int, column: int, direction: int) -> int:
+    """Return how many cells an object can be moved in a direction before it is blocked."""
+    room = 0
+    row, column = neighbor(row, column, direction)
+    while vacant(cells, row, column):
+        room += 1
+        row, column = neighbor(row, column, direction)
     return room
 
 
+def room_to_move(
+    cells: np.ndarray, places: np.ndarray, headings: np.ndarray, actions: np.ndarray
+) -> np.ndarray:
+    """Return `room_ahead` for many worlds at once.
+
+    Args:
+        cells: `[world, row, column]`.
+        places: `[world, 2]`, the row and the column of an object.
+        headings: `[world]`, the way that the agent faces.
+        actions: `[world]`, PUSH or PULL.
+    """
+    room = np.empty(len(cells), np.int64)
+    _fill_in_room(cells, places, headings, actions, room)
+    return room
+
+
+@kernel
+def _fill_in_room(cells: Any, places: Any, headings: Any, actions: Any, room: Any) -> None:
+    for i in range(len(cells)):
+        direction = travel_direction(headings[i], actions[i])
+        room[i] = room_ahead(cells[i], places[i, 0], places[i, 1], direction)
+
+
+# Playing out a sequence of actions.
+
+
+@compilable_apart
+def cells_after(cells: np.ndarray, pose: Any, actions: Any) -> np.ndarray:
+    """Return a copy of the cells as they are after an agent at `pose` has taken the actions."""
+    cells, agent = cells.copy(), np.empty(1, AGENT)[0]
+    place_agent(agent, pose)
+    for action in actions:
+        act(cells, agent, action)
+    return cells
+
+
 @compiled
-def _replay(cells: np.ndarray, poses: np.ndarray, actions: np.ndarray, agents: Any) -> None:
-    agent = agents[0]
+def _replay(cells: np.ndarray, poses: np.ndarray, actions: np.ndarray) -> None:
+    """Fill in the cells and the poses, both `[world, step]`, from those at step 0."""
+    agent = np.empty(1, AGENT)[0]
     for i in range(len(actions)):
-        agent.row, agent.column, agent.heading = poses[i, 0, 0], poses[i, 0, 1], poses[i, 0, 2]
-        agent.effort, world = 0, cells[i, 0].copy()
+        place_agent(agent, poses[i, 0])
         for t in range(1, cells.shape[1]):
-            act(world, agent, actions[i, t - 1])
-            for j in range(world.size):
-                cells[i, t].flat[j] = world.flat[j]
+            copy_array(cells[i, t], cells[i, t - 1])
+            act(cells[i, t], agent, actions[i, t - 1])
             poses[i, t, 0], poses[i, t, 1], poses[i, t, 2] = agent.row, agent.column, agent.heading
 
 
 def replay_each(cells: Any, poses: Any, actions: Any) -> tuple[np.ndarray, np.ndarray]:
-    """`[world, step]`: the cells and the pose at the start and after each of the padded actions."""
+    """Play out padded actions `[world, step]` in many worlds.
+
+    Returns:
+        The cells `[world, step + 1, row, column]` and the poses `[world, step + 1, 3]`, at the
+        start and after each action.
+    """
     actions = np.array(actions, np.uint8)
-    cells, poses = (
-        np.array(first, kind)[:, None].repeat(actions.shape[1] + 1, axis=1)
-        for first, kind in ((cells, np.uint8), (poses, np.int64))
-    )
-    _replay(cells, poses, actions, np.zeros(1, AGENT))
-    return cells, poses
+    moments = actions.shape[1] + 1
+    all_cells = np.array(cells, np.uint8)[:, None].repeat(moments, axis=1)
+    all_poses = np.array(poses, np.int64)[:, None].repeat(moments, axis=1)
+    _replay(all_cells, all_poses, actions)
+    return all_cells, all_poses
 
 
 def replay(cells: np.ndarray, start: Pose, actions: Iterable[int]) -> list[tuple[np.ndarray, Pose]]:
-    """One world's cells and pose, at the start and after each action."""
-    (worlds,), (poses,) = replay_each([cells], [start], [list(actions)])
-    return list(zip(worlds, map(Pose._make, poses.tolist()), strict=True))
+    """Return one world's cells and the agent's pose, at the start and after each action."""
+    agent = np.empty(1, AGENT)[0]
+    place_agent(agent, start)
+    cells = np.array(cells, np.uint8)
+    moments = [(cells, pose_of(agent))]
+    for action in actions:
+        cells = cells.copy()
+        act(cells, agent, action)
+        moments.append((cells, pose_of(agent)))
+    return moments
+
+
+def pose_of(agent: Any) -> Pose:
+    """Return where the agent stands, and which way it faces."""
+    return Pose(int(agent["row"]), int(agent["column"]), int(agent["heading"]))

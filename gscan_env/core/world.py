@@ -127,10 +127,6 @@ BOX_BITS = np.c_[SIZE_OF[:, None] == SIZES, COLOR_OF[:, None] == range(len(COLOR
 
 MAX_GRID_SIZE = 64
 
-AGENT_FIELDS = [("row", "i4"), ("column", "i4"), ("heading", "i4"), ("effort", "i4")]
-"""`effort` is 1 while a heavy object has had the first of its two pushes or pulls."""
-AGENT = np.dtype(AGENT_FIELDS)
-
 
 class World(NamedTuple):
     """Which layers a benchmark's scenes have."""
@@ -140,6 +136,12 @@ class World(NamedTuple):
     @property
     def channels(self) -> tuple[str, ...]:
         return CHANNELS + BOX_CHANNELS if self.has_boxes else CHANNELS
+
+    @property
+    def egocentric_channels(self) -> tuple[str, ...]:
+        """The same for the egocentric view, in which `wall` takes the place of the agent."""
+        attributes, boxes = self.channels[:AGENT_CHANNEL], self.channels[len(CHANNELS) :]
+        return (*attributes, *boxes, "wall")
 
     def no_boxes(self, count: int, grid_size: int) -> np.ndarray:
         """An empty layer of boxes. In a world without them it takes no memory."""

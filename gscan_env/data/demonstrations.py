@@ -1,26 +1,93 @@
-"""Demonstrations: the actions that answer a command, for many scenes at once."""
+"""The oracle, which works out the demonstrations of many scenes at once.
 
-from collections.abc import Sequence
+A demonstration is the official route to the target, changed by the adverb. For a push or a pull,
+the object is then moved until it is blocked. Hundreds of thousands of scenes share a few thousand
+routes and answers, so each distinct one is worked out only once.
+"""
+
 from functools import lru_cache
 
 import numpy as np
 
-from gscan_env.core.adverbs import Program, steps_of, straight_route
-from gscan_env.core.rules import room_to_move, travel_direction
-from gscan_env.core.world import COLUMN_STEP, HEAVY, PULL, PUSH, ROW_STEP, WALK, Action, Scenes
+from gscan_env.core.adverbs import Program
+from gscan_env.core.meaning import VERB_ACTIONS
+from gscan_env.core.routes import steps_of, straight_route
+from gscan_env.core.rules import room_to_move
+from gscan_env.core.world import COLUMN_STEP, HEAVY, PULL, ROW_STEP, WALK, Scenes
 from gscan_env.data.ragged import Ragged
 from gscan_env.language.command_list import CommandList
 from gscan_env.utils.arrays import distinct_rows
 
-_VERB_ACTIONS = {"push": PUSH, "pull": PULL}
-_STEPS = np.c_[ROW_STEP, COLUMN_STEP]
-_TRAVEL = _STEPS[[travel_direction(heading, action) for action in Action for heading in range(4)]]
 Route = tuple[int, ...]
+_NO_WALK = -1
+
+
+def demonstrate(commands: CommandList, scenes: Scenes) -> Ragged:
+    """Return the actions, without DONE, that carry out each scene's command."""
+    actions, _ = solve(commands, scenes)
+    return actions
+
+
+def solve(commands: CommandList, scenes: Scenes) -> tuple[Ragged, np.ndarray]:
+    """Return the demonstrations, and the cell on which each leaves the agent, `[scene, 2]`."""
+    if not scenes.size:
+        return Ragged.of([]), scenes.targets
+
+    language = commands.language
+    adverbs, adverb_of_command = commands.part("adverb")
+    programs = [language.program(adverb) for adverb in adverbs.tolist()]
+    manners = adverb_of_command[scenes.command_ids]
+    verbs = verb_actions(commands)[scenes.command_ids]
+    headings = scenes.poses[:, 2].astype(np.int64)
+    targets = scenes.targets.astype(np.int64)
+
+    # The agent pushes or pulls facing the way that it arrived.
+    routes, route_of = _routes(programs, manners, language.vertical_first, scenes)
+    last_walks = np.array([route[-1] if route else _NO_WALK for route in routes])[route_of]
+    arrivals = np.where(last_walks == _NO_WALK, headings, last_walks)
+    room = room_to_move(np.array(scenes.cells), targets, arrivals, verbs)
+    room[verbs == WALK] = 0
+    counts = np.where(HEAVY[scenes.target_codes], 2 * room, room)
+
+    distinct, answer_of = distinct_rows(route_of, headings, verbs, counts)
+    columns = [column[distinct].tolist() for column in (manners, route_of, headings, verbs, counts)]
+    answers = [
+        _answer(programs[manner], language.half_turn, routes[route], heading, verb, count)
+        for manner, route, heading, verb, count in zip(*columns, strict=True)
+    ]
+
+    forward = np.where(verbs == PULL, -room, room)
+    ends = targets + np.stack([forward * ROW_STEP[arrivals], forward * COLUMN_STEP[arrivals]], 1)
+    return Ragged.of(answers).take(answer_of), ends
+
+
+def verb_actions(commands: CommandList) -> np.ndarray:
+    """Return the action that each command's verb asks for, or WALK where the verb is unknown."""
+    verbs, verb_of_command = commands.part("verb")
+    return np.array([VERB_ACTIONS.get(verb, WALK) for verb in verbs.tolist()])[verb_of_command]
+
+
+def _routes(
+    programs: list[Program], manners: np.ndarray, vertical_first: bool, scenes: Scenes
+) -> tuple[list[Route], np.ndarray]:
+    """Return the distinct routes, and the number of the one that each scene takes."""
+    # Only a detour depends on where the grid ends. Other routes are the same from every start.
+    is_detour = np.array([program.type == "detour" for program in programs])[manners]
+    starts = np.where(is_detour[:, None], scenes.poses[:, :2], 0)
+
+    keys = manners, *scenes.offsets.T, *starts.T
+    distinct, route_of = distinct_rows(*keys)
+    columns = [key[distinct].tolist() for key in keys]
+    routes = [
+        _route(programs[manner], vertical_first, scenes.grid_size, down, right, (row, column))
+        for manner, down, right, row, column in zip(*columns, strict=True)
+    ]
+    return routes, route_of
 
 
 @lru_cache(maxsize=1 << 14)
 def _route(
-    program: Program, vertical_first: bool, size: int, down: int, right: int, *start: int
+    program: Program, vertical_first: bool, size: int, down: int, right: int, start: tuple[int, int]
 ) -> Route:
     return tuple(program.reroute(straight_route(down, right, vertical_first), start, size))
 
@@ -30,58 +97,3 @@ def _answer(
     program: Program, half_turn: int, route: Route, heading: int, verb: int, count: int
 ) -> bytes:
     return bytes(program.perform(steps_of(route, heading, verb, count), heading, half_turn))
-
-
-def _routes(
-    programs: Sequence[Program], manners: np.ndarray, vertical_first: bool, scenes: Scenes
-) -> tuple[list[Route], np.ndarray]:
-    """The distinct routes, with zigzags and detours in them, and which one each scene takes."""
-    # Only a detour depends on where the walls are; other routes are shared between places.
-    walls_matter = np.array([program.type == "detour" for program in programs])[manners]
-    starts = scenes.poses[:, :2] * walls_matter[:, None]
-    columns = manners, *scenes.offsets.T, *starts.T
-    first, route_of = distinct_rows(*columns)
-    routes = [
-        _route(programs[manner], vertical_first, scenes.grid_size, *where)
-        for manner, *where in zip(*(column[first].tolist() for column in columns), strict=True)
-    ]
-    return routes, route_of
-
-
-def demonstrate(commands: CommandList, scenes: Scenes, efforts: np.ndarray | int = 0) -> Ragged:
-    """The actions, without DONE, that take each scene's command to its target.
-
-    `efforts` is 1 where the agent has already spent one push or pull on the object under it.
-    """
-    return solve(commands, scenes, efforts)[0]
-
-
-def solve(
-    commands: CommandList, scenes: Scenes, efforts: np.ndarray | int = 0
-) -> tuple[Ragged, np.ndarray]:
-    """The demonstrations, and the cell on which each leaves the agent."""
-    if not scenes.size:
-        return Ragged.of([]), scenes.targets
-    language, which = commands.language, scenes.command_ids
-    adverbs, adverb_of = commands.part("adverb")
-    programs = [language.program(adverb) for adverb in adverbs.tolist()]
-    manners, headings = adverb_of[which], scenes.poses[:, 2].astype(np.int64)
-    routes, route_of = _routes(programs, manners, language.vertical_first, scenes)
-    last_moves = np.array([route[-1] if route else -1 for route in routes])[route_of]
-    arrivals = np.where(last_moves < 0, headings, last_moves)
-
-    words, verb_of = commands.part("verb")
-    verbs = np.array([_VERB_ACTIONS.get(word, WALK) for word in words.tolist()])[verb_of[which]]
-    targets = scenes.targets.astype(np.int64)
-    room = room_to_move(np.array(scenes.cells), targets, arrivals, verbs) * (verbs != WALK)
-    counts = np.maximum(room * (1 + HEAVY[scenes.target_codes]) - efforts * (last_moves < 0), 0)
-
-    # Hundreds of thousands of scenes share a few thousand answers: work each one out once.
-    first, answer_of = distinct_rows(route_of, headings, verbs, counts)
-    columns = (column[first].tolist() for column in (manners, route_of, headings, verbs, counts))
-    answers = [
-        _answer(programs[manner], language.half_turn, routes[route], *rest)
-        for manner, route, *rest in zip(*columns, strict=True)
-    ]
-    ends = targets + room[:, None] * _TRAVEL.take(4 * verbs + arrivals, axis=0)
-    return Ragged.of(answers).take(answer_of), ends

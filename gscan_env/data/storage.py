@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from gscan_env.core.rules import act
-from gscan_env.core.world import AGENT, Scenes, objects_in
+from gscan_env.core.rules import AGENT, act
+from gscan_env.core.world import Scenes, objects_in
 from gscan_env.data import demonstrations
 from gscan_env.data.benchmark import Benchmark
 from gscan_env.data.example import Example

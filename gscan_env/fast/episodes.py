@@ -1,61 +1,45 @@
-"""A batch of episodes: the state behind every environment and the evaluator."""
+"""A batch of episodes, which is behind the batched environment, the evaluator and the exports."""
 
-import operator
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from gymnasium.error import ResetNeeded
 
-from gscan_env.core.world import DONE, NO_ACTION, Scenes, action_of
-from gscan_env.data import demonstrations
-from gscan_env.data.example import Example
+from gscan_env.core import expert
+from gscan_env.core.actions import bad_action
+from gscan_env.core.episode import HISTORY, STATE, Episode
+from gscan_env.core.plan import Style
+from gscan_env.core.rewards import COMMAND, SUCCESS, reward_number
+from gscan_env.core.step import step
+from gscan_env.core.world import DONE, NO_ACTION
 from gscan_env.data.ragged import Ragged
 from gscan_env.data.selection import Examples
 from gscan_env.data.storage import Table
+from gscan_env.data.to_episode import check_understood, meanings_of, style_of
 from gscan_env.fast import kernels
-from gscan_env.fast.endless import EndlessScenes
-from gscan_env.fast.kernels import EPISODE, HISTORY, REWARDS
-from gscan_env.rendering.frame import Frame, Outcome
-from gscan_env.task import Observation, Task
-from gscan_env.utils.arrays import frozen
-from gscan_env.utils.errors import GscanError, brief, unknown
+from gscan_env.fast.endless import NO_INDEX, EndlessScenes
+from gscan_env.rendering.episode_frame import frame_of
+from gscan_env.rendering.frame import Frame
+from gscan_env.task import Observation, Task, checked_max_steps, filtered
+from gscan_env.utils.errors import GscanError
 from gscan_env.utils.rng import hash64
-
-_PARTS, _NO_PLACES = ("grid", "command", "history"), np.zeros(0, np.int64)
-
-
-class EpisodeOverError(GscanError, ResetNeeded):
-    """An episode was used before its start or after its end."""
-
-
-def bad_action(action: Any, where: str = "") -> GscanError:
-    return GscanError(
-        f"unknown action {brief(action)}{where}: actions are whole numbers from 0 to {DONE}, "
-        "as named in gscan_env.Action"
-    )
-
-
-def by_number(actions: Any) -> Any:
-    """Actions for a batch, with names such as "turn left" turned into numbers."""
-    if isinstance(actions, str) or not isinstance(actions, Sequence | np.ndarray):
-        return actions
-    if isinstance(actions, np.ndarray) and (actions.dtype.kind not in "UO" or not actions.ndim):
-        return actions
-    return [action_of(action) if isinstance(action, str) else action for action in actions]
-
-
-def info_of(index: Any, exact_match: Any, goal_reached: Any, reward_mode: int) -> dict[str, Any]:
-    return {
-        "index": index,
-        "exact_match": exact_match,
-        "goal_reached": goal_reached,
-        "is_success": goal_reached if reward_mode == kernels.GOAL else exact_match,
-    }
 
 
 class Episodes:
-    """`count` episodes over the `examples` that meet a `filter`, or `endless` scenes like them."""
+    """Many episodes that are stepped together, with none of Gymnasium's conventions around them.
+
+    Args:
+        examples: the split that episodes are started on.
+        task: gives the step limit, the view and the token ids.
+        count: the number of episodes.
+        reward, filter, endless: as for `GscanEnv`.
+
+    Example:
+        >>> episodes = Episodes.on_each(examples, Task.of(examples))
+        >>> while not episodes.over.all():
+        ...     rewards = episodes.step(episodes.expert_actions())
+    """
 
     def __init__(
         self,
@@ -66,130 +50,123 @@ class Episodes:
         filter: Mapping[str, Any] | None = None,
         endless: bool = False,
     ) -> None:
-        if reward not in REWARDS:
-            raise GscanError(unknown("reward", reward, REWARDS))
         self.task = task
         self.count = count
-        self._grid_shape = task.grid_shape
-        self.reward_mode = REWARDS.index(reward)
+        self._reward = reward_number(reward)
         self._split = examples
         self._endless = EndlessScenes(examples, count, task.max_steps) if endless else None
-        self._named = kernels.State(
-            episodes=np.zeros(count + 1, EPISODE),
-            cells=np.zeros((count + 1, task.grid_size, task.grid_size), np.uint8),
-            taken=np.full((count, HISTORY + task.max_steps), NO_ACTION, np.uint8),
-            streams=np.zeros(count, np.uint64),
-            rows=np.zeros(count, np.int64),
-        )
-        self._state = tuple(self._named)
-        self._plans = np.zeros((count, task.max_steps), np.uint8)
-        self._scratch = np.zeros((3, count), np.int64)
-        self._seen: Any = None
-        self._serve(examples)
+
+        # `kernels.Batch` says what these are.
+        self.states = np.zeros(count, STATE)
+        self.cells = np.zeros((count, task.grid_size, task.grid_size), np.uint8)
+        self._actions = np.full((count, HISTORY + task.max_steps), NO_ACTION, np.uint8)
+        self._facts = np.zeros(count, examples.table.facts.dtype)
+        self._rows = np.zeros(count, np.int64)
+        self._indices = np.zeros(count, np.int64)
+        self._streams = np.zeros(count, np.uint64)
+
+        self._all = np.arange(count)
+        self._scratch = np.zeros((kernels.GROUPS + 2, max(count, kernels.GROUPS)), np.int64)
+        self._grid_shape = task.grid_shape
+        self._draw_from(examples)
         self.set_filter(filter)
 
     @classmethod
     def on_each(cls, examples: Examples, task: Task, reward: str = "exact") -> "Episodes":
-        """One started episode for each example."""
+        """Return one started episode for each example."""
         episodes, each = cls(examples, task, len(examples), reward), np.arange(len(examples))
         episodes.start(each, each)
         return episodes
 
-    def _serve(self, examples: Examples) -> None:
-        """Give the kernels these examples: `self.examples`, or a stock of new scenes."""
-        table, task = examples.table, self.task
-        tokens = table.commands.tokens
-        if (table.vocabulary, tokens.shape[1]) != (task.vocabulary, task.command_length):
-            tokens = table.commands.tokens_in(task.vocabulary, task.command_length)
-        self._served = examples
-        arrays = table.facts, table.cells, table.boxes, table.action_values
-        self._data = tuple(kernels.Data(examples.rows, *arrays, tokens))
+    # Which examples are drawn.
 
     def set_filter(self, filter: Mapping[str, Any] | None) -> None:
         """Start later episodes on the examples that meet this condition."""
-        if not isinstance(filter, Mapping | None):
-            raise GscanError(f"filter is a table such as {{'verb': 'walk'}}, not {brief(filter)}")
-        self.examples = self._split.filter(**(filter or {}))
+        examples = filtered(self._split, filter)
+        if self._reward == COMMAND:
+            check_understood(examples)
+        self.examples = examples
         if self._endless is None:
-            self._serve(self.examples)
+            self._draw_from(examples)
         else:
-            self._endless.draw_like(self.examples, filter or {})
+            self._endless.draw_like(examples, filter or {})
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key not in ("_data", "_state")}
+    def set_max_steps(self, max_steps: int) -> None:
+        """Change the step limit, for running episodes too."""
+        max_steps = checked_max_steps(max_steps)
+        more_room = max(max_steps - self.task.max_steps, 0)
+        self._actions = np.pad(self._actions, ((0, 0), (0, more_room)))
+        self.task = replace(self.task, max_steps=max_steps)
+        self._draw_from(self._pool)
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        self._named = kernels.State(*(np.array(part) for part in self._named))
-        self._state, self._seen = tuple(self._named), None
-        self._serve(self._served)
+    def _draw_from(self, pool: Examples) -> None:
+        """Give the kernels these examples: `self.examples`, or a stock of endless scenes."""
+        self._pool, table = pool, pool.table
+        self._batch = kernels.Batch(
+            states=self.states,
+            cells=self.cells,
+            actions=self._actions,
+            facts=self._facts,
+            rows=self._rows,
+            indices=self._indices,
+            streams=self._streams,
+            pool=pool.rows,
+            table_facts=table.facts,
+            table_cells=table.cells,
+            table_boxes=table.boxes,
+            table_actions=table.action_values,
+            tokens=self.task.tokens_of(table.commands),
+            meanings=meanings_of(table.commands),
+            reward=self._reward,
+            max_steps=self.task.max_steps,
+        )
+        self._fields = tuple(self._batch)
 
-    @property
-    def records(self) -> np.ndarray:
-        return self._named.episodes[:-1]
+    def _restock(self, running: Table) -> None:
+        """Draw from a table of the running episodes' scenes, and then the next endless ones."""
+        assert self._endless is not None
+        table = Table.concatenate([running, self._endless.new_stock(self._streams)])
+        self._rows[:] = self._all
+        self._facts[:] = table.facts[: self.count]
+        self._draw_from(Examples(table, np.arange(len(table))))
 
-    @property
-    def cells(self) -> np.ndarray:
-        return self._named.cells[:-1]
-
-    @property
-    def current(self) -> Examples:
-        """The example of each episode."""
-        return Examples(self._served.table, self._named.rows.copy(), self.examples.name)
-
-    @property
-    def poses(self) -> np.ndarray:
-        return np.stack([self.records[name] for name in ("row", "column", "heading")], axis=1)
-
-    @property
-    def over(self) -> np.ndarray:
-        return self.records["terminated"] | self.records["truncated"]
-
-    def memory(self) -> list[np.ndarray]:
-        """Byte views of all that changes, for a checkpoint. Stored runs rely on their order."""
-        state = self._named
-        parts = [state.episodes, state.cells, state.taken, state.streams, self._plans]
-        parts.append(state.rows if self._endless is None else self._endless.current_seeds)
-        return [part.reshape(-1).view(np.uint8) for part in parts]
-
-    def restore(self, memory: Sequence[np.ndarray]) -> None:
-        """Go on from what `memory` returned."""
-        for part, saved in zip(self.memory(), memory, strict=False):
-            part[:] = saved
-        if self._endless is not None:
-            self._endless.discard_stock()
-            self._restock(self._endless.current_scenes())
-        elif len(memory) < len(self.memory()):  # a run of version 1 has not stored the rows
-            self._named.rows[:] = self.examples.rows[self.records["index"]]
+    # Starting and stepping.
 
     def seed(self, i: int, seed: int) -> None:
-        self._named.streams[i] = hash64(int(seed), "episodes")
+        """Let episode `i` draw the examples that a single environment with this seed would."""
+        self._streams[i] = hash64(int(seed), "episodes")
         if self._endless is not None:
             self._endless.discard_stock()
 
-    def _restock(self, current: Table) -> None:
-        """Serve the running episodes' scenes, and after them the next new ones of each."""
-        assert self._endless is not None
-        table = Table.concatenate([current, self._endless.new_stock(self._named.streams)])
-        self._named.rows[:] = np.arange(self.count)
-        self.records["first_action"] = table.facts["first_action"][: self.count]
-        self._serve(Examples(table, np.arange(len(table))))
-
     def start(self, which: np.ndarray, indices: np.ndarray | None = None) -> None:
-        """Start the episodes `which` on the examples `indices`, or on random ones."""
+        """Start the episodes `which` on the examples at `indices`, or on random ones."""
         if self._endless is None:
-            indices = np.full(len(which), -1) if indices is None else np.array(indices, np.int64)
-            kernels.start(self._state, self._data, which, indices)
+            if indices is None:
+                indices = np.full(len(which), kernels.AT_RANDOM)
+            kernels.start_some(self._fields, which, np.array(indices, np.int64))
             return
+
         if indices is not None:
             raise GscanError("endless scenes have no index; leave the option out")
-        while (rows := self._endless.take(which, self._named.streams)) is None:
-            self._restock(self._served.table.take(self._named.rows))
-        kernels.start(self._state, self._data, which, self.count + rows)
-        self._named.episodes["index"][which] = -1
+        while (rows := self._endless.take(which, self._streams)) is None:
+            self._restock(self._pool.table.take(self._rows))
+        kernels.start_some(self._fields, which, self.count + rows)
+        self._indices[which] = NO_INDEX
 
     def step(self, actions: Any, restart: bool = False) -> np.ndarray:
-        """Step the running episodes and return the rewards. `restart` renews the others."""
+        """Step the running episodes and return the rewards. `restart` starts ended ones anew."""
+        numbers = self._checked(actions)
+        rewards = np.empty(self.count)
+        in_kernel = restart and self._endless is None
+        ended = kernels.step_all(self._fields, numbers, in_kernel, rewards, self._scratch)
+        if ended == kernels.BAD_ACTION:
+            position = np.flatnonzero((numbers < 0) | (numbers > DONE))[0]
+            raise bad_action(int(np.asarray(actions)[position]), f" at position {position}")
+        if restart and not in_kernel:
+            self.start(self._scratch[kernels.ENDED, :ended])
+        return rewards
+
+    def _checked(self, actions: Any) -> np.ndarray:
         try:
             array = np.asarray(actions)
         except ValueError:
@@ -200,104 +177,148 @@ class Episodes:
             )
         if array.dtype.kind not in "iu":
             raise bad_action(array[:1].tolist()[0])
-        rewards = np.empty(self.count)
-        stored = restart and self._endless is None
-        arguments = array.astype(np.int64), self.reward_mode, stored, rewards, self._scratch
-        if (rested := kernels.step(self._state, self._data, *arguments)) < 0:
-            bad = np.flatnonzero((array < 0) | (array > DONE))[0]
-            raise bad_action(int(array[bad]), f" at position {bad}")
-        if restart and not stored:
-            self.start(self._scratch[0, :rested])
-        return rewards
+        return array.astype(np.int64)
 
-    def _blank(self, *batch: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        return (
-            np.empty(batch + self._grid_shape, np.int8),
-            np.empty((*batch, self.task.command_length), np.int64),
-            np.empty((*batch, HISTORY), np.int64),
-        )
+    # What an agent is told.
 
-    def observe(self) -> Observation:
-        kernels.observe(self._state, self._data, seen := self._blank(self.count), _NO_PLACES)
-        return dict(zip(_PARTS, seen, strict=True))
+    def observe(
+        self, which: np.ndarray | None = None, into: Observation | None = None
+    ) -> Observation:
+        """Return the default observation of all episodes, or of the episodes `which`.
 
-    def observe_in_place(self) -> Observation:
-        """The same arrays each time, with what changed written anew: call it after every step.
-
-        They are read-only, since a change from outside would stay in them.
+        Given an earlier observation as `into`, it overwrites that one's arrays.
         """
-        self._seen = self._seen or (self._blank(self.count), np.full(self.count, -1))
-        kernels.observe(self._state, self._data, *self._seen)
-        return dict(zip(_PARTS, map(frozen, self._seen[0]), strict=True))
+        which = self._all if which is None else which
+        if into is None:
+            grids = np.empty((len(which), *self._grid_shape), np.int8)
+            commands = np.empty((len(which), self.task.command_length), np.int64)
+            histories = np.empty((len(which), HISTORY), np.int64)
+        else:
+            grids, commands, histories = into["grid"], into["command"], into["history"]
 
-    def advance_one(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        """Gymnasium's step for a batch of one, without the batch axis. None only observes."""
-        try:
-            value = NO_ACTION if action is None else operator.index(action)
-        except TypeError:
-            raise bad_action(action) from None
-        if action is not None and not 0 <= value <= DONE:
-            raise bad_action(value)
-        grid, command, history = seen = self._blank()
-        reward, terminated, truncated, index, exact, goal = kernels.advance_one(
-            self._state, self._data, int(value), self.reward_mode, seen
-        )
-        observation = {"grid": grid, "command": command, "history": history}
-        return (
-            observation,
-            reward,
-            terminated,
-            truncated,
-            info_of(index, exact, goal, self.reward_mode),
-        )
+        egocentric = self.task.view_size is not None
+        kernels.observe_some(self._fields, which, egocentric, grids, commands, histories)
+        observation: Observation = {"grid": grids, "command": commands, "history": histories}
+        if egocentric:
+            observation["heading"] = self.states["heading"][which].astype(np.int64)
+        return observation
 
     def report(self) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:
-        """Fresh arrays: terminated, truncated and the infos."""
-        indices, flags = np.empty(self.count, np.int64), np.empty((4, self.count), bool)
-        kernels.report(self._named.episodes, indices, flags)
-        infos = info_of(indices, flags[2], flags[3], self.reward_mode)
-        infos["is_success"] = infos["is_success"].copy()
-        return flags[0], flags[1], infos
+        """Return terminated, truncated and the infos, as new arrays."""
+        verdicts = np.empty((len(kernels.VERDICTS), self.count), bool)
+        kernels.read_verdicts(self.states, verdicts)
+        infos = {
+            "index": self._indices.copy(),
+            "exact_match": verdicts[2],
+            "goal_reached": verdicts[3],
+            "obeyed": verdicts[4],
+        }
+        infos["is_success"] = infos[SUCCESS[self._reward]].copy()
+        return verdicts[0], verdicts[1], infos
 
     def infos(self) -> dict[str, np.ndarray]:
-        return self.report()[2]
+        """Return the infos of all episodes, as an array for each key."""
+        _, _, infos = self.report()
+        return infos
+
+    # The episodes as they stand.
+
+    def __getitem__(self, i: int) -> Episode:
+        return kernels.episode_at(self._batch, i)
+
+    @property
+    def current(self) -> Examples:
+        """The example of each episode."""
+        return Examples(self._pool.table, self._rows.copy(), self.examples.name)
+
+    @property
+    def poses(self) -> np.ndarray:
+        """`[episode, 3]`: each agent's row, column and heading."""
+        return np.stack([self.states[name] for name in ("row", "column", "heading")], axis=1)
+
+    @property
+    def over(self) -> np.ndarray:
+        """Which episodes have terminated or been truncated."""
+        return self.states["terminated"] | self.states["truncated"]
 
     def actions_taken(self) -> Ragged:
-        """Each episode's actions so far, without DONE."""
-        taken, steps = self._named.taken, self.records["steps"]
-        stopped = taken[np.arange(self.count), HISTORY - 1 + steps] == DONE
-        return Ragged.from_padded(taken[:, HISTORY:], steps - stopped)
-
-    def expert_actions(self) -> np.ndarray:
-        """The demonstration's next action, or the oracle's from where an episode has strayed to."""
-        actions = np.empty(self.count, np.int64)
-        kernels.follow_plans(self._state, self._data, self._plans, actions)
-        if len(lost := np.flatnonzero(actions < 0)):
-            strays = self.records[lost]
-            targets = np.stack([strays["target_row"], strays["target_column"]], axis=1)
-            scenes = Scenes.plain(strays["command"], self.cells[lost], self.poses[lost], targets)
-            plans = demonstrations.demonstrate(self.examples.commands, scenes, strays["effort"])
-            width = self.task.max_steps
-            self._plans[lost] = plans.padded(max(width, plans.lengths.max()), DONE)[:, :width]
-            self.records["planned_at"][lost] = strays["steps"]
-            actions[lost] = self._plans[lost, 0]
-        return actions
-
-    def example(self, i: int) -> Example:
-        return self._served.table.example(int(self._named.rows[i]))
+        """Return each episode's actions so far, without DONE."""
+        steps = self.states["steps"]
+        said_done = self._actions[self._all, HISTORY + steps - 1] == DONE
+        return Ragged.from_padded(self._actions[:, HISTORY:], np.where(said_done, steps - 1, steps))
 
     def frame(self, i: int) -> Frame:
-        record = self.records[i]
-        actions = self._named.taken[i, HISTORY : HISTORY + record["steps"]].tolist()
-        outcome = None
-        if record["terminated"] or record["truncated"]:
-            stopped = actions[-1] == DONE
-            outcome = Outcome.of(record["exact_match"], record["goal_reached"], stopped)
-            if record["terminated"] and not stopped:
-                outcome = Outcome.WRONG_ACTION
-        return Frame(self.example(i), tuple(actions), outcome)
+        """Return episode `i` in the form that the renderers take."""
+        example = self._pool.table.example(int(self._rows[i]))
+        return frame_of(self[i], example, self.task.view_size)
+
+    def expert_actions(self) -> np.ndarray:
+        """Return the expert's action in each episode, or DONE where it has ended."""
+        actions = np.empty(self.count, np.int64)
+        kernels.demonstrated_actions(self._fields, actions)
+        for i in np.flatnonzero(actions == kernels.OFF_DEMONSTRATION).tolist():
+            actions[i] = expert.expert_action(self[i], self._style(i))
+        return actions
+
+    def recoverable(self) -> np.ndarray:
+        """Return for each episode whether the expert could still succeed in it."""
+        return np.array([expert.recoverable(self[i], self._style(i)) for i in range(self.count)])
+
+    def _style(self, i: int) -> Style:
+        return style_of(self.examples.commands, self._facts["command"][i])
+
+    # Checkpoints and pickles.
+
+    def checkpoint(self) -> dict[str, np.ndarray]:
+        """Return what `restore` needs: the example and the actions of each episode.
+
+        Stored runs rely on these names, and not on how the state is laid out in memory.
+        """
+        scenes = self._rows if self._endless is None else self._endless.current_seeds
+        return {
+            "streams": self._streams.view(np.int64).copy(),
+            "scenes": scenes.view(np.int64).copy(),
+            "indices": self._indices.copy(),
+            "steps": self.states["steps"].copy(),
+            "actions": self._actions[:, HISTORY:].copy(),
+        }
+
+    def restore(self, checkpoint: Mapping[str, np.ndarray]) -> None:
+        """Go on from a `checkpoint`, by starting each episode again and repeating its actions."""
+        self._streams[:] = checkpoint["streams"].view(np.uint64)
+        if self._endless is not None:
+            self._endless.current_seeds[:] = checkpoint["scenes"].view(np.uint64)
+            self._endless.discard_stock()
+            self._restock(self._endless.current_scenes())
+            rows = self._all
+        elif "scenes" in checkpoint:
+            rows = checkpoint["scenes"]
+        else:  # Run folders of version 1 stored only the indices.
+            rows = self.examples.rows[checkpoint["indices"]]
+
+        pool = self._pool
+        self._draw_from(Examples(pool.table, rows))
+        kernels.start_some(self._fields, self._all, self._all.copy())
+        self._draw_from(pool)
+        self._indices[:] = checkpoint["indices"]
+        for i, steps in enumerate(checkpoint["steps"].tolist()):
+            episode = self[i]
+            for action in checkpoint["actions"][i, :steps].tolist():
+                step(episode, action)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # These two hold the table's arrays, which a pickle of the table itself leaves on disk.
+        return {key: value for key, value in vars(self).items() if key not in ("_batch", "_fields")}
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        for name, value in saved.items():
+            # An unpickled array may be read-only, as when it lies in shared memory.
+            setattr(self, name, np.array(value) if isinstance(value, np.ndarray) else value)
+        self._draw_from(self._pool)
 
 
-def first_observation(examples: Examples) -> Observation:
-    """The default observation with which the episode of each example starts."""
-    return Episodes.on_each(examples, Task.of(examples)).observe()
+def first_observation(
+    examples: Examples, view: str = "world", view_size: int | None = None
+) -> Observation:
+    """Return the default observation with which the episode of each example starts."""
+    return Episodes.on_each(examples, Task.of(examples, None, view, view_size)).observe()

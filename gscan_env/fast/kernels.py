@@ -1,306 +1,206 @@
-"""Compiled episode logic: starting, stepping, judging and observing.
+"""The compiled loops over a batch of episodes.
 
-The single environment, the batched one and the evaluator all run these functions.
+They hold no rule of the task: each calls the core for one episode after another. What they add is
+the order of the work, which is chosen so that the processor seldom waits for memory or guesses a
+branch wrongly.
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from gscan_env.core.observation import HISTORY
-from gscan_env.core.rules import act
-from gscan_env.core.world import (
-    AGENT_CHANNEL,
-    AGENT_FIELDS,
-    BOX_BITS,
-    DONE,
-    NO_ACTION,
-    OBJECT_BITS,
-)
-from gscan_env.utils.jit import compilable, kernel
-from gscan_env.utils.memory import copy_bytes, prefetch
+from gscan_env.core.episode import Episode, demonstrated_action
+from gscan_env.core.observation import observe
+from gscan_env.core.step import start, step
+from gscan_env.core.world import DONE
+from gscan_env.utils.jit import compilable, compilable_view, kernel
+from gscan_env.utils.memory import prefetch
 from gscan_env.utils.rng import below
 
-REWARDS = ("exact", "goal", "dense")
-_EXACT, GOAL, _DENSE = range(len(REWARDS))
+AT_RANDOM = -1
+"""Given to `start_some` in place of an example's index."""
+OFF_DEMONSTRATION = -1
+"""What `demonstrated_actions` writes for an episode that has left its demonstration."""
+BAD_ACTION = -1
+"""What `step_all` returns if an action is out of range."""
 
-EPISODE = np.dtype(
-    [
-        ("first_action", "i8"),
-        *AGENT_FIELDS,
-        ("index", "i4"),  # in the split
-        ("command", "i4"),
-        ("length", "i4"),
-        ("steps", "i4"),
-        ("planned_at", "i4"),  # the step at which the expert last planned afresh, or -1
-        ("target_row", "u1"),  # follows the target as it moves
-        ("target_column", "u1"),
-        ("end_row", "u1"),
-        ("end_column", "u1"),
-        ("faithful", "?"),  # every action so far was the demonstration's
-        ("terminated", "?"),
-        ("truncated", "?"),
-        ("exact_match", "?"),
-        ("goal_reached", "?"),
-    ],
-    align=True,
-)
+ENDED = DONE + 1
+GROUPS = ENDED + 1
+"""`step_all` sorts episodes into groups: one for each action, and one for those that have ended."""
 
-_WIDTH, _BOX_WIDTH = OBJECT_BITS.shape[1], BOX_BITS.shape[1]
-_AHEAD = 12
-"""How many episodes early an observation's cell is fetched from memory."""
+VERDICTS = ("terminated", "truncated", "exact_match", "goal_reached", "obeyed")
+
+_STEPS_PER_PREFETCH = 4
 
 
-class State(NamedTuple):
-    """What changes. The first two have one more entry, as scratch space for `_goal_reached`."""
+class Batch(NamedTuple):
+    """The arrays of a batch. The kernels take them as a plain tuple, which Numba checks faster."""
 
-    episodes: np.ndarray
+    # One entry for each episode.
+    states: np.ndarray
     cells: np.ndarray
-    taken: np.ndarray
-    """Each episode's actions, after `HISTORY` entries of padding."""
-    streams: np.ndarray
-    rows: np.ndarray
-    """Each episode's row of the table."""
-
-
-class Data(NamedTuple):
-    """A table's arrays, and the rows of it that are drawn from."""
-
-    rows: np.ndarray
+    actions: np.ndarray
     facts: np.ndarray
-    cells: np.ndarray
-    boxes: np.ndarray
-    demonstrations: np.ndarray
+    """A copy of its example's facts, which is closer at hand than the one in the table."""
+    rows: np.ndarray
+    """Its example's row in the table."""
+    indices: np.ndarray
+    """Its example's position in `pool`."""
+    streams: np.ndarray
+    """The state of the random stream from which it draws its next example."""
+
+    # The table of examples, and the rows of it that are drawn from.
+    pool: np.ndarray
+    table_facts: np.ndarray
+    table_cells: np.ndarray
+    table_boxes: np.ndarray
+    table_actions: np.ndarray
     tokens: np.ndarray
+    meanings: np.ndarray
+
+    reward: int
+    max_steps: int
 
 
-# Callers pass both as plain tuples, whose types Numba checks faster.
-
-
-@compilable
-def _ask_for(data: Data, row: int) -> None:
-    """Have the processor fetch an example, whose parts may each end on another line."""
-    size, area = data.facts.itemsize, data.cells.strides[0]
-    prefetch(data.facts, row * size)
-    prefetch(data.facts, (row + 1) * size - 1)
-    prefetch(data.cells, row * area)
-    prefetch(data.cells, (row + 1) * area - 1)
-
-
-@compilable
-def _load(state: State, data: Data, i: int, row: int) -> None:
-    episode, fact = state.episodes[i], data.facts[row]
-    area = state.cells.strides[0]
-    copy_bytes(state.cells, i * area, data.cells, row * area, area)
-    episode.row, episode.column, episode.heading = fact.agent[0], fact.agent[1], fact.agent[2]
-    episode.target_row, episode.target_column = fact.target[0], fact.target[1]
-    episode.end_row, episode.end_column = fact.end[0], fact.end[1]
-    episode.command = fact.command
-    episode.first_action = fact.first_action
-    episode.length = fact.length
-    prefetch(data.demonstrations, fact.first_action)
-    episode.effort = episode.steps = 0
-    episode.planned_at = -1
-    episode.faithful = True
-    episode.terminated = episode.truncated = episode.exact_match = episode.goal_reached = False
+@compilable_view
+def episode_at(batch: Batch, i: Any) -> Episode:
+    """Return episode `i`, as views of the batch's arrays. Compiled, that costs nothing."""
+    facts, row = batch.facts[i], np.uint64(batch.rows[i])
+    first_action, command = facts["first_action"], np.uint32(facts["command"])
+    return Episode(
+        batch.states[i],
+        batch.cells[i],
+        batch.actions[i],
+        facts,
+        batch.table_cells[row],
+        batch.table_boxes[row],
+        batch.table_actions[first_action : first_action + facts["length"]],
+        batch.tokens[command],
+        batch.meanings[command],
+        batch.reward,
+        batch.max_steps,
+    )
 
 
 @compilable
-def _start(state: State, data: Data, i: int, index: int) -> None:
-    state.episodes[i].index = index
-    state.rows[i] = data.rows[index]
-    _load(state, data, i, data.rows[index])
+def _prefetch_example(batch: Batch, row: int) -> None:
+    """Have the processor fetch an example. Each part of it may span two cache lines."""
+    facts_bytes, cells_bytes = batch.table_facts.strides[0], batch.table_cells.strides[0]
+    prefetch(batch.table_facts, row * facts_bytes)
+    prefetch(batch.table_facts, (row + 1) * facts_bytes - 1)
+    prefetch(batch.table_cells, row * cells_bytes)
+    prefetch(batch.table_cells, (row + 1) * cells_bytes - 1)
 
 
 @compilable
-def _goal_reached(state: State, data: Data, i: int) -> bool:
-    cells, scratch = state.cells, len(state.episodes) - 1
-    _load(state, data, scratch, state.rows[i])
-    expert = state.episodes[scratch]
-    for j in range(expert.first_action, expert.first_action + expert.length):
-        act(cells[scratch], expert, data.demonstrations[j])
-    for row in range(cells.shape[1]):
-        for column in range(cells.shape[2]):
-            if cells[i, row, column] != cells[scratch, row, column]:
-                return False
-    return True
-
-
-@compilable
-def _demonstrated(episode: Any, demonstrations: np.ndarray) -> int:
-    """The next action of a faithful episode's demonstration, with no branch to mispredict."""
-    within = episode.faithful & (episode.steps < episode.length)
-    action = demonstrations[np.uint64((episode.first_action + episode.steps) * within)]
-    return action * within + DONE * (not within)
-
-
-@compilable
-def _step(state: State, data: Data, i: Any, action: int, reward_mode: int) -> float:
-    episode, cells, taken = state.episodes[i], state.cells, state.taken
-    episode.faithful &= action == _demonstrated(episode, data.demonstrations)
-    taken[i, np.uint32(HISTORY + episode.steps)] = action
-    episode.steps += 1
-    on_target = (episode.row == episode.target_row) & (episode.column == episode.target_column)
-    if act(cells[i], episode, action) and on_target:
-        episode.target_row, episode.target_column = episode.row, episode.column
-
-    done = action == DONE
-    episode.exact_match = done & episode.faithful
-    if done & (episode.row == episode.end_row) & (episode.column == episode.end_column):
-        episode.goal_reached = episode.faithful or _goal_reached(state, data, i)
-    episode.terminated = done | ((reward_mode == _DENSE) & (not episode.faithful))
-    episode.truncated = (not episode.terminated) & (HISTORY + episode.steps >= taken.shape[1])
-    if reward_mode == _DENSE:
-        return episode.faithful / (episode.length + 1)
-    return 1.0 * (episode.goal_reached if reward_mode == GOAL else episode.exact_match)
-
-
-@compilable
-def _draw(state: State, data: Data, i: int, grids: Any, first: int, last: int) -> None:
-    """Write the cells from `first` to `last`, counted through the whole batch, less the agent."""
-    cells, width = state.cells.flat, grids.shape[-1]
-    for j in range(first, last):
-        copy_bytes(grids, j * width, OBJECT_BITS, cells[j] * _WIDTH, _WIDTH)
-    if width > _WIDTH:
-        boxes, shift = data.boxes.flat, (state.rows[i] - i) * state.cells.strides[0]
-        for j in range(first, last):
-            code = boxes[j + shift]
-            copy_bytes(grids, j * width + _WIDTH, BOX_BITS, code * _BOX_WIDTH, _BOX_WIDTH)
-
-
-@compilable
-def _observe(state: State, data: Data, i: int, seen: Any, was: int) -> int:
-    """Write an episode's observation, and return the agent's cell.
-
-    `was` is its cell in the observation that is overwritten, one step before, or else -1.
-    """
-    (grids, commands, histories), episode = seen, state.episodes[i]
-    area, width = state.cells.strides[0], grids.shape[-1]
-    place = i * area + episode.row * state.cells.shape[2] + episode.column
-    if was < 0:
-        _draw(state, data, i, grids, i * area, (i + 1) * area)
-        size = data.tokens.strides[0]
-        copy_bytes(commands, i * size, data.tokens, episode.command * size, size)
-    else:  # an object moves only along with the agent
-        _draw(state, data, i, grids, was, was + 1)
-        _draw(state, data, i, grids, place, place + 1)
-    marks, history = grids.flat, histories.flat
-    marks[place * width + AGENT_CHANNEL] = 1
-    marks[place * width + AGENT_CHANNEL + 1 + episode.heading] = 1
-    taken, first = state.taken.flat, i * state.taken.shape[1] + episode.steps
-    for j in range(HISTORY):
-        history[i * HISTORY + j] = taken[first + j]
-    return place
+def _start(batch: Batch, i: int, index: int) -> None:
+    row = batch.pool[index]
+    batch.indices[i], batch.rows[i] = index, row
+    batch.facts[i] = batch.table_facts[row]
+    prefetch(batch.table_actions, batch.facts[i]["first_action"])
+    start(episode_at(batch, i))
 
 
 @kernel
-def start(state: Any, data: Any, which: np.ndarray, indices: np.ndarray) -> None:
-    """Start episodes `which` on the examples `indices`, drawing at random where one is -1."""
-    state, data = State(*state), Data(*data)
-    for index in indices:  # each is far from the last, so all are asked for at once
-        _ask_for(data, data.rows[max(index, 0)])
+def start_some(fields: Any, which: np.ndarray, indices: np.ndarray) -> None:
+    """Start the episodes `which` on the examples at `indices`, where each draw is filled in."""
+    batch = Batch(*fields)
     for j in range(len(which)):
-        index = indices[j] if indices[j] >= 0 else below(state.streams, which[j], len(data.rows))
-        _start(state, data, which[j], index)
+        if indices[j] == AT_RANDOM:
+            indices[j] = below(batch.streams, which[j], len(batch.pool))
+        prefetch(batch.pool, indices[j] * batch.pool.itemsize)
+    for index in indices:
+        _prefetch_example(batch, batch.pool[index])
+    for j in range(len(which)):
+        _start(batch, which[j], indices[j])
 
 
 @kernel
-def step(
-    state: Any,
-    data: Any,
-    actions: np.ndarray,
-    reward_mode: int,
-    restart: bool,
-    rewards: Any,
-    scratch: Any,
+def step_all(
+    fields: Any, actions: np.ndarray, restart: bool, rewards: np.ndarray, scratch: np.ndarray
 ) -> int:
-    """Step every running episode; those that are over rest, or restart on a random example.
+    """Step every running episode. With `restart`, start the ended ones on random examples.
 
-    Returns how many were over, and leaves their numbers in `scratch[0]`. If an action is out of
-    range, it changes nothing and returns -1.
+    Args:
+        scratch: `[GROUPS + 2, at least GROUPS and episodes]`. The numbers of the episodes that had
+            ended are left in `scratch[ENDED]`.
+
+    Returns:
+        How many episodes had ended, or `BAD_ACTION`, in which case nothing has changed.
     """
-    outside = False
+    batch = Batch(*fields)
+    groups, sizes, drawn = scratch[:GROUPS], scratch[GROUPS], scratch[GROUPS + 1]
+
+    # Under a random policy, the processor cannot guess the branches on the action. Stepping all
+    # episodes with the same action one after another lets it.
+    sizes[:GROUPS].fill(0)
     for i in range(len(actions)):
-        outside |= (actions[i] < 0) | (actions[i] > DONE)
-    if outside:
-        return -1
-    state, data = State(*state), Data(*data)
-    episodes, rows = state.episodes, data.rows
-    over, running, drawn = scratch[0], scratch[1], scratch[2]
-    overs = runnings = 0
-    for i in range(len(actions)):
-        ended = episodes[i].terminated | episodes[i].truncated
-        over[overs] = running[runnings] = i
-        overs += ended
-        runnings += not ended
+        if not 0 <= actions[i] <= DONE:
+            return BAD_ACTION
+        has_ended = batch.states[i].terminated | batch.states[i].truncated
+        group = np.uint64(max(actions[i], has_ended * ENDED))
+        groups[group, np.uint64(sizes[group])] = i
+        sizes[group] += 1
         rewards[i] = 0.0
-    restarts = overs * restart
+
+    restarts = sizes[ENDED] if restart else 0
     for j in range(restarts):
-        drawn[j] = below(state.streams, over[j], len(rows))
-        prefetch(rows, drawn[j] * rows.itemsize)
-    for j in range(runnings):
-        # A random example is never in the processor's cache. Asking for the next ones a few at a
-        # time, between steps, hides the wait.
-        if j % 4 == 0 and j // 4 < restarts:
-            _ask_for(data, rows[drawn[j // 4]])
-        own = np.uint64(running[j])  # unsigned, so that indexing need not handle negatives
-        rewards[own] = _step(state, data, own, actions[own], reward_mode)
+        drawn[j] = below(batch.streams, groups[ENDED, j], len(batch.pool))
+        prefetch(batch.pool, drawn[j] * batch.pool.itemsize)
+
+    fetched = 0
+    for action in range(ENDED):
+        for j in range(sizes[action]):
+            # A random example is never in the processor's cache. Asking for the next ones between
+            # steps hides the wait.
+            if j % _STEPS_PER_PREFETCH == 0 and fetched < restarts:
+                _prefetch_example(batch, batch.pool[drawn[fetched]])
+                fetched += 1
+            own = np.uint64(groups[action, j])  # Unsigned, so indexing need not handle negatives.
+            rewards[own] = step(episode_at(batch, own), action)
+
     for j in range(restarts):
-        _start(state, data, over[j], drawn[j])
-    return overs
+        _start(batch, groups[ENDED, j], drawn[j])
+    return int(sizes[ENDED])
 
 
 @kernel
-def observe(state: Any, data: Any, seen: Any, places: np.ndarray) -> None:
-    """Write the grids, commands and histories. `places` is empty, or else kept with `seen`."""
-    state, data = State(*state), Data(*data)
-    last, width = len(state.rows) - 1, seen[0].shape[-1]
-    for i in range(last + 1):
-        if len(places):
-            prefetch(seen[0], places[min(i + _AHEAD, last)] * width)
-            places[i] = _observe(state, data, i, seen, places[i] if state.episodes[i].steps else -1)
-        else:
-            _observe(state, data, i, seen, -1)
+def observe_some(
+    fields: Any,
+    which: np.ndarray,
+    egocentric: bool,
+    grids: np.ndarray,
+    commands: np.ndarray,
+    histories: np.ndarray,
+) -> None:
+    """Write the observations of the episodes `which`, one a row."""
+    batch = Batch(*fields)
+    for j in range(len(which)):
+        episode = episode_at(batch, np.uint64(which[j]))
+        observe(episode, egocentric, grids[j], commands[j], histories[j])
 
 
 @kernel
-def report(episodes: np.ndarray, indices: np.ndarray, flags: np.ndarray) -> None:
-    for i in range(len(indices)):
-        e = episodes[i]
-        indices[i], flags[0, i], flags[1, i] = e.index, e.terminated, e.truncated
-        flags[2, i], flags[3, i] = e.exact_match, e.goal_reached
+def read_verdicts(states: np.ndarray, verdicts: np.ndarray) -> None:
+    """Copy the fields `VERDICTS` into `[verdict, episode]`, in one pass over the states."""
+    for i in range(len(states)):
+        state = states[i]
+        verdicts[0, i] = state.terminated
+        verdicts[1, i] = state.truncated
+        verdicts[2, i] = state.exact_match
+        verdicts[3, i] = state.goal_reached
+        verdicts[4, i] = state.obeyed
 
 
 @kernel
-def advance_one(
-    state: Any, data: Any, action: int, reward_mode: int, seen: Any
-) -> tuple[float, bool, bool, int, bool, bool]:
-    """Step the first episode and observe it, all in one call, since calls cost more than the work.
-
-    NO_ACTION only observes.
-    """
-    state, data = State(*state), Data(*data)
-    reward = 0.0 if action == NO_ACTION else _step(state, data, 0, action, reward_mode)
-    _observe(state, data, 0, seen, -1)
-    e = state.episodes[0]
-    return reward, e.terminated, e.truncated, e.index, e.exact_match, e.goal_reached
-
-
-@kernel
-def follow_plans(state: Any, data: Any, plans: np.ndarray, actions: np.ndarray) -> None:
-    """The expert's next actions, or -1 where an episode has left its plan."""
-    state, data = State(*state), Data(*data)
-    episodes, taken = state.episodes, state.taken
+def demonstrated_actions(fields: Any, actions: np.ndarray) -> None:
+    """Write each demonstration's next action, `OFF_DEMONSTRATION`, or DONE after the end."""
+    batch = Batch(*fields)
     for i in range(len(actions)):
-        episode = episodes[i]
-        if episode.terminated or episode.truncated:
+        state = batch.states[i]
+        if state.terminated or state.truncated:
             actions[i] = DONE
-        elif episode.faithful:
-            actions[i] = _demonstrated(episode, data.demonstrations)
-        elif episode.planned_at < 0:
-            actions[i] = -1
+        elif state.on_demonstration:
+            actions[i] = demonstrated_action(episode_at(batch, i))
         else:
-            actions[i] = plans[i, episode.steps - episode.planned_at]
-            for j in range(episode.planned_at, episode.steps):
-                if taken[i, HISTORY + j] != plans[i, j - episode.planned_at]:
-                    actions[i] = -1
+            actions[i] = OFF_DEMONSTRATION

@@ -13,6 +13,7 @@ from gscan_env.data.benchmark import DEFAULT_BENCHMARK, benchmark_named, generat
 from gscan_env.data.dataset import OWN_EXAMPLES
 from gscan_env.data.selection import part_caveat
 from gscan_env.records.code import code_digests, own_files
+from gscan_env.records.upgrade_episodes import name_the_episodes
 
 Saved = dict[str, Any]
 _NAMING_A_RUN, _NAMING_A_FILE = ("reuse", "start_from"), ("vectors",)
@@ -124,7 +125,9 @@ _MIGRATIONS: dict[str, dict[int, Callable[[Saved], Saved]]] = {
 """For each format and version, in order, the step that an older file takes to reach it."""
 
 
-_CHECKPOINT_MIGRATIONS: dict[int, Callable[[dict[str, Any]], dict[str, Any]]] = {}
+_CHECKPOINT_MIGRATIONS: dict[int, Callable[[dict[str, Any]], dict[str, Any]]] = {
+    4: name_the_episodes
+}
 """The same for the tensors of a checkpoint, by the version of its run folder."""
 
 

@@ -8,6 +8,8 @@ from collections.abc import Callable
 from functools import cached_property, update_wrapper
 from typing import Any, TypeVar, cast
 
+import numpy as np
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 COMPILABLE: dict[Callable[..., Any], dict[str, Any]] = {}
@@ -21,6 +23,7 @@ class Compiled:
         update_wrapper(self, function)
         self.python = function
         self.options = options
+        self.plain_calls = 0
 
     @cached_property
     def machine_code(self) -> Any:
@@ -64,6 +67,18 @@ kernel = compiler(_nrt=False)
 arguments, which would cost several times the work that such a function does."""
 
 
+def compiled_after(calls: int, function: F) -> F:
+    """Return a compiled function as plain Python for its first `calls` uses, and then compiled.
+
+    A short run so never waits for Numba, and a debugger can step into it.
+    """
+    lazy: Any = function
+    if lazy.plain_calls < calls:
+        lazy.plain_calls += 1
+        return lazy.python
+    return lazy.machine_code
+
+
 def compilable(function: F) -> F:
     """Let compiled code call a small function that makes no new arrays. It is inlined there.
 
@@ -75,6 +90,20 @@ def compilable(function: F) -> F:
 
 
 def compilable_apart(function: F) -> F:
-    """Like `compilable`, for a large or seldom called function, which is not inlined."""
-    COMPILABLE[function] = {"_nrt": False}
+    """Like `compilable`, for a seldom called function. It may make arrays, and is not inlined."""
+    COMPILABLE[function] = {"_nrt": True}
     return function
+
+
+def compilable_view(function: F) -> F:
+    """Like `compilable`, for a function that returns slices or records of its arguments.
+
+    Numba cannot return those from a call, so it pastes the function's body into the caller.
+    """
+    COMPILABLE[function] = {"_nrt": True, "inline": "always"}
+    return function
+
+
+def record_type(*fields: tuple[Any, ...]) -> np.dtype[Any]:
+    """Return a NumPy type whose fields are attributes, in plain Python as in compiled code."""
+    return np.dtype((np.record, np.dtype(list(fields), align=True)))

@@ -36,7 +36,7 @@ def finish_as_expert(env):
     return total, info
 
 
-@pytest.mark.parametrize("reward", ["exact", "goal", "dense"])
+@pytest.mark.parametrize("reward", ["exact", "goal", "dense", "command"])
 def test_the_checkers_are_silent(reward):
     with warnings.catch_warnings():
         warnings.simplefilter("error")
@@ -124,7 +124,8 @@ def test_observations_show_the_chosen_example(data):
     assert (env.unwrapped.example, env.unwrapped.mission) == (example, " ".join(example.command))
     assert np.array_equal(observation["grid"], example.grid)
     assert data.vocabulary.decode(observation["command"]) == example.command
-    assert info == {"index": 7, "exact_match": False, "goal_reached": False, "is_success": False}
+    verdicts = dict.fromkeys(["exact_match", "goal_reached", "obeyed", "is_success"], False)
+    assert info == {"index": 7, "mission": example.mission, **verdicts}
     assert gym.make("gSCAN-v0", split="I").observation_space["grid"].shape == (12, 12, 16)
 
 

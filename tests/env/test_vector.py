@@ -9,6 +9,8 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import data_equivalence
 from gymnasium.vector import AutoresetMode
+from gymnasium.wrappers import TransformObservation
+from gymnasium.wrappers.vector import VectorizeTransformObservation
 from sb3_contrib import RecurrentPPO
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecMonitor
@@ -20,16 +22,19 @@ from gscan_env import GscanError, GscanVectorEnv
 
 def same(first, second):
     if isinstance(first, dict):
-        return first.keys() == second.keys() and all(same(first[key], second[key]) for key in first)
+        # Only a single environment tells its mission.
+        keys, others = (each.keys() - {"mission", "_mission"} for each in (first, second))
+        return keys == others and all(same(first[key], second[key]) for key in keys)
     if isinstance(first, list | tuple) or getattr(first, "dtype", None) == np.dtype(object):
         return all(same(a, b) for a, b in zip(first, second, strict=True))
     return np.array_equal(first, second)
 
 
 @pytest.mark.parametrize("mode", AutoresetMode)
-@pytest.mark.parametrize("reward", ["exact", "goal", "dense"])
+@pytest.mark.parametrize("reward", ["exact", "goal", "dense", "command"])
 def test_the_batch_equals_single_environments(mode, reward):
-    arguments = {"split": "A", "reward": reward, "max_steps": 14}
+    view = "egocentric" if reward == "command" else "world"
+    arguments = {"split": "A", "reward": reward, "max_steps": 14, "view": view}
     native = gym.make_vec("gSCAN-v0", 6, autoreset_mode=mode, **arguments)
     singles = gym.make_vec("gSCAN-v0", 6, "sync", {"autoreset_mode": mode}, **arguments)
     assert isinstance(native, GscanVectorEnv)
@@ -183,5 +188,21 @@ def test_without_copies_the_observations_are_the_same(mode, more):
         ended = (step[2] | step[3] | (rng.random(16) < 0.01)) & (mode is AutoresetMode.DISABLED)
         assert same(*(env.reset(options={"reset_mask": ended}) for env in (usual, lean)))
     assert np.shares_memory(first[0]["grid"], last[0]["grid"])
-    with pytest.raises(ValueError, match="read-only"):
-        last[0]["grid"][0] = 0
+
+
+def test_a_wrapper_may_write_into_arrays_that_are_not_copied():
+    def inverted(observation):
+        return observation | {"grid": 1 - observation["grid"]}
+
+    usual, lean = (
+        VectorizeTransformObservation(
+            gym.make_vec("gSCAN-v0", 4, copy=copy),
+            TransformObservation,
+            func=inverted,
+            observation_space=None,
+        )
+        for copy in (True, False)
+    )
+    assert same(usual.reset(seed=0), lean.reset(seed=0))
+    for actions in np.random.default_rng(0).integers(7, size=(20, 4)):
+        assert same(usual.step(actions), lean.step(actions))

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from gscan_env.core.observation import HISTORY
+from gscan_env.core.episode import HISTORY
 from gscan_env.core.world import (
     AGENT_CHANNEL,
     CHANNELS,

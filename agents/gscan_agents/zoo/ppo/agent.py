@@ -22,7 +22,7 @@ from gscan_env import Action, Examples, GscanError, Task
 class PpoConfig(Config):
     """One of `steps` is a rollout of `envs` x `rollout` actions, and the updates that follow it."""
 
-    reward: Literal["exact", "goal", "dense"] = "dense"
+    reward: Literal["exact", "goal", "dense", "command"] = "dense"
     verb: str | None = None
     adverb: str | None = None
     """These two narrow train and dev; the adverb "none" keeps commands without one."""
@@ -148,15 +148,20 @@ class PpoLearner(Learner):
         return dev.filter(**self._config.filter)
 
     def state(self) -> dict[str, Tensor]:
-        memory = enumerate(self._env.batch.episodes.memory())
-        parts = {f"episodes.{i}": torch.from_numpy(part) for i, part in memory}
+        episodes = self._env.batch.episodes.checkpoint()
+        parts = {f"episodes.{name}": torch.from_numpy(part) for name, part in episodes.items()}
         return super().state() | parts | {"spent": torch.tensor(self._spent, dtype=torch.float64)}
 
     def restore(self, state: Mapping[str, Tensor]) -> None:
         super().restore(state)
         self._follow_curriculum(float(state.get("spent", 0.0)))
-        count = sum(key.startswith("episodes.") for key in state)
-        self._env.batch.episodes.restore([state[f"episodes.{i}"].numpy() for i in range(count)])
+        self._env.batch.episodes.restore(
+            {
+                name.removeprefix("episodes."): tensor.numpy()
+                for name, tensor in state.items()
+                if name.startswith("episodes.")
+            }
+        )
 
     def step(self, number: int, spent: float) -> dict[str, float]:
         config, ppo, episodes = self._config, self._ppo, self._env.batch.episodes
@@ -164,7 +169,7 @@ class PpoLearner(Learner):
         np.random.seed([config.seed, number])  # SB3 shuffles with NumPy's global generator
         ppo.lr_schedule = lambda _: config.learning_rate * (1 - spent)
         # Hand SB3 the episodes as they stand, so that it neither resets them nor holds any state.
-        ppo._last_obs, ppo._last_episode_starts = episodes.observe(), episodes.records["steps"] == 0
+        ppo._last_obs, ppo._last_episode_starts = episodes.observe(), episodes.states["steps"] == 0
         ppo.learn(config.envs * config.rollout, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
         buffer, logged = ppo.rollout_buffer, ppo.logger.name_to_value
         return {

@@ -1,0 +1,81 @@
+"""A features extractor for Stable-Baselines3 that reads the command."""
+
+import sys
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+from torch import Tensor
+from torch.nn.functional import one_hot
+
+from gscan_agents.layers.reactive import GroundedFeatures
+from gscan_env.core.episode import HISTORY
+from gscan_env.core.world import NO_ACTION
+from gscan_env.utils.errors import GscanError
+
+
+class GscanExtractor(BaseFeaturesExtractor):
+    """Points at the object that the command names, and describes where it lies.
+
+    Args:
+        observation_space: that of the `grid` or `box` observation, in the world view.
+        features_dim: the number of features.
+        blind: hide the command, as a control.
+
+    Example:
+        >>> arguments = {"features_extractor_class": GscanExtractor}
+        >>> model = PPO("MultiInputPolicy", envs, policy_kwargs=arguments)
+    """
+
+    def __init__(
+        self, observation_space: spaces.Dict, features_dim: int = 128, blind: bool = False
+    ) -> None:
+        super().__init__(observation_space, int(features_dim))
+        parts = getattr(observation_space, "spaces", {})
+        if "heading" in parts:
+            raise GscanError("GscanExtractor cannot read view='egocentric'; give view='world'")
+        if not {"grid", "command", "history"} <= set(parts):
+            raise GscanError("GscanExtractor needs gSCAN-v0's own observation; remove the wrapper")
+
+        ids = parts["command"]
+        self._boxed = isinstance(ids, spaces.Box)
+        vocabulary_size = ids.high.max() + 1 if self._boxed else ids.nvec[0]
+        if parts["history"].shape != (HISTORY,) or not np.isfinite(vocabulary_size):
+            raise GscanError("GscanExtractor takes neither stacked nor normalised observations")
+        self._vocabulary_size = int(vocabulary_size)
+        self.features = GroundedFeatures(self._vocabulary_size, self.features_dim, blind)
+
+    def forward(self, observations: dict[str, Tensor]) -> Tensor:
+        """Return the features of a batch of observations, `[batch, features_dim]`."""
+        grid, command, history = (observations[key] for key in ("grid", "command", "history"))
+        if self._boxed:  # SB3 makes ids one-hot only if their space is a MultiDiscrete.
+            if command.frac().any():
+                raise GscanError("GscanExtractor needs whole ids; give VecNormalize norm_obs=False")
+            command = one_hot(command.long(), self._vocabulary_size).float()
+            history = one_hot(history.long(), NO_ACTION + 1).float()
+        return self.features(grid, command, history)
+
+
+class _SharedArguments(dict[str, Any]):
+    """Arguments that many algorithms may be given, although SB3 writes into what it is given.
+
+    A2C adds its optimiser, for one. An algorithm that writes gets a copy of its own to write to.
+    """
+
+    def __setitem__(self, key: str, value: Any) -> None:
+        writer = sys._getframe(1).f_locals.get("self")
+        if isinstance(writer, BaseAlgorithm) and vars(writer).get("policy_kwargs") is self:
+            writer.policy_kwargs = {**self, key: value}
+        else:
+            super().__setitem__(key, value)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)
+
+
+POLICY_KWARGS: dict[str, Any] = _SharedArguments(
+    features_extractor_class=GscanExtractor, net_arch=[]
+)
+"""The `policy_kwargs` with which an SB3 algorithm uses `GscanExtractor`."""

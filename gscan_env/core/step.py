@@ -1,0 +1,117 @@
+"""Starting an episode, and taking one step in it."""
+
+from typing import Any
+
+import numpy as np
+
+from gscan_env.core.episode import (
+    HISTORY,
+    NO_DIRECTION,
+    Episode,
+    demonstrated_action,
+    stands_on_target,
+)
+from gscan_env.core.observation import observe
+from gscan_env.core.rewards import DENSE, judge, reward_for_step
+from gscan_env.core.rules import act, place_agent, travel_direction
+from gscan_env.core.world import DONE
+from gscan_env.utils.jit import compilable, kernel
+from gscan_env.utils.memory import copy_array
+
+
+@compilable
+def start(episode: Episode) -> None:
+    """Put the agent and the objects where the episode's example has them."""
+    state = episode.state
+    copy_array(episode.cells, episode.first_cells)
+    place_agent(state, episode.facts["agent"])
+    state.steps = 0
+
+    state.target_row = episode.facts["target"][0]
+    state.target_column = episode.facts["target"][1]
+    state.target_direction = NO_DIRECTION
+
+    state.on_demonstration = True
+    state.moved_wrongly = state.terminated = state.truncated = False
+    state.exact_match = state.goal_reached = state.obeyed = False
+    state.command_reward = 0.0
+
+
+@compilable
+def step(episode: Episode, action: int) -> float:
+    """Take one action, and return its reward."""
+    state = episode.state
+    if action != demonstrated_action(episode):
+        state.on_demonstration = False
+    episode.actions[HISTORY + state.steps] = action
+    state.steps += 1
+
+    was_on_target = stands_on_target(state)
+    moved_an_object = act(episode.cells, state, action)
+    if moved_an_object and was_on_target:
+        _follow_target(episode, action)
+    elif moved_an_object:
+        state.moved_wrongly = True
+
+    if action == DONE:
+        state.terminated = True
+        judge(episode)
+    elif episode.reward == DENSE and not state.on_demonstration:
+        state.terminated = True
+    elif state.steps >= episode.max_steps:
+        state.truncated = True
+
+    return reward_for_step(episode)
+
+
+@compilable
+def _follow_target(episode: Episode, action: int) -> None:
+    """Note that the target has moved. The command allows one action, and one direction."""
+    state = episode.state
+    state.target_row, state.target_column = state.row, state.column
+    if action != episode.meaning.action:
+        state.moved_wrongly = True
+        return
+
+    direction = travel_direction(state.heading, action)
+    if state.target_direction != NO_DIRECTION and state.target_direction != direction:
+        state.moved_wrongly = True
+    state.target_direction = direction
+
+
+START = -1
+"""Given to `advance` in place of an action, to start the episode."""
+
+
+@kernel
+def advance(
+    fields: tuple[Any, ...],
+    action: int,
+    egocentric: bool,
+    grid: np.ndarray,
+    command: np.ndarray,
+    history: np.ndarray,
+) -> tuple[float, bool, bool, bool, bool, bool, int]:
+    """Take a step or start, fill in the observation, and return all that an environment reports.
+
+    This is one function because, once it is compiled, a call costs more than the work in it. For
+    the same reason, the episode comes as a plain tuple of its `fields`.
+    """
+    episode = Episode(*fields)
+    if action == START:
+        start(episode)
+        reward = 0.0
+    else:
+        reward = step(episode, action)
+    observe(episode, egocentric, grid, command, history)
+
+    state = episode.state
+    return (
+        reward,
+        bool(state.terminated),
+        bool(state.truncated),
+        bool(state.exact_match),
+        bool(state.goal_reached),
+        bool(state.obeyed),
+        int(state.heading),
+    )
