@@ -55,6 +55,20 @@ Code = Annotated[
 Observation = Annotated[
     str | None, Option(metavar="TEXT", help=f"What the agent sees: {', '.join(OBSERVATIONS)}.")
 ]
+View = Annotated[
+    str | None,
+    Option(
+        metavar="TEXT",
+        help="world shows the grid from above, and egocentric from where the agent stands.",
+    ),
+]
+ViewSize = Annotated[
+    int | None,
+    Option(
+        metavar="N",
+        help="The side of the egocentric view, an odd number. The default hides no cell.",
+    ),
+]
 Filter = Annotated[
     list[str] | None,
     Option(
