@@ -5,6 +5,7 @@ Each function takes a value as a user gave it, and returns it in its standard fo
 those results are cached.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any
@@ -102,21 +103,17 @@ _cached_object = lru_cache(_CACHE_SIZE, typed=True)(_checked_object)
 
 def checked_objects(objects: Iterable[Sequence[Any]], grid_size: int) -> list[Object]:
     """Return the objects in their given order. A box may share its corner with one other object."""
-    checked = []
-    taken = set()
-    for parts in objects:
-        try:
-            thing = _cached_object(grid_size, *parts)
-        except TypeError:  # A part such as a list cannot be cached. The check will name it.
-            thing = _checked_object(grid_size, *parts)
+    given = list(objects)
+    try:
+        checked = [_cached_object(grid_size, *parts) for parts in given]
+    except TypeError:  # A part such as a list cannot be cached. The check will name it.
+        checked = [_checked_object(grid_size, *parts) for parts in given]
 
-        is_box = thing.shape == BOX
-        place = (is_box, thing.row, thing.column)
-        if place in taken:
-            problem = "two boxes share the corner" if is_box else "two objects share the cell"
-            raise GscanError(f"{problem} at row {thing.row}, column {thing.column}")
-        taken.add(place)
-        checked.append(thing)
+    places = [(shape == BOX, row, column) for shape, _, _, row, column in checked]
+    if len(set(places)) < len(places):
+        is_box, row, column = Counter(places).most_common(1)[0][0]
+        problem = "two boxes share the corner" if is_box else "two objects share the cell"
+        raise GscanError(f"{problem} at row {row}, column {column}")
     return checked
 
 
