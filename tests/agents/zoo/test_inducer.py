@@ -104,3 +104,11 @@ def test_training_names_an_adverb_for_which_it_finds_no_program(tmp_path):
     assert run.progress.problems == [
         "The inducer does not reproduce most of its training examples with 'slowly'."
     ]
+
+
+@pytest.mark.parametrize("agent", ["inducer", "composer"])
+def test_a_policy_made_without_a_run_refuses_the_egocentric_view(agent, data):
+    examples = data["dev"][:2]
+    policy = open_run(agent).best_model().policy(Task.of(examples))
+    with pytest.raises(GscanError, match="cannot read view='egocentric'"):
+        gscan_env.roll_out(policy, examples, view="egocentric")

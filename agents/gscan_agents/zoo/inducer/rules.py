@@ -200,6 +200,8 @@ def read_commands(task: Task, tokens: np.ndarray) -> tuple[list[Command], np.nda
 class RulePolicy(Planner):
     """Plans each whole episode from its first observation, by following some `Rules`."""
 
+    reads_grid = True
+
     def __init__(self, rules: Rules, task: Task) -> None:
         self._rules = rules
         self._task = task
