@@ -164,7 +164,7 @@ class DataSpec(DataOptions):
         dataset = self._cached_examples()
         if self._replaces_splits and self.generated_set is None:
             conditions = self._main_hold_outs(dataset.benchmark, dataset.language)
-            dataset = holdouts.dealt_anew(dataset, conditions, self.seed)
+            dataset = holdouts.remake_splits(dataset, conditions, self.seed)
         dataset = self._with_source(dataset)
 
         conditions = self._user_hold_outs(dataset.benchmark).before_adverbs

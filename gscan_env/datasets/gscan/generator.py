@@ -12,8 +12,9 @@ import numpy as np
 
 from gscan_env.core.world import SIZE_OF, SIZES, Scenes
 from gscan_env.data.benchmark import Request, benchmark_named
+from gscan_env.data.conditions import match_each
 from gscan_env.data.dataset import Dataset
-from gscan_env.data.holdouts import dealt, decided_by_draft, meeting
+from gscan_env.data.holdouts import independent_of_distractors, make_splits
 from gscan_env.data.selection import Examples
 from gscan_env.data.storage import Table, check_size
 from gscan_env.datasets.gscan.distractors import CONTRASTS, KIND_COUNT, add_distractors
@@ -115,14 +116,14 @@ def generate(request: Request, name: str, adverbs: Sequence[str], test_percent: 
     drafts = _all_drafts(request, name, adverbs)
 
     # An example that meets several hold-outs belongs to no split, so it needs no scene.
-    hold_outs_met = meeting(drafts, decided_by_draft(request.held_out)).sum(axis=0)
+    hold_outs_met = match_each(drafts, independent_of_distractors(request.held_out)).sum(axis=0)
     drafts = drafts.take(np.flatnonzero(hold_outs_met <= 1))
 
     shared_state = Stream(request.seed, name, "distractors").state
     scenes = _draw_scenes(drafts, request.grid_size, shared_state)
     table = Table.build(benchmark_named(), drafts.commands, scenes)
     examples = Examples(table, np.arange(len(table)))
-    return dealt(examples, request.held_out, request.seed, test_percent)
+    return make_splits(examples, request.held_out, request.seed, test_percent)
 
 
 def redraw(like: Examples, states: np.ndarray) -> tuple[Scenes, np.ndarray]:

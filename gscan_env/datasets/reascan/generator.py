@@ -10,8 +10,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from gscan_env.data.benchmark import TRAIN, Request
+from gscan_env.data.conditions import meets_any
 from gscan_env.data.dataset import Dataset
-from gscan_env.data.holdouts import deal, divide, meeting
+from gscan_env.data.holdouts import assign_splits, divide
 from gscan_env.data.selection import Examples
 from gscan_env.datasets.gscan.grammar import all_commands
 from gscan_env.datasets.reascan.commands import drawn_commands
@@ -138,7 +139,7 @@ def generate(request: Request) -> Dataset:
     parts = _draw_pool(scene_count, stream)
     table = table_of(parts, request.language)
 
-    rows, remaining = deal(Examples(table, np.arange(len(table))), held_out)
+    rows, remaining = assign_splits(Examples(table, np.arange(len(table))), held_out)
     if held_out != table.benchmark.conditions(HELD_OUT):
         # The rest of the recipe is for the authors' own splits.
         rows |= divide(table, remaining, request.seed, _TEST_PERCENT, _DEV_PERCENT)
@@ -166,6 +167,6 @@ def generate(request: Request) -> Dataset:
     # B1 and C2 each test one thing alone. The official C1 is not cleared of the other hold-outs.
     for name in ("B1", "C2"):
         others = {other: condition for other, condition in held_out.items() if other != name}
-        meets_another = meeting(Examples(table, rows[name]), others).any(axis=0)
+        meets_another = meets_any(Examples(table, rows[name]), others)
         rows[name] = rows[name][~meets_another]
     return Dataset(table, rows, held_out=held_out)

@@ -12,7 +12,7 @@ import numpy as np
 from gscan_env.core.world import Scenes
 from gscan_env.data.benchmark import Request, benchmark_named
 from gscan_env.data.dataset import Dataset
-from gscan_env.data.holdouts import TEST_PERCENT, dealt
+from gscan_env.data.holdouts import TEST_PERCENT, make_splits
 from gscan_env.data.selection import Examples
 from gscan_env.data.storage import Table, check_size
 from gscan_env.datasets.gscan.distractors import CONTRASTS, KIND_COUNT
@@ -47,12 +47,21 @@ class _Drafts(NamedTuple):
     layouts: np.ndarray
 
 
+def _adjectives(commands: list[Command]) -> tuple[np.ndarray, np.ndarray]:
+    """Return whether each phrase has a colour, and its size word's contrast: `[command, 2]`."""
+    names_color = []
+    contrasts = []
+    for command in commands:
+        reference = command.clauses[0].reference
+        names_color += [command.color != "", reference.color != ""]
+        contrasts += [CONTRASTS[command.size], CONTRASTS[reference.size]]
+    return np.array(names_color, bool).reshape(-1, 2), np.array(contrasts, np.int64).reshape(-1, 2)
+
+
 def _draw(commands: CommandList, drafts: _Drafts, states: np.ndarray) -> tuple[Scenes, np.ndarray]:
     """Return a scene for each draft, and whether its draw succeeded."""
     used, command_ids = distinct_commands(commands.outlines, drafts.command_ids)
-    phrases = [phrase for command in used for phrase in command.phrases]
-    names_color = np.array([bool(phrase.color) for phrase in phrases], bool).reshape(-1, 2)
-    contrasts = np.array([CONTRASTS[phrase.size] for phrase in phrases], np.int64).reshape(-1, 2)
+    names_color, contrasts = _adjectives(used)
 
     agents, targets = drafts.layouts[:, :2], drafts.layouts[:, 2:]
     specs = SceneSpecs(
@@ -143,7 +152,7 @@ def generate(request: Request) -> Dataset:
         table = Table.build(benchmark_named("spatial"), commands, Scenes.concatenate(batches))
 
     examples = Examples(table, np.arange(len(table)))
-    return dealt(examples, request.held_out, request.seed, TEST_PERCENT)
+    return make_splits(examples, request.held_out, request.seed, TEST_PERCENT)
 
 
 def redraw(like: Examples, states: np.ndarray) -> tuple[Scenes, np.ndarray]:
