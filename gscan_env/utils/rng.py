@@ -24,8 +24,8 @@ GOLDEN = 0x9E3779B97F4A7C15
 _LOW_64_BITS = 2**64 - 1
 _LOW_32_BITS = 2**32 - 1
 
-_LONGEST_PYTHON_SHUFFLE = 1_000_000
-"""Up to this many items, shuffling in Python takes less time than starting Numba."""
+_MOST_ITEMS_SHUFFLED_IN_PYTHON = 1_000_000
+"""Up to this many items in all, shuffling in Python takes less time than starting Numba."""
 
 
 @compilable
@@ -102,6 +102,7 @@ class Stream:
     def __init__(self, *name: object) -> None:
         # An array of one state, so that compiled code can advance it in place.
         self.state = np.array([hash64(*name)], np.uint64)
+        self._items_shuffled = 0
 
     def below(self, bound: int) -> int:
         """Return a number from 0 to `bound` - 1."""
@@ -126,7 +127,8 @@ class Stream:
         bounds = np.arange(count, 1, -1)
         partners = scale_below(self.next_numbers(len(bounds)), bounds)
 
-        if "numba" in sys.modules or count > _LONGEST_PYTHON_SHUFFLE:
+        self._items_shuffled += count
+        if "numba" in sys.modules or self._items_shuffled > _MOST_ITEMS_SHUFFLED_IN_PYTHON:
             order = np.arange(count)
             _swap_from_the_end_compiled(order, partners)
             return order
