@@ -15,7 +15,7 @@ nav:
   - Use my RL library: [environment.md, rl.md]
   - Design my split: [splits.md, data.md, adverbs.md, relations.md]
   - Score and compare: [scoring.md, llm.md, paper.md, results.md]
-  - Reproduce a paper: [thesis.md, pipeline.md, transformer.md, inducer.md]
+  - Reproduce a paper: [thesis.md, pipeline.md, transformer.md, inducer.md, relations-results.md]
   - Reference: [api.md, speed.md, architecture.md]
 plugins:
   - search

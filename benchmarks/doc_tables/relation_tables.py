@@ -1,4 +1,4 @@
-"""The tables in docs/relations.md."""
+"""The tables in docs/relations-results.md."""
 
 import json
 
