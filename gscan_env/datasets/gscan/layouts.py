@@ -50,7 +50,7 @@ def draw_layouts(wanted: np.ndarray, grid_size: int, stream: Stream) -> np.ndarr
     is_used = np.ones((len(distance), 3), bool)
     is_used[:, 0] = is_diagonal
     numbers = np.zeros(is_used.shape, np.uint64)
-    numbers[is_used] = stream.next_numbers(np.count_nonzero(is_used))
+    numbers[is_used] = stream.next_numbers(int(is_used.sum()))
 
     farthest = grid_size - 1
     fewest_rows = np.maximum(1, distance - farthest)

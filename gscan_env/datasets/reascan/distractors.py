@@ -119,7 +119,7 @@ def add_size_contrasts(work: Workspace, phrases: np.ndarray, scene: Any, earlier
         if _has_thing_like(work.things[:earlier], phrase, size):
             continue
 
-        thing = work.things[work.count[0]]
+        thing = work.things[work.placed[0]]
         draw_attributes(work, thing, phrase["shape"], phrase["color"], NO_SIZE_WORD)
         # The new thing may be of a kind that has a pair of sizes of its own, which then wins.
         thing["size"] = size
@@ -168,8 +168,8 @@ def add_random_distractors(work: Workspace, phrases: np.ndarray) -> None:
     None has the shape and the colour of one of those, or the colour of a phrase such as "red
     object". If the command has no clause, none has the target's shape.
     """
-    while work.count[0] < _FEWEST_THINGS:
-        thing = work.things[work.count[0]]
+    while work.placed[0] < _FEWEST_THINGS:
+        thing = work.things[work.placed[0]]
         draw_attributes(work, thing, ANY, ANY, NO_SIZE_WORD)
         if not _resembles_named_thing(work, phrases, thing):
             thing["size"] = size_from_pair(work, thing, below(work.rng, 0, 2) == 0)

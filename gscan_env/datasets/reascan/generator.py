@@ -79,7 +79,7 @@ def _mentions(parts: Sequence[Drawn], words: set[str]) -> tuple[np.ndarray, np.n
             for p, phrase in enumerate(command.phrases):
                 has_words[i, p] = words.issubset(phrase)
 
-        mentioned.append(has_words.any(axis=1)[part.command_ids])
+        mentioned.append(has_words[part.command_ids].any(axis=1))
         was_changed = has_words[part.command_ids, part.scenes["changed_phrase"]]
         changed_words.append(np.where(was_changed, part.scenes["changed_word"], NOTHING_CHANGED))
     return np.concatenate(mentioned), np.concatenate(changed_words)

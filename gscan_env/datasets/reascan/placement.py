@@ -44,7 +44,7 @@ class Workspace(NamedTuple):
 
     things: np.ndarray
     """`THING` records. The first are the target and its references, in the order of the phrases."""
-    count: np.ndarray
+    placed: np.ndarray
     """`[1]`: how many of `things` have been placed."""
     codes: np.ndarray
     """`[place]`: the code of the thing there, or 0."""
@@ -62,7 +62,7 @@ def new_workspace() -> Workspace:
     """Return an empty workspace."""
     return Workspace(
         things=np.zeros(_MOST_THINGS, THING),
-        count=np.zeros(1, np.int64),
+        placed=np.zeros(1, np.int64),
         codes=np.zeros(PLACE_COUNT, np.uint8),
         size_pairs=np.zeros((SHAPE_COUNT + 1, COLOR_COUNT, 2), np.int64),
         group=np.zeros(MOST_PHRASES + 1, np.int64),
@@ -150,7 +150,7 @@ def place_thing(work: Workspace, thing: Any, relation: int, parent: Any) -> bool
         if inside(usable_size, row, column) and work.codes[place_of(thing)] == 0:
             kind = thing["shape"] * COLOR_COUNT + thing["color"]
             work.codes[place_of(thing)] = kind * SIZE_COUNT + thing["size"]
-            work.count[0] += 1
+            work.placed[0] += 1
             return True
     return False
 
@@ -190,7 +190,7 @@ def add_group(work: Workspace, phrases: np.ndarray, left_out: int, copy_sizes: b
     As in the authors' recipe, "same color" and "same shape" are left to chance here. With
     `copy_sizes`, each thing starts with the size of its counterpart in the first group.
     """
-    number = work.count[0]
+    number = work.placed[0]
     for p in range(count_phrases(phrases)):
         if p != left_out:
             phrase, thing = phrases[p], work.things[number]

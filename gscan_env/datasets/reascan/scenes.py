@@ -101,7 +101,7 @@ def _start_scene(work: Workspace, phrases: np.ndarray, spec: Any) -> int:
         if code != 0 and (target["shape"] != SHAPE_OF[code] or target["color"] != COLOR_OF[code]):
             continue
 
-        work.count[0] = 0
+        work.placed[0] = 0
         work.codes[:] = 0
         draw_size_pairs(work, phrases)
         place_group(work, phrases, NO_PHRASE)
@@ -119,7 +119,7 @@ def _add_distractors(work: Workspace, phrases: np.ndarray, copy_sizes: bool, sce
     phrase_count = count_phrases(phrases)
     add_relation_distractors(work, phrases, copy_sizes)
 
-    things_so_far = work.count[0]
+    things_so_far = work.placed[0]
     box_count = 0
     for thing in work.things[:things_so_far]:
         if thing["shape"] == BOX_SHAPE:
@@ -175,7 +175,7 @@ def _attempt_scene(work: Workspace, phrases: np.ndarray, spec: Any, scene: Any) 
     if agent != NO_PLACE and work.codes[agent] != 0:
         return False
 
-    things = work.things[: work.count[0]]
+    things = work.things[: work.placed[0]]
     if not _means_only_the_target(work, phrases, things):
         return False
     scene["definite"] = _definite_references(phrases, things)
