@@ -33,12 +33,12 @@ def test_new_weights_under_an_old_name_get_their_own_score(server, score):
 
 @pytest.mark.parametrize("scoring", [evaluate, roll_out])
 def test_a_policy_that_is_used_twice_asks_twice(server, small_file, scoring):
-    examples = load(small_file)["A"][:3]
+    examples = load(small_file)["A"][:8]
     settings = {"base_url": server.url, "model": "m", "replies": "kept"}
     policy = load_agent("llm", examples, settings=settings)
     scoring(policy, examples)
     scoring(policy, examples)
-    assert len(server.requests) == 6
+    assert len(server.requests) == 16
 
 
 def test_reuse_is_asked_for_and_counted(server, score):
