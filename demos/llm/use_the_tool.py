@@ -39,7 +39,7 @@ trainer = GRPOTrainer(
     args=settings,
     # Each row draws one scene. The environment writes the prompt, and gives the reward.
     train_dataset=Dataset.from_dict({"seed": range(10_000)}),
-    environment_factory=partial(ChatEnvironment, reward="goal", filter=short_walks),
+    environment_factory=partial(ChatEnvironment, reward="command", filter=short_walks),
 )
 trainer.train()
 trainer.save_model(args.folder)

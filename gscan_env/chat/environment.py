@@ -30,7 +30,7 @@ class ChatEnvironment:
         >>> trainer = GRPOTrainer(
         ...     model,
         ...     train_dataset=Dataset.from_dict({"seed": range(10_000)}),
-        ...     environment_factory=partial(ChatEnvironment, reward="goal"),
+        ...     environment_factory=partial(ChatEnvironment, reward="command"),
         ... )
     """
 

@@ -152,6 +152,11 @@ class Prompt:
 
     def _question(self, observation: Any) -> str:
         """Return the command and the scene as text. The scene is the last line."""
+        if _is_egocentric(observation):
+            raise GscanError(
+                "a language model's rules and solved examples describe the grid from above, so it "
+                "cannot take view='egocentric'. Leave the view out"
+            )
         if isinstance(observation, str):
             # The last two lines of a text observation are for an agent that takes single steps.
             return observation.rsplit("\n", 2)[0]
@@ -237,6 +242,13 @@ def text_of(messages: Sequence[Mapping[str, Any]]) -> str:
             )
         texts.append(content)
     return " ".join(texts)
+
+
+def _is_egocentric(observation: Any) -> bool:
+    """Whether an observation is in the egocentric view. A policy is told this in no other way."""
+    if isinstance(observation, str):
+        return "\nView: " in observation  # the world view has "Grid: " here
+    return isinstance(observation, dict) and "heading" in observation
 
 
 def _read_template(template: str) -> str:

@@ -82,3 +82,22 @@ def test_act_is_the_only_tool_and_takes_a_text(data):
     env.reset(index=0)
     with pytest.raises(GscanError, match="one text"):
         env.act(["walk"])
+
+
+def test_the_reward_for_obeying(data):
+    hesitant_walks = {"verb": "walk", "adverb": "hesitantly"}
+    env = ChatEnvironment(split="dev", reward="command", filter=hesitant_walks)
+    demonstration = [action.text for action in data["dev"].filter(**hesitant_walks)[0].actions]
+
+    def reward_of(actions):
+        env.reset(index=0)
+        for action in [*actions, "done"]:
+            env.act(action)
+        return env.get_reward()
+
+    length = len(demonstration) + 1  # with "done"
+    assert reward_of(demonstration) == 1
+    detour = ["turn left", "turn right", *demonstration]
+    assert reward_of(detour) == pytest.approx(length / (length + 2))
+    assert reward_of([action for action in demonstration if action != "stay"]) == 0
+    assert reward_of([]) == 0

@@ -22,10 +22,14 @@ from gscan_env.chat import (
     Reply,
     prompt_for,
 )
+from gscan_env.toolkit import warn_of_idle
 
-_MEASURES = ("exact_match", "goal_reached")
-# The arguments of `gSCAN-v0` that apply to each episode. All others choose the data.
-_EPISODE_ARGUMENTS = ("max_steps",)
+_INFO_MEASURES = ("exact_match", "goal_reached", "obeyed")
+_MEASURES = (*_INFO_MEASURES, "command_reward")
+# The arguments of `gSCAN-v0` that apply to each episode, and those that mean nothing here. All
+# others choose the data.
+_EPISODE_ARGUMENTS = ("max_steps", "view", "view_size")
+_UNUSED_ARGUMENTS = ("reward", "endless", "render_mode")
 # Inspect retries failed requests, but takes a reply that ends in an error for an answer.
 _RETRIES = 5
 
@@ -58,9 +62,13 @@ def gscan(
     Example:
         >>> inspect_ai.eval("gscan_agents/gscan", "openai/gpt-4o", task_args={"split": "H"})
     """
+    unused = {name: arguments.pop(name, None) for name in _UNUSED_ARGUMENTS}
+    warn_of_idle("the task scores each example of the split once, by every measure", unused)
     examples = GscanEnv(split, **arguments).examples.sample(limit)
     episode = {name: arguments[name] for name in _EPISODE_ARGUMENTS if name in arguments}
-    make_env = partial(GscanEnv, split, examples, observation=observation, **episode)
+    make_env = partial(
+        GscanEnv, split, examples, reward="command", observation=observation, **episode
+    )
     prompt = prompt_for(
         examples,
         shots=shots,
@@ -114,10 +122,11 @@ def converse(make_env: Callable[[], GscanEnv], prompt: Prompt) -> Solver:
                 question = conversation.ask(observation)[-1]
                 state.messages.append(_inspect_message(question))
                 conversation.hear(await _ask(state, generate))
-            observation, _, terminated, truncated, info = env.step(conversation.act())
+            observation, reward, terminated, truncated, info = env.step(conversation.act())
             over = terminated or truncated
 
-        outcome = {name: float(info[name]) for name in _MEASURES}
+        outcome = {name: float(info[name]) for name in _INFO_MEASURES}
+        outcome["command_reward"] = float(reward)  # it is all paid at the last step
         if conversation.fault:
             outcome[conversation.fault] = 1.0
         state.store.set("outcome", outcome)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from gscan_env import load
 from gscan_env.chat import FAULTS
 
 inspect_ai = pytest.importorskip("inspect_ai")
@@ -83,3 +84,21 @@ def test_a_retry_finds_relative_files(server, inspect_eval):
 
 def test_the_step_limit_applies(inspect_eval):
     assert percentages(inspect_eval(max_steps=1))["exact_match"] == 0
+
+
+def test_it_reports_obedience(server, inspect_eval, small_file):
+    def wait_first(request):
+        """Obey the command, but not by the demonstration's actions."""
+        return server.right_answer(request["messages"]).replace("Actions:", "Actions: stay,")
+
+    server.rule = wait_first
+    scores = percentages(inspect_eval())
+    assert (scores["exact_match"], scores["obeyed"]) == (0, 100)
+    lengths = load(small_file)["A"].sample(10).actions.lengths + 1  # with "done"
+    expected = 100 * (lengths / (lengths + 1)).mean()
+    assert scores["command_reward"] == pytest.approx(expected, abs=0.001)
+
+
+def test_the_egocentric_view_is_refused_before_any_request(server, inspect_eval):
+    assert "egocentric" in inspect_eval(view="egocentric").error.message
+    assert not server.requests
