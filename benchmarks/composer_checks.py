@@ -7,7 +7,7 @@ from pathlib import Path
 import gscan_env
 from gscan_agents import load_agent
 from gscan_env.datasets.reascan.commands import clauses_for, drawn_commands
-from gscan_env.datasets.reascan.generator import examples_for
+from gscan_env.datasets.reascan.examples import examples_for
 from gscan_env.utils.rng import Stream
 from relations import SAMPLES
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import gscan_env
-from gscan_env.datasets.reascan.generator import examples_for
+from gscan_env.datasets.reascan.examples import examples_for
 from gscan_env.datasets.reascan.grammar import GRAMMAR
 from gscan_env.evaluation.results import hardware
 from gscan_env.language.vocabulary import ADVERBS

@@ -89,6 +89,8 @@ def _replay(examples: Examples, answers: list[Answer]) -> Rollouts:
         stopped=rollouts.stopped & stopped,
         exact_match=rollouts.exact_match & can_succeed,
         goal_reached=rollouts.goal_reached & can_succeed,
+        obeyed=rollouts.obeyed & can_succeed,
+        command_reward=np.where(can_succeed, rollouts.command_reward, 0),
     )
 
 

@@ -20,6 +20,8 @@ from gscan_env import (
     write_dataset,
 )
 from gscan_env.chat import Prompt
+from gscan_env.core.observation import WORLD_VIEW
+from gscan_env.core.rewards import REWARDS
 from gscan_env.datasets.gscan.published import OFFICIAL_FILES
 from gscan_env.loading import download as official
 from gscan_env.loading.spec import default_dataset
@@ -98,8 +100,10 @@ def export(
     limit: options.Limit = None,
     filter: options.Filter = None,
     observation: options.Observation = None,
+    view: options.View = None,
+    view_size: options.ViewSize = None,
     reward: Annotated[
-        str, Option(metavar="TEXT", help="The reward to record: exact, goal or dense.")
+        str, Option(metavar="TEXT", help=f"The reward to record: {', '.join(REWARDS)}.")
     ] = _DEFAULT_REWARD,
     captions: Captions = None,
     setting: Annotated[
@@ -124,6 +128,8 @@ def export(
     if as_chats:
         if observation not in (None, "text"):
             raise GscanError("chats are exported as text. Leave --observation out")
+        if view not in (None, WORLD_VIEW) or view_size is not None:
+            raise GscanError("chats describe the world view. Leave --view and --view-size out")
         ignored = {"--captions": captions, "--reward": reward != _DEFAULT_REWARD}
         warn_if_ignored("it is for another format", ignored)
     else:
@@ -135,17 +141,17 @@ def export(
     conditions = options.pairs(filter, "--filter")
     examples = dataset.nonempty(split).filter(**conditions).sample(limit)
 
+    seen = options.given(view=view, view_size=view_size)
     if out is None:
         arguments = _env_arguments(dataset) | {"split": split, "reward": reward}
-        if observation:
-            arguments["observation"] = observation
+        arguments |= options.given(observation=observation) | seen
         if conditions:
             arguments["filter"] = conditions
         export_minari(str(minari), limit=limit, **arguments)
     elif as_chats:
         export_chats(examples, out, **_prompt_options(setting))
     else:
-        export_arrays(examples, out, reward, captions, observation or "grid")
+        export_arrays(examples, out, reward, captions, observation or "grid", **seen)
     print(f"Exported {len(examples):,} demonstrations to {out or minari}")
 
 

@@ -175,6 +175,11 @@ def data_files(data: Mapping[str, Any], spec: Any = None) -> list[Path]:
     return [*spec.files, *hold_out_files]
 
 
+def given(**values: Any) -> dict[str, Any]:
+    """Return the options that are not None, so that a function's own defaults fill the rest."""
+    return {name: value for name, value in values.items() if value is not None}
+
+
 def _parse_value(text: str) -> Any:
     """Read a value as JSON if it is JSON, and otherwise keep the text."""
     if text.lower() in _CONSTANTS:

@@ -70,3 +70,13 @@ def test_a_wrong_selection_is_refused(saved, data, selection, message):
     answers = right_answers(data["A"].sample(5), selection=selection)
     with pytest.raises(GscanError, match=message):
         score_predictions(saved("\n".join(map(json.dumps, answers))), data)
+
+
+def test_the_replies_to_exported_chats_are_scored_as_their_selection(gscan, here, saved, data):
+    gscan("export", "--split", "C", "--filter", "verb=pull", "--limit", 8, "--out", "c.jsonl")
+    rows = [json.loads(line) for line in (here / "c.jsonl").read_text().splitlines()]
+    replies = [row | {"reply": row["completion"][0]["content"]} for row in rows]
+
+    scores = score_predictions(saved(replies), data).splits["red_squares"]
+
+    assert (scores["examples"], scores["exact_match"]) == (8, 100)
