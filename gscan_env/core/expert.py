@@ -21,7 +21,7 @@ from gscan_env.core.rearrange import moves_to_goal
 from gscan_env.core.rewards import GOAL
 from gscan_env.core.rules import room_ahead, travel_direction
 from gscan_env.core.step import step
-from gscan_env.core.world import DONE, HEADINGS, HEAVY, PULL, PUSH, WALK
+from gscan_env.core.world import DONE, HEAVY, PULL, PUSH, WALK
 from gscan_env.utils.errors import GscanError
 from gscan_env.utils.jit import compiled_after, kernel
 
@@ -106,8 +106,7 @@ def _heading_for_verb(episode: Episode, plan: Plan) -> int | None:
     def has_room(heading: int) -> bool:
         return room_ahead(episode.cells, *plan.cell, travel_direction(heading, action)) > 0
 
-    # The nearest heading is the present one, except in the middle of a spin or a look around.
-    headings = sorted(range(len(HEADINGS)), key=lambda heading: len(plan.lead_in(heading, action)))
+    headings = plan.headings_by_effort(action)
     if not has_room(headings[0]) and not demonstration_moves_target(episode):
         return None
     return next((heading for heading in headings if has_room(heading)), None)

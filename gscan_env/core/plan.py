@@ -34,6 +34,8 @@ class Plan:
         self._actions: list[int] = []
 
         self._heading = int(episode.facts["agent"][2])
+        self._last_heading = self._heading
+        """The way that the agent faced at its last move."""
         self._owed: Run = ()
         """The gestures that belong after the last move."""
         self._gap: Run = ()
@@ -70,7 +72,7 @@ class Plan:
         return [*self._actions, *still_owed, DONE]
 
     def _add_move(self, heading: int, action: int) -> None:
-        for each in (*self.lead_in(heading, action), action):
+        for each in (*self._lead_in(heading, action), action):
             self._actions.append(each)
             self._remember(each)
 
@@ -81,7 +83,7 @@ class Plan:
             return
 
         _, self._owed = self._style.program.gestures(self._heading, action)
-        self._gap = ()
+        self._last_heading, self._gap = self._heading, ()
         if action == WALK:
             self._walks.append(self._heading)
             self._recent_walks.append(self._heading)
@@ -90,7 +92,25 @@ class Plan:
 
     # Gestures.
 
-    def lead_in(self, heading: int, action: int) -> Run:
+    def headings_by_effort(self, action: int) -> list[int]:
+        """Return the four headings for a push or a pull from here, the most natural one first.
+
+        That is the heading of the last move, as in a demonstration, until the agent does something
+        that a demonstration would not. Then it is the one that needs the fewest further actions.
+        """
+        program, last = self._style.program, self._last_heading
+        same_way = program.perform(
+            [(last, action)], last + rotation(self._owed), self._style.half_turn
+        )
+        is_on_its_way = (*self._owed, *same_way)[: len(self._gap)] == self._gap
+
+        headings = sorted(range(len(HEADINGS)), key=lambda each: len(self._lead_in(each, action)))
+        if is_on_its_way:
+            headings.remove(last)
+            headings.insert(0, last)
+        return headings
+
+    def _lead_in(self, heading: int, action: int) -> Run:
         """Return the turns and gestures that are still needed before a move at `heading`."""
         program, half_turn = self._style.program, self._style.half_turn
         before, _ = program.gestures(heading, action)
