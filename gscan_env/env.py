@@ -10,31 +10,30 @@ import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
 from gscan_env import step_limit
-from gscan_env.core import expert
 from gscan_env.core.actions import bad_action
-from gscan_env.core.episode import HISTORY, Episode, actions_taken
-from gscan_env.core.plan import Style
-from gscan_env.core.rewards import COMMAND, SUCCESS, reward_number
+from gscan_env.core.episode import HISTORY
+from gscan_env.core.observation import observe
+from gscan_env.core.rewards import SUCCESS, reward_number
 from gscan_env.core.rules import pose_of
-from gscan_env.core.step import START, advance
-from gscan_env.core.world import DONE, Action, Object, Pose, action_of, objects_in
+from gscan_env.core.step import step
+from gscan_env.core.world import DONE, NO_ACTION, Action, Object, Pose, action_of
 from gscan_env.data.dataset import own_scene
 from gscan_env.data.example import Example
-from gscan_env.data.storage import Table
-from gscan_env.data.to_episode import check_understood, new_episode, style_of
-from gscan_env.fast.endless import NO_INDEX, EndlessScenes
+from gscan_env.data.selection import Examples
+from gscan_env.fast.endless import NO_INDEX
+from gscan_env.fast.episodes import Episodes
+from gscan_env.fast.kernels import Batch, episode_at
 from gscan_env.language.captions import caption, caption_level
 from gscan_env.observations.forms import observer
-from gscan_env.rendering.episode_frame import frame_of
 from gscan_env.rendering.frame import Frame
 from gscan_env.rendering.screen import RENDER_FPS, RENDER_MODES, Screen
-from gscan_env.task import DatasetLike, Task, checked_max_steps, choose_split, filtered
+from gscan_env.task import DatasetLike, Task, choose_split
 from gscan_env.utils.errors import GscanError, whole_number
-from gscan_env.utils.jit import compiled_after
-from gscan_env.utils.rng import Stream
+from gscan_env.utils.jit import compiled_after, kernel
 
 _PLAIN_STEPS = 5000
 """A process takes this many steps in plain Python, which lasts about as long as starting Numba."""
+_THE_ONE = np.zeros(1, np.int64)
 
 
 class EpisodeOverError(GscanError, gym.error.ResetNeeded):
@@ -90,23 +89,24 @@ class GscanEnv(gym.Env[Any, Any]):
     ) -> None:
         self.render_mode = render_mode
         self._screen = Screen(render_mode)
-        self._reward = reward_number(reward)
-        self._split = choose_split(split, dataset, k, data_seed, **data_options)
-        self.task = Task.of(self._split, max_steps, view, view_size)
-        self._given_max_steps = max_steps
-        self._endless = EndlessScenes(self._split, 1, self.task.max_steps) if endless else None
-        self.set_filter(filter)
+        examples = choose_split(split, dataset, k, data_seed, **data_options)
+        task = Task.of(examples, max_steps, view, view_size)
 
-        self._observer = observer(observation, self.task)
-        self._takes_names = observation == "text"
-        self._grid_shape = self.task.grid_shape
+        # The episode is kept in a batch of one. An own scene gets another batch of its own.
+        self._drawn = self._episodes = Episodes(examples, task, 1, reward, filter, endless)
+        step_limit.warn_if_too_short(self.examples, task.max_steps)
+
+        self._observer = observer(observation, task)
         self.observation_space = self._observer.space
         self.action_space = gym.spaces.Discrete(len(Action))
 
+        self._reward = reward
+        self._success = SUCCESS[reward_number(reward)]
+        self._takes_names = observation == "text"
+        self._shapes = task.grid_shape, task.command_length
+        self._given_max_steps = max_steps
         self._spec: EnvSpec | None = None
-        self._stream: Stream | None = None
-        self._episode: Episode | None = None
-        self._running = False
+        self._seeded = self._started = self._running = False
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -121,24 +121,23 @@ class GscanEnv(gym.Env[Any, Any]):
         Returns:
             The first observation, and an info with the command as text under `mission`.
         """
-        chosen = self._chosen_example(options) if options else None
+        episodes, index = self._choose(options) if options else (self._drawn, None)
         super().reset(seed=seed)
-        if seed is not None or self._stream is None:
-            seed = int(self.np_random.integers(2**63)) if seed is None else seed
-            self._stream = Stream(seed, "episodes")
-            if self._endless is not None:
-                self._endless.discard_stock()
+        if seed is not None or not self._seeded:
+            self._drawn.seed(0, int(self.np_random.integers(2**63)) if seed is None else seed)
+        episodes.start(_THE_ONE, index)
 
-        self._table, self._row, self._index = chosen or self._random_example(self._stream)
-        self._episode = self._new_episode()
-        observation, _, _, _, info = self._advance(self._episode, START)
-        info["mission"] = self.mission
+        self._episodes = episodes
+        self._index = episodes.indices.item() if episodes is self._drawn else NO_INDEX
+        self._seeded = self._started = True
+        observation, _, _, _, info = self._advance(NO_ACTION)
+        info["mission"] = episodes.mission(0)
         return observation, info
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """Take one action. Return the observation, the reward, terminated, truncated and info."""
-        episode = self._started_episode()
         if not self._running:
+            self._started_episodes()
             raise EpisodeOverError("the episode has ended; call reset() before the next step()")
 
         if self._takes_names and isinstance(action, str):
@@ -150,25 +149,23 @@ class GscanEnv(gym.Env[Any, Any]):
         if not 0 <= number <= DONE:
             raise bad_action(number)
 
-        return self._advance(episode, number)
+        return self._advance(number)
 
-    def _advance(
-        self, episode: Episode, action: int
-    ) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        """Have the core start or step the episode, and return the result in Gymnasium's form."""
-        grid = np.empty(self._grid_shape, np.int8)
-        command = np.empty(len(episode.tokens), np.int64)
+    def _advance(self, action: int) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """Have the core take a step and observe, and return the result in Gymnasium's form."""
+        episodes, (grid_shape, command_length) = self._episodes, self._shapes
+        grid = np.empty(grid_shape, np.int8)
+        command = np.empty(command_length, np.int64)
         history = np.empty(HISTORY, np.int64)
-        egocentric = self.task.view_size is not None
 
-        run = compiled_after(_PLAIN_STEPS, advance)
+        run = compiled_after(_PLAIN_STEPS, _step_and_observe)
         reward, terminated, truncated, exact_match, goal_reached, obeyed, heading = run(
-            tuple(episode), action, egocentric, grid, command, history
+            episodes.arrays, action, episodes.background, grid, command, history
         )
         self._running = not (terminated or truncated)
 
         observation: dict[str, Any] = {"grid": grid, "command": command, "history": history}
-        if egocentric:
+        if episodes.task.view_size is not None:
             observation["heading"] = np.int64(heading)
         info = {
             "index": self._index,
@@ -176,66 +173,53 @@ class GscanEnv(gym.Env[Any, Any]):
             "goal_reached": goal_reached,
             "obeyed": obeyed,
         }
-        info["is_success"] = info[SUCCESS[self._reward]]
+        info["is_success"] = info[self._success]
 
-        if self.render_mode == "human":
+        if self.render_mode and self._screen.is_watched:
             self.render()
         return self._observer.one(observation), reward, terminated, truncated, info
 
     def render(self) -> Any:
         """Return a picture or a text, or update the window, as `render_mode` says."""
-        return self._screen.show(self.frame()) if self.render_mode else None
+        if self.render_mode is None:
+            return None
+        return self._screen.show(self.frame(), self.metadata["render_fps"])
 
     def close(self) -> None:
         """Close the window, if there is one."""
         self._screen.close()
 
-    # Choosing an example. Each choice is the table that stores it, its row there, and its `index`.
+    # Choosing examples.
 
-    def _chosen_example(self, options: dict[str, Any]) -> tuple[Table, int, int] | None:
+    def _choose(self, options: dict[str, Any]) -> tuple[Episodes, np.ndarray | None]:
+        """Return the batch in which the reset options start the episode, and on which index."""
         index, example = options.get("index"), options.get("example")
         if index is not None and example is not None:
             raise GscanError("give the reset option 'index' or 'example', not both")
 
         if example is not None:
-            scene = own_scene(example, like=self.examples)
-            self.task.tokens_of(scene.commands)  # It raises if the agent lacks one of the words.
-            if self._reward == COMMAND:
-                check_understood(scene)
-            return scene.table, 0, NO_INDEX
+            scene, task = own_scene(example, like=self.examples), self.task
+            if self._given_max_steps is None:  # Its answer may need more than the default limit.
+                task = replace(task, max_steps=max(task.max_steps, int(scene.lengths[0]) + 1))
+            return Episodes(scene, task, 1, self._reward), _THE_ONE
+        if index is not None:
+            return self._drawn, np.array([whole_number("index", index, 0, len(self.examples) - 1)])
+        return self._drawn, None
 
-        if index is None:
-            return None
-        if self._endless is not None:
-            raise GscanError("endless scenes have no index; leave the option out")
-        index = whole_number("index", index, 0, len(self.examples) - 1)
-        return self.examples.table, self.examples.rows[index], index
+    @property
+    def task(self) -> Task:
+        """The sizes and the words that an agent may know in advance."""
+        return self._drawn.task
 
-    def _random_example(self, stream: Stream) -> tuple[Table, int, int]:
-        if self._endless is not None:
-            return *self._endless.next_scene(stream.state), NO_INDEX
-        index = stream.below(len(self.examples))
-        return self.examples.table, self.examples.rows[index], index
-
-    def _new_episode(self) -> Episode:
-        max_steps, commands = self.task.max_steps, self._table.commands
-        if commands is self.examples.table.commands:
-            tokens = commands.tokens
-        else:  # An own scene, whose answer may need more than the default limit.
-            tokens = self.task.tokens_of(commands)
-            if self._given_max_steps is None:
-                max_steps = max(max_steps, self._table.longest_answer + 1)
-        return new_episode(self._table, self._row, tokens, self._reward, max_steps)
+    @property
+    def examples(self) -> Examples:
+        """The examples that episodes are started on."""
+        return self._drawn.examples
 
     def set_filter(self, conditions: Mapping[str, Any] | None) -> None:
         """Replace the filter from the next reset on, as a curriculum does. None lifts it."""
-        examples = filtered(self._split, conditions)
-        if self._reward == COMMAND:
-            check_understood(examples)
-        step_limit.warn_if_too_short(examples, self.task.max_steps)
-        self.examples = examples
-        if self._endless is not None:
-            self._endless.draw_like(examples, conditions or {})
+        self._drawn.set_filter(conditions)
+        step_limit.warn_if_too_short(self.examples, self.task.max_steps)
 
     @property
     def np_random(self) -> np.random.Generator:
@@ -244,106 +228,109 @@ class GscanEnv(gym.Env[Any, Any]):
 
     @np_random.setter
     def np_random(self, value: np.random.Generator) -> None:
-        self._np_random, self._np_random_seed, self._stream = value, -1, None
+        self._np_random, self._np_random_seed, self._seeded = value, -1, False
 
     # The step limit.
 
     @property
     def max_steps(self) -> int:
         """The number of actions after which an episode is truncated. It can be set at any time."""
-        return self.task.max_steps if self._episode is None else self._episode.max_steps
+        return self._episodes.task.max_steps
 
     @max_steps.setter
     def max_steps(self, value: int) -> None:
-        self._given_max_steps = value = checked_max_steps(value)
-        if value != self.task.max_steps:
-            step_limit.warn_if_too_short(self.examples, value)
-        self.task = replace(self.task, max_steps=value)
-        if self._spec is not None:
-            self._spec.max_episode_steps = value
-        if self._episode is not None:
-            actions = np.pad(self._episode.actions, (0, max(value - self._episode.max_steps, 0)))
-            self._episode = self._episode._replace(actions=actions, max_steps=value)
+        old_limit = self.task.max_steps
+        self._drawn.set_max_steps(value)
+        self._episodes.set_max_steps(value)
+        self._given_max_steps = self.task.max_steps
+        if self.task.max_steps != old_limit:
+            step_limit.warn_if_too_short(self.examples, self.task.max_steps)
 
     @property
     def spec(self) -> EnvSpec | None:
         """How `gym.make` made this environment. Other libraries read the step limit from it."""
-        return self._spec
+        return self._spec and replace(self._spec, max_episode_steps=self.task.max_steps)
 
     @spec.setter
     def spec(self, spec: EnvSpec | None) -> None:
+        self._spec = spec
         limit = step_limit.joint_limit(self._given_max_steps, step_limit.time_limit_of_make())
         if limit is not None:
             self.max_steps = limit
-        self._spec = spec and replace(spec, max_episode_steps=self.task.max_steps)
 
     # The episode as it stands. A learned agent must read none of this.
 
-    def _started_episode(self) -> Episode:
-        if self._episode is None:
+    def _started_episodes(self) -> Episodes:
+        if not self._started:
             raise EpisodeOverError("no episode has started; call reset() first")
-        return self._episode
+        return self._episodes
 
     @property
     def example(self) -> Example:
         """The example of this episode, with its answer."""
-        self._started_episode()
-        return self._table.example(int(self._row))
+        return self._started_episodes().example(0)
 
     @property
     def mission(self) -> str:
         """The command as text."""
-        command = self._started_episode().facts["command"]
-        return " ".join(self._table.commands[command])
+        return self._started_episodes().mission(0)
 
     @property
     def agent(self) -> Pose:
         """The agent's row, column and heading."""
-        return pose_of(self._started_episode().state)
+        return pose_of(self._started_episodes().states[0])
 
     @property
     def objects(self) -> tuple[Object, ...]:
         """The objects where they now stand, in reading order, and then any boxes."""
-        episode = self._started_episode()
-        return objects_in(episode.cells) + objects_in(episode.boxes)
+        return self._started_episodes().objects(0)
 
     def caption(self, level: str = "full") -> str:
         """Return the world in words, at one of `CAPTION_LEVELS`."""
-        episode = self._started_episode()
+        episode = self._started_episodes()[0]
         return caption(episode.cells, self.agent, caption_level(level), episode.boxes)
 
     def frame(self) -> Frame:
         """Return the episode so far, in the form that the renderers take."""
-        return frame_of(self._started_episode(), self.example, self.task.view_size)
+        return self._started_episodes().frame(0)
 
     def expert_action(self) -> Action:
         """Return the demonstration's next action or, off its path, the best one from here."""
-        return Action(expert.expert_action(self._started_episode(), self._style()))
+        return Action(self._started_episodes().expert_actions()[0])
 
     @property
     def recoverable(self) -> bool:
         """Whether the expert can still obey the command in time, or reach the goal under `goal`."""
-        return expert.recoverable(self._started_episode(), self._style())
+        return bool(self._started_episodes().recoverable()[0])
 
-    def _style(self) -> Style:
-        return style_of(self._table.commands, self._started_episode().facts["command"])
 
-    # Copies and pickles. An episode is views of the data, so a copy makes it anew and catches up.
+@kernel
+def _step_and_observe(
+    arrays: tuple[Any, ...],
+    action: int,
+    background: np.ndarray,
+    grid: np.ndarray,
+    command: np.ndarray,
+    history: np.ndarray,
+) -> tuple[float, bool, bool, bool, bool, bool, int]:
+    """Take a step, unless the action is `NO_ACTION`, and fill in the observation.
 
-    def __getstate__(self) -> dict[str, Any]:
-        saved = dict(vars(self))
-        if self._episode is not None:
-            episode = self._episode
-            saved["_episode"] = episode.state.item(), episode.cells, actions_taken(episode)
-        return saved
+    It returns all that the environment reports because, once it is compiled, a second call would
+    cost more than the work.
+    """
+    episode = episode_at(Batch(*arrays), 0)
+    reward = 0.0
+    if action != NO_ACTION:
+        reward = step(episode, action)
+    observe(episode, background, grid, command, history)
 
-    def __setstate__(self, saved: dict[str, Any]) -> None:
-        vars(self).update(saved)
-        if saved["_episode"] is not None:
-            state, cells, actions = saved["_episode"]
-            episode = self._new_episode()
-            self._episode = episode._replace(
-                state=np.array([state], episode.state.dtype)[0],
-                cells=cells.copy(),
-                actions=np.concatenate([episode.actions[:HISTORY], actions, episode.actions]),
-            )
+    state = episode.state
+    return (
+        reward,
+        bool(state.terminated),
+        bool(state.truncated),
+        bool(state.exact_match),
+        bool(state.goal_reached),
+        bool(state.obeyed),
+        int(state.heading),
+    )

@@ -13,7 +13,7 @@ from gymnasium.vector.utils import batch_space
 from gscan_env import step_limit
 from gscan_env.core.actions import by_number
 from gscan_env.core.rules import pose_of
-from gscan_env.core.world import Action, Object, Pose, objects_in
+from gscan_env.core.world import Action, Object, Pose
 from gscan_env.data.selection import Examples
 from gscan_env.env import EpisodeOverError
 from gscan_env.fast.episodes import Episodes
@@ -190,7 +190,7 @@ class GscanVectorEnv(VectorEnv[Any, Any, np.ndarray]):
         return self._observer(self.episodes.observe(which))
 
     def _observe_all(self) -> Any:
-        if self.render_mode == "human":
+        if self._screen.is_watched:
             self.render()
         arrays = self.episodes.observe(into=self._reused_arrays)
         if not self._copy:
@@ -203,7 +203,7 @@ class GscanVectorEnv(VectorEnv[Any, Any, np.ndarray]):
             return None
         self._check_started()
         if self.render_mode == "human":
-            return self._screen.show(self.episodes.frame(0))
+            return self._screen.show(self.episodes.frame(0), self.metadata["render_fps"])
         return tuple(self._screen.show(self.episodes.frame(i)) for i in range(self.num_envs))
 
     def close_extras(self, **kwargs: Any) -> None:
@@ -304,8 +304,8 @@ class GscanVectorEnv(VectorEnv[Any, Any, np.ndarray]):
     @property
     def missions(self) -> list[str]:
         """Each environment's command as text."""
-        examples = self._current_examples
-        return [" ".join(examples.commands[i]) for i in examples.command_ids]
+        self._check_started()
+        return [self.episodes.mission(i) for i in range(self.num_envs)]
 
     @property
     def agents(self) -> list[Pose]:
@@ -317,8 +317,7 @@ class GscanVectorEnv(VectorEnv[Any, Any, np.ndarray]):
     def objects(self) -> list[tuple[Object, ...]]:
         """Each environment's objects where they now stand, and then any boxes."""
         self._check_started()
-        each = (self.episodes[i] for i in range(self.num_envs))
-        return [objects_in(episode.cells) + objects_in(episode.boxes) for episode in each]
+        return [self.episodes.objects(i) for i in range(self.num_envs)]
 
     def expert_actions(self) -> np.ndarray:
         """Return `GscanEnv.expert_action` of each environment, or DONE where it has ended."""

@@ -13,8 +13,6 @@ def test_there_is_no_import_circle():
     )
     imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
     assert "gscan_env.data.example" in imports["gscan_env.data.dataset"]
-    # The one exception: jit.py loads its backend at the first compilation.
-    imports["gscan_env.utils.jit"].discard("gscan_env.utils.numba_backend")
     try:
         TopologicalSorter(imports).prepare()
     except CycleError as error:

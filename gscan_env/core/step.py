@@ -1,9 +1,5 @@
 """Starting an episode, and taking one step in it."""
 
-from typing import Any
-
-import numpy as np
-
 from gscan_env.core.episode import (
     HISTORY,
     NO_DIRECTION,
@@ -11,11 +7,10 @@ from gscan_env.core.episode import (
     demonstrated_action,
     stands_on_target,
 )
-from gscan_env.core.observation import observe
 from gscan_env.core.rewards import DENSE, judge, reward_for_step
 from gscan_env.core.rules import act, place_agent, travel_direction
 from gscan_env.core.world import DONE
-from gscan_env.utils.jit import compilable, kernel
+from gscan_env.utils.jit import compilable
 from gscan_env.utils.memory import copy_array
 
 
@@ -77,41 +72,3 @@ def _follow_target(episode: Episode, action: int) -> None:
     if state.target_direction != NO_DIRECTION and state.target_direction != direction:
         state.moved_wrongly = True
     state.target_direction = direction
-
-
-START = -1
-"""Given to `advance` in place of an action, to start the episode."""
-
-
-@kernel
-def advance(
-    fields: tuple[Any, ...],
-    action: int,
-    egocentric: bool,
-    grid: np.ndarray,
-    command: np.ndarray,
-    history: np.ndarray,
-) -> tuple[float, bool, bool, bool, bool, bool, int]:
-    """Take a step or start, fill in the observation, and return all that an environment reports.
-
-    This is one function because, once it is compiled, a call costs more than the work in it. For
-    the same reason, the episode comes as a plain tuple of its `fields`.
-    """
-    episode = Episode(*fields)
-    if action == START:
-        start(episode)
-        reward = 0.0
-    else:
-        reward = step(episode, action)
-    observe(episode, egocentric, grid, command, history)
-
-    state = episode.state
-    return (
-        reward,
-        bool(state.terminated),
-        bool(state.truncated),
-        bool(state.exact_match),
-        bool(state.goal_reached),
-        bool(state.obeyed),
-        int(state.heading),
-    )

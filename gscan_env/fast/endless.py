@@ -32,7 +32,6 @@ _TRIES_AN_EXAMPLE = 4
 """Some stored examples have hardly any allowed variant. Another then takes their place."""
 _KEPT_APART = {TRAIN: (RANDOM,), DEV: (RANDOM,), RANDOM: (TRAIN, DEV)}
 """A new scene of a split must not be equivalent to an example of these others."""
-_FIRST = np.zeros(1, np.int64)
 
 
 class EndlessScenes:
@@ -98,12 +97,6 @@ class EndlessScenes:
         rows = np.empty_like(which)
         enough = _take(which, streams, self._seeds, self._used, self.current_seeds, rows)
         return rows if enough else None
-
-    def next_scene(self, stream: np.ndarray) -> tuple[Table, int]:
-        """For a single environment, return its next scene as a table and a row of it."""
-        while (rows := self.take(_FIRST, stream)) is None:
-            self.new_stock(stream)
-        return self._stock[0], int(rows[0])
 
     def current_scenes(self) -> Table:
         """Make the scenes of `current_seeds` again, as after a checkpoint."""

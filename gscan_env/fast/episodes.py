@@ -1,6 +1,6 @@
 """A batch of episodes, which is behind the batched environment, the evaluator and the exports."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -9,21 +9,26 @@ import numpy as np
 from gscan_env.core import expert
 from gscan_env.core.actions import bad_action
 from gscan_env.core.episode import HISTORY, STATE, Episode
+from gscan_env.core.observation import background_of
 from gscan_env.core.plan import Style
 from gscan_env.core.rewards import COMMAND, SUCCESS, reward_number
 from gscan_env.core.step import step
-from gscan_env.core.world import DONE, NO_ACTION
+from gscan_env.core.world import DONE, NO_ACTION, Object, objects_in
+from gscan_env.data.example import Example
+from gscan_env.data.meanings import check_understood, meanings_of, style_of
 from gscan_env.data.ragged import Ragged
 from gscan_env.data.selection import Examples
 from gscan_env.data.storage import Table
-from gscan_env.data.to_episode import check_understood, meanings_of, style_of
 from gscan_env.fast import kernels
 from gscan_env.fast.endless import NO_INDEX, EndlessScenes
 from gscan_env.rendering.episode_frame import frame_of
 from gscan_env.rendering.frame import Frame
 from gscan_env.task import Observation, Task, checked_max_steps, filtered
 from gscan_env.utils.errors import GscanError
+from gscan_env.utils.jit import compiled_after
 from gscan_env.utils.rng import hash64
+
+_PLAIN_CALLS = 5000
 
 
 class Episodes:
@@ -62,12 +67,13 @@ class Episodes:
         self._actions = np.full((count, HISTORY + task.max_steps), NO_ACTION, np.uint8)
         self._facts = np.zeros(count, examples.table.facts.dtype)
         self._rows = np.zeros(count, np.int64)
-        self._indices = np.zeros(count, np.int64)
+        self.indices = np.zeros(count, np.int64)
         self._streams = np.zeros(count, np.uint64)
 
         self._all = np.arange(count)
         self._scratch = np.zeros((kernels.GROUPS + 2, max(count, kernels.GROUPS)), np.int64)
         self._grid_shape = task.grid_shape
+        self.background = background_of(task.world, task.view_size)
         self._draw_from(examples)
         self.set_filter(filter)
 
@@ -108,10 +114,6 @@ class Episodes:
             actions=self._actions,
             facts=self._facts,
             rows=self._rows,
-            indices=self._indices,
-            streams=self._streams,
-            pool=pool.rows,
-            table_facts=table.facts,
             table_cells=table.cells,
             table_boxes=table.boxes,
             table_actions=table.action_values,
@@ -120,7 +122,9 @@ class Episodes:
             reward=self._reward,
             max_steps=self.task.max_steps,
         )
-        self._fields = tuple(self._batch)
+        self._commands = self._facts["command"]
+        self.arrays = tuple(self._batch)
+        self._draws = tuple(kernels.Draws(pool.rows, table.facts, self.indices, self._streams))
 
     def _restock(self, running: Table) -> None:
         """Draw from a table of the running episodes' scenes, and then the next endless ones."""
@@ -132,6 +136,10 @@ class Episodes:
 
     # Starting and stepping.
 
+    def _quickest(self, kernel: Callable[..., None]) -> Callable[..., None]:
+        """A single episode begins in plain Python, so that a short run never waits for Numba."""
+        return compiled_after(_PLAIN_CALLS, kernel) if self.count == 1 else kernel
+
     def seed(self, i: int, seed: int) -> None:
         """Let episode `i` draw the examples that a single environment with this seed would."""
         self._streams[i] = hash64(int(seed), "episodes")
@@ -140,25 +148,28 @@ class Episodes:
 
     def start(self, which: np.ndarray, indices: np.ndarray | None = None) -> None:
         """Start the episodes `which` on the examples at `indices`, or on random ones."""
+        start_some = self._quickest(kernels.start_some)
         if self._endless is None:
-            if indices is None:
-                indices = np.full(len(which), kernels.AT_RANDOM)
-            kernels.start_some(self._fields, which, np.array(indices, np.int64))
+            chosen = np.empty(len(which), np.int64)
+            chosen[:] = kernels.AT_RANDOM if indices is None else indices
+            start_some(self.arrays, self._draws, which, chosen)
             return
 
         if indices is not None:
             raise GscanError("endless scenes have no index; leave the option out")
         while (rows := self._endless.take(which, self._streams)) is None:
             self._restock(self._pool.table.take(self._rows))
-        kernels.start_some(self._fields, which, self.count + rows)
-        self._indices[which] = NO_INDEX
+        start_some(self.arrays, self._draws, which, self.count + rows)
+        self.indices[which] = NO_INDEX
 
     def step(self, actions: Any, restart: bool = False) -> np.ndarray:
         """Step the running episodes and return the rewards. `restart` starts ended ones anew."""
         numbers = self._checked(actions)
         rewards = np.empty(self.count)
         in_kernel = restart and self._endless is None
-        ended = kernels.step_all(self._fields, numbers, in_kernel, rewards, self._scratch)
+        ended = kernels.step_all(
+            self.arrays, self._draws, numbers, in_kernel, rewards, self._scratch
+        )
         if ended == kernels.BAD_ACTION:
             position = np.flatnonzero((numbers < 0) | (numbers > DONE))[0]
             raise bad_action(int(np.asarray(actions)[position]), f" at position {position}")
@@ -196,10 +207,9 @@ class Episodes:
         else:
             grids, commands, histories = into["grid"], into["command"], into["history"]
 
-        egocentric = self.task.view_size is not None
-        kernels.observe_some(self._fields, which, egocentric, grids, commands, histories)
+        kernels.observe_some(self.arrays, which, self.background, grids, commands, histories)
         observation: Observation = {"grid": grids, "command": commands, "history": histories}
-        if egocentric:
+        if self.task.view_size is not None:
             observation["heading"] = self.states["heading"][which].astype(np.int64)
         return observation
 
@@ -208,7 +218,7 @@ class Episodes:
         verdicts = np.empty((len(kernels.VERDICTS), self.count), bool)
         kernels.read_verdicts(self.states, verdicts)
         infos = {
-            "index": self._indices.copy(),
+            "index": self.indices.copy(),
             "exact_match": verdicts[2],
             "goal_reached": verdicts[3],
             "obeyed": verdicts[4],
@@ -247,25 +257,38 @@ class Episodes:
         said_done = self._actions[self._all, HISTORY + steps - 1] == DONE
         return Ragged.from_padded(self._actions[:, HISTORY:], np.where(said_done, steps - 1, steps))
 
+    def example(self, i: int) -> Example:
+        """Return the example of episode `i`."""
+        return self._pool.table.example(int(self._rows[i]))
+
+    def mission(self, i: int) -> str:
+        """Return the command of episode `i` as text."""
+        return " ".join(self._pool.table.commands[self._commands[i]])
+
+    def objects(self, i: int) -> tuple[Object, ...]:
+        """Return the objects of episode `i` where they now stand, and then any boxes."""
+        episode = self[i]
+        return objects_in(episode.cells) + objects_in(episode.boxes)
+
     def frame(self, i: int) -> Frame:
         """Return episode `i` in the form that the renderers take."""
-        example = self._pool.table.example(int(self._rows[i]))
-        return frame_of(self[i], example, self.task.view_size)
+        return frame_of(self[i], self.example(i), self.task.view_size)
 
     def expert_actions(self) -> np.ndarray:
         """Return the expert's action in each episode, or DONE where it has ended."""
         actions = np.empty(self.count, np.int64)
-        kernels.demonstrated_actions(self._fields, actions)
+        self._quickest(kernels.demonstrated_actions)(self.arrays, actions)
         for i in np.flatnonzero(actions == kernels.OFF_DEMONSTRATION).tolist():
-            actions[i] = expert.expert_action(self[i], self._style(i))
+            actions[i] = expert.expert_action(self[i], self.style(i))
         return actions
 
     def recoverable(self) -> np.ndarray:
         """Return for each episode whether the expert could still succeed in it."""
-        return np.array([expert.recoverable(self[i], self._style(i)) for i in range(self.count)])
+        return np.array([expert.recoverable(self[i], self.style(i)) for i in range(self.count)])
 
-    def _style(self, i: int) -> Style:
-        return style_of(self.examples.commands, self._facts["command"][i])
+    def style(self, i: int) -> Style:
+        """Return the way in which the expert carries out the command of episode `i`."""
+        return style_of(self._pool.table.commands, self._commands[i])
 
     # Checkpoints and pickles.
 
@@ -278,7 +301,7 @@ class Episodes:
         return {
             "streams": self._streams.view(np.int64).copy(),
             "scenes": scenes.view(np.int64).copy(),
-            "indices": self._indices.copy(),
+            "indices": self.indices.copy(),
             "steps": self.states["steps"].copy(),
             "actions": self._actions[:, HISTORY:].copy(),
         }
@@ -298,17 +321,21 @@ class Episodes:
 
         pool = self._pool
         self._draw_from(Examples(pool.table, rows))
-        kernels.start_some(self._fields, self._all, self._all.copy())
+        kernels.start_some(self.arrays, self._draws, self._all, self._all.copy())
         self._draw_from(pool)
-        self._indices[:] = checkpoint["indices"]
+        self.indices[:] = checkpoint["indices"]
         for i, steps in enumerate(checkpoint["steps"].tolist()):
             episode = self[i]
             for action in checkpoint["actions"][i, :steps].tolist():
                 step(episode, action)
 
     def __getstate__(self) -> dict[str, Any]:
-        # These two hold the table's arrays, which a pickle of the table itself leaves on disk.
-        return {key: value for key, value in vars(self).items() if key not in ("_batch", "_fields")}
+        # These hold the table's arrays, which a pickle of the table itself leaves on disk.
+        return {
+            key: value
+            for key, value in vars(self).items()
+            if key not in ("_batch", "arrays", "_draws")
+        }
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
         for name, value in saved.items():

@@ -34,7 +34,7 @@ _STEPS_PER_PREFETCH = 4
 
 
 class Batch(NamedTuple):
-    """The arrays of a batch. The kernels take them as a plain tuple, which Numba checks faster."""
+    """The arrays in which episodes are kept. Kernels take them as a plain, quicker tuple."""
 
     # One entry for each episode.
     states: np.ndarray
@@ -44,14 +44,8 @@ class Batch(NamedTuple):
     """A copy of its example's facts, which is closer at hand than the one in the table."""
     rows: np.ndarray
     """Its example's row in the table."""
-    indices: np.ndarray
-    """Its example's position in `pool`."""
-    streams: np.ndarray
-    """The state of the random stream from which it draws its next example."""
 
-    # The table of examples, and the rows of it that are drawn from.
-    pool: np.ndarray
-    table_facts: np.ndarray
+    # The table of all examples.
     table_cells: np.ndarray
     table_boxes: np.ndarray
     table_actions: np.ndarray
@@ -60,6 +54,18 @@ class Batch(NamedTuple):
 
     reward: int
     max_steps: int
+
+
+class Draws(NamedTuple):
+    """The further arrays that starting an episode needs."""
+
+    pool: np.ndarray
+    """The rows of the table that are drawn from."""
+    table_facts: np.ndarray
+    indices: np.ndarray
+    """For each episode, its example's position in `pool`."""
+    streams: np.ndarray
+    """For each episode, the state of the random stream from which it draws its next example."""
 
 
 @compilable_view
@@ -83,41 +89,47 @@ def episode_at(batch: Batch, i: Any) -> Episode:
 
 
 @compilable
-def _prefetch_example(batch: Batch, row: int) -> None:
+def _prefetch_example(batch: Batch, draws: Draws, index: int) -> None:
     """Have the processor fetch an example. Each part of it may span two cache lines."""
-    facts_bytes, cells_bytes = batch.table_facts.strides[0], batch.table_cells.strides[0]
-    prefetch(batch.table_facts, row * facts_bytes)
-    prefetch(batch.table_facts, (row + 1) * facts_bytes - 1)
+    row = draws.pool[index]
+    facts_bytes, cells_bytes = draws.table_facts.strides[0], batch.table_cells.strides[0]
+    prefetch(draws.table_facts, row * facts_bytes)
+    prefetch(draws.table_facts, (row + 1) * facts_bytes - 1)
     prefetch(batch.table_cells, row * cells_bytes)
     prefetch(batch.table_cells, (row + 1) * cells_bytes - 1)
 
 
 @compilable
-def _start(batch: Batch, i: int, index: int) -> None:
-    row = batch.pool[index]
-    batch.indices[i], batch.rows[i] = index, row
-    batch.facts[i] = batch.table_facts[row]
+def _start(batch: Batch, draws: Draws, i: int, index: int) -> None:
+    row = draws.pool[index]
+    draws.indices[i], batch.rows[i] = index, row
+    batch.facts[i] = draws.table_facts[row]
     prefetch(batch.table_actions, batch.facts[i]["first_action"])
     start(episode_at(batch, i))
 
 
 @kernel
-def start_some(fields: Any, which: np.ndarray, indices: np.ndarray) -> None:
+def start_some(batch: Any, draws: Any, which: np.ndarray, indices: np.ndarray) -> None:
     """Start the episodes `which` on the examples at `indices`, where each draw is filled in."""
-    batch = Batch(*fields)
+    batch, draws = Batch(*batch), Draws(*draws)
     for j in range(len(which)):
         if indices[j] == AT_RANDOM:
-            indices[j] = below(batch.streams, which[j], len(batch.pool))
-        prefetch(batch.pool, indices[j] * batch.pool.itemsize)
+            indices[j] = below(draws.streams, which[j], len(draws.pool))
+        prefetch(draws.pool, indices[j] * draws.pool.itemsize)
     for index in indices:
-        _prefetch_example(batch, batch.pool[index])
+        _prefetch_example(batch, draws, index)
     for j in range(len(which)):
-        _start(batch, which[j], indices[j])
+        _start(batch, draws, which[j], indices[j])
 
 
 @kernel
 def step_all(
-    fields: Any, actions: np.ndarray, restart: bool, rewards: np.ndarray, scratch: np.ndarray
+    batch: Any,
+    draws: Any,
+    actions: np.ndarray,
+    restart: bool,
+    rewards: np.ndarray,
+    scratch: np.ndarray,
 ) -> int:
     """Step every running episode. With `restart`, start the ended ones on random examples.
 
@@ -128,7 +140,7 @@ def step_all(
     Returns:
         How many episodes had ended, or `BAD_ACTION`, in which case nothing has changed.
     """
-    batch = Batch(*fields)
+    batch, draws = Batch(*batch), Draws(*draws)
     groups, sizes, drawn = scratch[:GROUPS], scratch[GROUPS], scratch[GROUPS + 1]
 
     # Under a random policy, the processor cannot guess the branches on the action. Stepping all
@@ -138,15 +150,15 @@ def step_all(
         if not 0 <= actions[i] <= DONE:
             return BAD_ACTION
         has_ended = batch.states[i].terminated | batch.states[i].truncated
-        group = np.uint64(max(actions[i], has_ended * ENDED))
+        group = np.uint64(actions[i] | has_ended * ENDED)  # ENDED has all three bits set.
         groups[group, np.uint64(sizes[group])] = i
         sizes[group] += 1
         rewards[i] = 0.0
 
     restarts = sizes[ENDED] if restart else 0
     for j in range(restarts):
-        drawn[j] = below(batch.streams, groups[ENDED, j], len(batch.pool))
-        prefetch(batch.pool, drawn[j] * batch.pool.itemsize)
+        drawn[j] = below(draws.streams, groups[ENDED, j], len(draws.pool))
+        prefetch(draws.pool, drawn[j] * draws.pool.itemsize)
 
     fetched = 0
     for action in range(ENDED):
@@ -154,30 +166,30 @@ def step_all(
             # A random example is never in the processor's cache. Asking for the next ones between
             # steps hides the wait.
             if j % _STEPS_PER_PREFETCH == 0 and fetched < restarts:
-                _prefetch_example(batch, batch.pool[drawn[fetched]])
+                _prefetch_example(batch, draws, drawn[fetched])
                 fetched += 1
             own = np.uint64(groups[action, j])  # Unsigned, so indexing need not handle negatives.
             rewards[own] = step(episode_at(batch, own), action)
 
     for j in range(restarts):
-        _start(batch, groups[ENDED, j], drawn[j])
+        _start(batch, draws, groups[ENDED, j], drawn[j])
     return int(sizes[ENDED])
 
 
 @kernel
 def observe_some(
-    fields: Any,
+    batch: Any,
     which: np.ndarray,
-    egocentric: bool,
+    background: np.ndarray,
     grids: np.ndarray,
     commands: np.ndarray,
     histories: np.ndarray,
 ) -> None:
     """Write the observations of the episodes `which`, one a row."""
-    batch = Batch(*fields)
+    batch = Batch(*batch)
     for j in range(len(which)):
         episode = episode_at(batch, np.uint64(which[j]))
-        observe(episode, egocentric, grids[j], commands[j], histories[j])
+        observe(episode, background, grids[j], commands[j], histories[j])
 
 
 @kernel
@@ -193,9 +205,9 @@ def read_verdicts(states: np.ndarray, verdicts: np.ndarray) -> None:
 
 
 @kernel
-def demonstrated_actions(fields: Any, actions: np.ndarray) -> None:
+def demonstrated_actions(batch: Any, actions: np.ndarray) -> None:
     """Write each demonstration's next action, `OFF_DEMONSTRATION`, or DONE after the end."""
-    batch = Batch(*fields)
+    batch = Batch(*batch)
     for i in range(len(actions)):
         state = batch.states[i]
         if state.terminated or state.truncated:

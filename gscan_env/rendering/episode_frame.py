@@ -10,11 +10,14 @@ from gscan_env.rendering.frame import Frame, Outcome
 def frame_of(episode: Episode, example: Example, view_size: int | None) -> Frame:
     """Return the episode as it stands. `view_size` is that of an egocentric view, if it has one."""
     state = episode.state
+    reward = REWARDS[episode.reward]
     actions = tuple(actions_taken(episode).tolist())
 
     outcome = None
     if state.terminated and actions[-1] != DONE:  # The dense reward has ended it.
         outcome = Outcome.WRONG_ACTION
     elif state.terminated or state.truncated:
-        outcome = Outcome.of(state.exact_match, state.goal_reached, state.terminated, state.obeyed)
-    return Frame(example, actions, outcome, view_size=view_size, reward=REWARDS[episode.reward])
+        outcome = Outcome.of(
+            state.exact_match, state.goal_reached, state.terminated, state.obeyed, reward
+        )
+    return Frame(example, actions, outcome, view_size=view_size, reward=reward)

@@ -30,7 +30,7 @@ class Compiled:
         """Numba's version of the function, from its cache on disk if it is there."""
         from gscan_env.utils.numba_backend import compile_function
 
-        return compile_function(self.python, self.options)
+        return compile_function(self.python, self.options, COMPILABLE)
 
     def __call__(self, *arguments: Any, **named: Any) -> Any:
         return self.machine_code(*arguments, **named)

@@ -1,7 +1,7 @@
 """Moving memory about, for compiled code.
 
-Each function here says in Python what it does. In compiled code, `numba_backend.py` puts one
-instruction of the processor in its place, which runs and compiles several times faster.
+Each function here says in Python what it does. In compiled code, `numba_backend.py` puts a few
+instructions of the processor in its place, which run and compile several times faster.
 """
 
 import numpy as np
@@ -21,3 +21,11 @@ def copy_bytes(target: np.ndarray, at: int, source: np.ndarray, start: int, coun
 def copy_array(target: np.ndarray, source: np.ndarray) -> None:
     """Copy a contiguous array into another of the same shape and type."""
     target[...] = source
+
+
+def look_up(target: np.ndarray, table: np.ndarray, codes: np.ndarray) -> None:
+    """Fill `[row, column, channel]` with the row of `table` for each of `[row, column]` codes.
+
+    The entries of `target` and `table` are single bytes, and each row of `table` is contiguous.
+    """
+    target[...] = table[codes]

@@ -17,19 +17,23 @@ from numba.core.caching import FunctionCache
 from numba.extending import lower_builtin, register_jitable, type_callable
 
 from gscan_env.utils import memory
-from gscan_env.utils.jit import COMPILABLE, Compiled
 
 _registered: set[Callable[..., Any]] = set()
 
 
-def compile_function(function: Any, options: dict[str, Any]) -> Any:
-    """Return Numba's dispatcher for a function, or the function itself if compilation is off."""
+def compile_function(
+    function: Any, options: dict[str, Any], compilable: dict[Callable[..., Any], dict[str, Any]]
+) -> Any:
+    """Return Numba's dispatcher for a function, or the function itself if compilation is off.
+
+    `compilable` has the plain functions that it may call, each with its own options.
+    """
     if numba.config.DISABLE_JIT:
         # Hashes and random streams let their integers wrap around, which NumPy would warn of.
         return np.errstate(over="ignore")(function)
 
-    for part in COMPILABLE.keys() - _registered:
-        register_jitable(no_cfunc_wrapper=True, **COMPILABLE[part])(part)
+    for part in compilable.keys() - _registered:
+        register_jitable(no_cfunc_wrapper=True, **compilable[part])(part)
         _registered.add(part)
 
     # Numba notices changes to a function's own file only. The function's name is part of the
@@ -71,8 +75,8 @@ def _digest_of_parts(function: Any) -> str:
         digest.update(_source(inspect.getfile(part)))
         for name in part.__code__.co_names:
             value = part.__globals__.get(name)
-            if isinstance(value, Compiled):
-                value = value.python
+            if callable(value):
+                value = inspect.unwrap(value)  # A compiled function wraps its Python one.
             if isinstance(value, np.ndarray):
                 digest.update(value.tobytes())
             elif isinstance(value, int | float | np.number):
@@ -111,8 +115,6 @@ def _instruction_for(function: Callable[..., None], *argument_types: Any) -> Any
 
 
 _ARRAY, _INTEGER = numba.types.Array, numba.types.Integer
-_VECTOR_BYTES = 16
-"""The processor moves this many bytes at once. A cell of gSCAN's grid has just as many."""
 
 
 def _address(builder: Any, array: Any, offset: Any) -> Any:
@@ -136,11 +138,31 @@ def _copy_bytes(builder: Any, target: Any, at: Any, source: Any, start: Any, cou
 
 @_instruction_for(memory.copy_array, _ARRAY, _ARRAY)
 def _copy_array(builder: Any, target: Any, source: Any) -> None:
-    count = builder.mul(source.nitems, source.itemsize)
-    one_vector = count.type(_VECTOR_BYTES)
-    # A copy whose size is known when compiling is one instruction, and any other is a call.
-    with builder.if_else(builder.icmp_signed("==", count, one_vector)) as (short, other):
-        with short:
-            cgutils.raw_memcpy(builder, target.data, source.data, one_vector, 1)
-        with other:
-            cgutils.raw_memcpy(builder, target.data, source.data, count, 1)
+    cgutils.raw_memcpy(builder, target.data, source.data, source.nitems, source.itemsize)
+
+
+@_instruction_for(memory.look_up, _ARRAY, _ARRAY, _ARRAY)
+def _look_up(builder: Any, target: Any, table: Any, codes: Any) -> None:
+    rows, columns = cgutils.unpack_tuple(builder, codes.shape)
+    target_row, target_column, _ = cgutils.unpack_tuple(builder, target.strides)
+    code_row, code_column = cgutils.unpack_tuple(builder, codes.strides)
+    table_row, _ = cgutils.unpack_tuple(builder, table.strides)
+    _, width = cgutils.unpack_tuple(builder, table.shape)
+
+    # Where each row follows on from the last, one long loop is quicker than many short ones.
+    follows_on = builder.and_(
+        builder.icmp_signed("==", target_row, builder.mul(columns, target_column)),
+        builder.icmp_signed("==", code_row, builder.mul(columns, code_column)),
+    )
+    columns = builder.select(follows_on, builder.mul(rows, columns), columns)
+    rows = builder.select(follows_on, rows.type(1), rows)
+
+    with cgutils.loop_nest(builder, (rows, columns), rows.type) as (row, column):
+
+        def cell(array: Any, row_stride: Any, column_stride: Any) -> Any:
+            offset = builder.add(builder.mul(row, row_stride), builder.mul(column, column_stride))
+            return _address(builder, array, offset)
+
+        code = builder.zext(builder.load(cell(codes, code_row, code_column)), rows.type)
+        source = _address(builder, table, builder.mul(code, table_row))
+        cgutils.raw_memcpy(builder, cell(target, target_row, target_column), source, width, 1)

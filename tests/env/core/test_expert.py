@@ -15,7 +15,7 @@ from reference_reward import (
 
 from gscan_env import Action, Example, GscanError, Task
 from gscan_env.core import expert
-from gscan_env.data.to_episode import style_of
+from gscan_env.data.meanings import style_of
 from gscan_env.toolkit import Episodes
 
 LEFT, RIGHT, WALK, PUSH, PULL, STAY, DONE = Action
