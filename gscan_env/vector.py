@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -17,10 +18,11 @@ from gscan_env.core.world import Action, Object, Pose
 from gscan_env.data.selection import Examples
 from gscan_env.env import EpisodeOverError
 from gscan_env.fast.episodes import Episodes
+from gscan_env.fast.in_place import ReusedObservation
 from gscan_env.observations.forms import observer
 from gscan_env.observations.observer import rows_of
 from gscan_env.rendering.screen import RENDER_FPS, RENDER_MODES, Screen
-from gscan_env.task import DatasetLike, Observation, Task, choose_split
+from gscan_env.task import DatasetLike, Task, choose_split
 from gscan_env.utils.errors import GscanError, brief, unknown, whole_number
 
 _OF_EACH = {
@@ -47,7 +49,7 @@ class GscanVectorEnv(VectorEnv[Any, Any, np.ndarray]):
         num_envs: the number of environments.
         autoreset_mode: "NextStep", "SameStep" or "Disabled", as Gymnasium defines them.
         max_episode_steps: Gymnasium's name for `max_steps`.
-        copy: if false, each step overwrites the arrays of the last observation.
+        copy: if false, each step overwrites the arrays of the last observation, which are read-only.
 
     Example:
         >>> envs = gymnasium.make_vec("gSCAN-v0", num_envs=1024)
@@ -107,8 +109,7 @@ class GscanVectorEnv(VectorEnv[Any, Any, np.ndarray]):
         self.action_space = batch_space(self.single_action_space, self.num_envs)
 
         self._all = np.ones(self.num_envs, bool)
-        self._copy = copy
-        self._reused_arrays: Observation | None = None
+        self._reused = None if copy else ReusedObservation(self.episodes)
         self._spec: EnvSpec | None = None
         self._started = False
 
@@ -192,10 +193,9 @@ class GscanVectorEnv(VectorEnv[Any, Any, np.ndarray]):
     def _observe_all(self) -> Any:
         if self._screen.is_watched:
             self.render()
-        arrays = self.episodes.observe(into=self._reused_arrays)
-        if not self._copy:
-            self._reused_arrays = dict(arrays)
-        return self._observer(arrays)
+        if self._reused is not None:
+            return self._observer(self._reused.update())
+        return self._observer(self.episodes.observe())
 
     def render(self) -> Any:
         """Return one picture or text for each environment, as `render_mode` says."""
@@ -369,4 +369,10 @@ def _only(mask: np.ndarray, infos: dict[str, np.ndarray]) -> dict[str, np.ndarra
 
 def _masked(infos: dict[str, Any], mask: np.ndarray) -> dict[str, Any]:
     """Add Gymnasium's `_key` entries, which say for which environments each key holds."""
-    return infos | {f"_{key}": mask.copy() for key in infos}
+    masks = mask[None].repeat(len(infos), axis=0)  # One block is quicker than many copies.
+    return infos | dict(zip(_mask_keys(*infos), masks, strict=False))
+
+
+@cache
+def _mask_keys(*keys: str) -> tuple[str, ...]:
+    return tuple(f"_{key}" for key in keys)

@@ -45,9 +45,15 @@ def observe(
         draw_world_view(grid, episode.cells, episode.boxes, state)
 
     copy_array(command, episode.tokens)
-    first = np.uint32(state.steps)  # The padding in front shifts the actions by `HISTORY`.
+    write_history(history, episode)
+
+
+@compilable
+def write_history(history: np.ndarray, episode: Episode) -> None:
+    """Write the last actions, oldest first. The padding before the first action fills the rest."""
+    oldest = np.uint32(episode.state.steps)  # Unsigned, so indexing need not handle negatives.
     for i in range(HISTORY):
-        history[i] = episode.actions[first + np.uint32(i)]
+        history[i] = episode.actions[oldest + np.uint32(i)]
 
 
 @compilable
@@ -56,7 +62,12 @@ def draw_world_view(grid: np.ndarray, cells: np.ndarray, boxes: np.ndarray, agen
     look_up(grid[:, :, :_CHANNELS_WITHOUT_BOXES], OBJECT_BITS, cells)
     if len(boxes):
         look_up(grid[:, :, _CHANNELS_WITHOUT_BOXES:], BOX_BITS, boxes)
+    draw_agent(grid, agent)
 
+
+@compilable
+def draw_agent(grid: np.ndarray, agent: Any) -> None:
+    """Set the channel `agent`, and that of its heading, in the world view."""
     grid[agent.row, agent.column, AGENT_CHANNEL] = 1
     grid[agent.row, agent.column, AGENT_CHANNEL + 1 + agent.heading] = 1
 

@@ -36,7 +36,7 @@ def start(episode: Episode) -> None:
 def step(episode: Episode, action: int) -> float:
     """Take one action, and return its reward."""
     state = episode.state
-    if action != demonstrated_action(episode):
+    if state.on_demonstration and action != demonstrated_action(episode):
         state.on_demonstration = False
     episode.actions[HISTORY + state.steps] = action
     state.steps += 1

@@ -192,21 +192,12 @@ class Episodes:
 
     # What an agent is told.
 
-    def observe(
-        self, which: np.ndarray | None = None, into: Observation | None = None
-    ) -> Observation:
-        """Return the default observation of all episodes, or of the episodes `which`.
-
-        Given an earlier observation as `into`, it overwrites that one's arrays.
-        """
+    def observe(self, which: np.ndarray | None = None) -> Observation:
+        """Return the default observation of all episodes, or of the episodes `which`."""
         which = self._all if which is None else which
-        if into is None:
-            grids = np.empty((len(which), *self._grid_shape), np.int8)
-            commands = np.empty((len(which), self.task.command_length), np.int64)
-            histories = np.empty((len(which), HISTORY), np.int64)
-        else:
-            grids, commands, histories = into["grid"], into["command"], into["history"]
-
+        grids = np.empty((len(which), *self._grid_shape), np.int8)
+        commands = np.empty((len(which), self.task.command_length), np.int64)
+        histories = np.empty((len(which), HISTORY), np.int64)
         kernels.observe_some(self.arrays, which, self.background, grids, commands, histories)
         observation: Observation = {"grid": grids, "command": commands, "history": histories}
         if self.task.view_size is not None:

@@ -149,20 +149,27 @@ def _look_up(builder: Any, target: Any, table: Any, codes: Any) -> None:
     table_row, _ = cgutils.unpack_tuple(builder, table.strides)
     _, width = cgutils.unpack_tuple(builder, table.shape)
 
-    # Where each row follows on from the last, one long loop is quicker than many short ones.
-    follows_on = builder.and_(
-        builder.icmp_signed("==", target_row, builder.mul(columns, target_column)),
-        builder.icmp_signed("==", code_row, builder.mul(columns, code_column)),
-    )
-    columns = builder.select(follows_on, builder.mul(rows, columns), columns)
-    rows = builder.select(follows_on, rows.type(1), rows)
-
-    with cgutils.loop_nest(builder, (rows, columns), rows.type) as (row, column):
-
-        def cell(array: Any, row_stride: Any, column_stride: Any) -> Any:
-            offset = builder.add(builder.mul(row, row_stride), builder.mul(column, column_stride))
-            return _address(builder, array, offset)
-
-        code = builder.zext(builder.load(cell(codes, code_row, code_column)), rows.type)
+    def copy_row(target_offset: Any, code_offset: Any) -> None:
+        code = builder.zext(builder.load(_address(builder, codes, code_offset)), rows.type)
         source = _address(builder, table, builder.mul(code, table_row))
-        cgutils.raw_memcpy(builder, cell(target, target_row, target_column), source, width, 1)
+        cgutils.raw_memcpy(builder, _address(builder, target, target_offset), source, width, 1)
+
+    def offset(cell: Any, row_stride: Any, column_stride: Any) -> Any:
+        row, column = cell
+        return builder.add(builder.mul(row, row_stride), builder.mul(column, column_stride))
+
+    # Where both arrays are contiguous, one long loop with fixed steps is much quicker.
+    contiguous = cgutils.true_bit
+    for stride, if_contiguous in (
+        (code_column, rows.type(1)),
+        (code_row, columns),
+        (target_column, width),
+        (target_row, builder.mul(columns, width)),
+    ):
+        contiguous = builder.and_(contiguous, builder.icmp_signed("==", stride, if_contiguous))
+
+    with builder.if_else(contiguous) as (one_loop, two_loops):
+        with one_loop, cgutils.for_range(builder, builder.mul(rows, columns)) as loop:
+            copy_row(builder.mul(loop.index, width), loop.index)
+        with two_loops, cgutils.loop_nest(builder, (rows, columns), rows.type) as cell:
+            copy_row(offset(cell, target_row, target_column), offset(cell, code_row, code_column))

@@ -173,7 +173,7 @@ def test_minari_round_trip(gscan, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("mode", AutoresetMode)
-@pytest.mark.parametrize("more", [{}, {"endless": True}, {"dataset": "reascan", "resampling": 1}])
+@pytest.mark.parametrize("more", [{}, {"endless": True}, {"view": "egocentric"}, {"dataset": "reascan", "resampling": 1}])
 def test_without_copies_the_observations_are_the_same(mode, more):
     usual, lean = (
         gym.make_vec("gSCAN-v0", 16, autoreset_mode=mode, copy=c, **more) for c in (True, False)
@@ -188,6 +188,8 @@ def test_without_copies_the_observations_are_the_same(mode, more):
         ended = (step[2] | step[3] | (rng.random(16) < 0.01)) & (mode is AutoresetMode.DISABLED)
         assert same(*(env.reset(options={"reset_mask": ended}) for env in (usual, lean)))
     assert np.shares_memory(first[0]["grid"], last[0]["grid"])
+    with pytest.raises(ValueError, match="read-only"):
+        last[0]["grid"][0] = 0
 
 
 def test_a_wrapper_may_write_into_arrays_that_are_not_copied():
