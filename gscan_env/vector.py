@@ -49,7 +49,7 @@ class GscanVectorEnv(VectorEnv[Any, Any, np.ndarray]):
         num_envs: the number of environments.
         autoreset_mode: "NextStep", "SameStep" or "Disabled", as Gymnasium defines them.
         max_episode_steps: Gymnasium's name for `max_steps`.
-        copy: if false, each step overwrites the arrays of the last observation, which are read-only.
+        copy: if false, each step overwrites the last observation's arrays, which are read-only.
 
     Example:
         >>> envs = gymnasium.make_vec("gSCAN-v0", num_envs=1024)

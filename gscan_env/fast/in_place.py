@@ -60,9 +60,10 @@ class _Guarded(np.ndarray):
     owner: ReusedObservation
 
     def __array_function__(self, function: Any, types: Any, arguments: Any, named: Any) -> Any:
-        if named.get("out") is self and self.writable is not None:
-            self.owner.needs_redrawing = True
-            named = named | {"out": self.writable}
+        out = named.get("out")
+        if isinstance(out, _Guarded) and out.writable is not None:
+            out.owner.needs_redrawing = True
+            named = named | {"out": out.writable}
         return super().__array_function__(function, types, arguments, named)
 
 

@@ -40,6 +40,7 @@ def finish_as_expert(env):
 def test_the_checkers_are_silent(reward):
     with warnings.catch_warnings():
         warnings.simplefilter("error")
+        warnings.filterwarnings("ignore", "there is no display")
         check_env(gym.make("gSCAN-v0", reward=reward).unwrapped)
         env_checker.check_env(gym.make("gSCAN-v0", reward=reward))
 

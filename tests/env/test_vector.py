@@ -173,7 +173,9 @@ def test_minari_round_trip(gscan, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("mode", AutoresetMode)
-@pytest.mark.parametrize("more", [{}, {"endless": True}, {"view": "egocentric"}, {"dataset": "reascan", "resampling": 1}])
+@pytest.mark.parametrize(
+    "more", [{}, {"endless": True}, {"view": "egocentric"}, {"dataset": "reascan", "resampling": 1}]
+)
 def test_without_copies_the_observations_are_the_same(mode, more):
     usual, lean = (
         gym.make_vec("gSCAN-v0", 16, autoreset_mode=mode, copy=c, **more) for c in (True, False)
