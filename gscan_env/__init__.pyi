@@ -10,7 +10,7 @@ from .data.example import Example as Example
 from .data.formats.writer import write_dataset as write_dataset
 from .data.selection import Examples as Examples
 from .data.support import Support as Support
-from .datasets.reascan.dialect import reascan_tensor as reascan_tensor
+from .datasets.reascan.tensor import reascan_tensor as reascan_tensor
 from .env import GscanEnv as GscanEnv
 from .evaluation.policy import Insight as Insight
 from .evaluation.policy import Oracle as Oracle

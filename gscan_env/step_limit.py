@@ -6,7 +6,7 @@ import warnings
 import gymnasium as gym
 
 from gscan_env.data.selection import Examples
-from gscan_env.utils.errors import warn_of_idle, whole_number
+from gscan_env.utils.errors import warn_if_ignored, whole_number
 
 _NO_TIME_LIMIT = -1
 """Gymnasium's value of `max_episode_steps` for leaving its `TimeLimit` wrapper out."""
@@ -43,7 +43,7 @@ def joint_limit(max_steps: int | None, max_episode_steps: int | None) -> int | N
     if max_steps is None or max_episode_steps is None:
         return max_episode_steps if max_steps is None else max_steps
     is_longer = max_episode_steps > whole_number("max_steps", max_steps, 1)
-    warn_of_idle(f"max_steps={max_steps} is shorter", {"max_episode_steps": is_longer})
+    warn_if_ignored(f"max_steps={max_steps} is shorter", {"max_episode_steps": is_longer})
     return min(max_steps, max_episode_steps)
 
 

@@ -17,7 +17,7 @@ from gscan_env.data.selection import Examples
 from gscan_env.language.command_list import CommandList
 from gscan_env.language.vocabulary import Vocabulary
 from gscan_env.loading.spec import default_dataset, load
-from gscan_env.utils.errors import GscanError, brief, unknown, warn_of_idle, whole_number
+from gscan_env.utils.errors import GscanError, brief, unknown, warn_if_ignored, whole_number
 from gscan_env.utils.files import PathLike
 
 DEFAULT_MAX_STEPS = 120
@@ -151,14 +151,14 @@ def choose_split(
     unused = list(data_options) if k is None else [*data_options, "k"]
     if unused:
         raise GscanError(f"{', '.join(unused)} cannot change loaded data; pass it to load instead")
-    warn_of_idle("the data is loaded already; pass it to load", {"data_seed": data_seed})
+    warn_if_ignored("the data is loaded already; pass it to load", {"data_seed": data_seed})
     if isinstance(dataset, Dataset):
         return dataset.nonempty(split)
 
     if not len(dataset):
         raise GscanError("the environment needs at least one example")
     is_other_split = split != TRAIN and dataset.table.benchmark.split_name(split) != dataset.name
-    warn_of_idle("dataset is one split already", {f"split={split!r}": is_other_split})
+    warn_if_ignored("dataset is one split already", {f"split={split!r}": is_other_split})
     return dataset
 
 

@@ -3,13 +3,8 @@
 The built-in agents are written with these and the names of `gscan_env`, and with nothing else.
 """
 
-from gscan_env.core.adverbs import (
-    ADVERB_TYPES,
-    COMPASS,
-    Rule,
-    steps_of,
-    straight_route,
-)
+from gscan_env.core.adverb_rules import ADVERB_TYPES, COMPASS, Rule
+from gscan_env.core.routes import steps_of, straight_route
 from gscan_env.core.rules import replay, room_to_move
 from gscan_env.core.world import (
     ACTION_NAMES,
@@ -41,12 +36,15 @@ from gscan_env.observations.forms import observer
 from gscan_env.observations.observer import row_of
 from gscan_env.task import Observation
 from gscan_env.utils.arrays import combine_hashes
-from gscan_env.utils.errors import unknown, warn_of_idle
+from gscan_env.utils.errors import unknown, warn_if_ignored
 from gscan_env.utils.extras import require_extra
 from gscan_env.utils.files import atomic_write, write_json
 from gscan_env.utils.jit import compiler
 from gscan_env.utils.progress import progress_bar
 from gscan_env.utils.rng import Stream
+
+warn_of_idle = warn_if_ignored
+"""A second name for `warn_if_ignored`, which an earlier manual promised."""
 
 __all__ = [
     "ACTION_NAMES",
@@ -90,6 +88,7 @@ __all__ = [
     "straight_route",
     "trace",
     "unknown",
+    "warn_if_ignored",
     "warn_of_idle",
     "write_json",
 ]

@@ -17,7 +17,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_stat
 from gscan_agents.cli import main
 from gscan_agents.experiments.groups import find_documents, grouped, read_results
 from gscan_env import GscanError, Program, load, sample_adverbs
-from gscan_env.core.adverbs import ADVERB_TYPES
+from gscan_env.core.adverb_rules import ADVERB_TYPES
 from gscan_env.core.world import COLORS, SHAPES
 from gscan_env.data.benchmark import benchmark_named
 from gscan_env.data.conditions import in_words, spelled_alike

@@ -16,7 +16,8 @@ from gscan_env.data.selection import Examples
 from gscan_env.data.support import Support
 from gscan_env.fast.episodes import first_observation
 from gscan_env.language.commands import Language
-from gscan_env.observations.forms import observer, row_of
+from gscan_env.observations.forms import observer
+from gscan_env.observations.observer import row_of
 from gscan_env.task import Task
 from gscan_env.utils.errors import GscanError, unknown, warn_if_ignored
 from gscan_env.utils.rng import Stream, hash64

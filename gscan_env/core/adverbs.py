@@ -14,12 +14,7 @@ from gscan_env.core.adverb_rules import (
     rotation,
     types_of,
 )
-from gscan_env.core.adverb_rules import GESTURES as GESTURES  # MOVED
-from gscan_env.core.adverb_rules import MAX_RULE_LENGTH as MAX_RULE_LENGTH  # MOVED
-from gscan_env.core.adverb_rules import WILDCARDS as WILDCARDS  # MOVED
 from gscan_env.core.routes import Move, turns_towards
-from gscan_env.core.routes import steps_of as steps_of  # MOVED
-from gscan_env.core.routes import straight_route as straight_route  # MOVED
 from gscan_env.core.rules import inside, neighbor
 from gscan_env.core.world import ACTION_NAMES, TURN_LEFT, WALK
 from gscan_env.utils.errors import GscanError, brief, unknown

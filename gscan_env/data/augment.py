@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gscan_env.core.adverbs import ADVERB_TYPES, Program
+from gscan_env.core.adverb_rules import ADVERB_TYPES
+from gscan_env.core.adverbs import Program
 from gscan_env.data.benchmark import RANDOM, TRAIN
 from gscan_env.data.checks import MAX_ACTIONS, command_words
 from gscan_env.data.conditions import SHOTS, meets_any

@@ -1,7 +1,6 @@
 """Collects examples one at a time, from Python or from a file, and packs them into a `Table`."""
 
 from array import array
-from typing import Any
 
 import numpy as np
 
@@ -144,9 +143,3 @@ class TableBuilder:
             locate,
         )
         return Table.build(benchmark, commands, scenes, actions)
-
-
-class SceneBuilder(TableBuilder):  # An old name.
-    def finish(self, *arguments: Any) -> Any:
-        table = self.build(*arguments)
-        return table.benchmark, table.commands, table.scenes(np.arange(len(table))), table.actions

@@ -178,11 +178,6 @@ class Example:
 
     _repr_png_ = shown_by("example_png")
 
-    # Old names.
-    _replace = replace
-    cells = property(lambda self: layers_of(self)[0].tobytes())
-    boxes = property(lambda self: layers_of(self)[1].tobytes())
-
 
 def layers_of(example: Example, world: World | None = None) -> tuple[np.ndarray, np.ndarray]:
     """Return the codes of an example's objects and those of its boxes, each `[row, column]`.
@@ -246,7 +241,3 @@ def _answered(example: Example, benchmark: Benchmark, language: Language) -> Exa
         benchmark=benchmark,
         language=language,
     )
-
-
-def scene_of(example: Example) -> Example:  # An old name.
-    return example

@@ -211,5 +211,3 @@ class ExampleArrays(ABC):
         """Return `[example]` hashes that are equal for near-copies, as leaks.py defines them."""
         commands = self.commands.digests[self.command_ids]
         return leaks.near_copy_keys(commands, self.actions, self.targets)
-
-    equivalence_keys = near_copy_keys  # An old name.

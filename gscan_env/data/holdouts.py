@@ -162,8 +162,3 @@ def warn_of_lost_words(dataset: Dataset, own: HeldOut) -> None:
                 "so no agent can know it. Narrow the condition, or give it shots",
                 stacklevel=4,
             )
-
-
-# Old names.
-meeting, decided_by_draft = match_each, independent_of_distractors
-deal, dealt, dealt_anew = assign_splits, make_splits, remake_splits

@@ -15,7 +15,7 @@ from gscan_env.language.vocabulary import Vocabulary
 from gscan_env.utils.errors import GscanError, brief, whole_number
 from gscan_env.utils.notebook import shown_by
 from gscan_env.utils.rng import Stream
-from gscan_env.utils.validation import plain
+from gscan_env.utils.validation import as_json_value
 
 if TYPE_CHECKING:  # A split points back to the dataset that holds it.
     from gscan_env.data.dataset import Dataset
@@ -176,7 +176,7 @@ class Examples(ExampleArrays, Sequence[Example]):
             return self.take(kept)
         if self.choice.filter:
             conditions = {"all": [self.choice.filter, conditions]}
-        return self.take(kept, Choice(plain("the filter", conditions)))
+        return self.take(kept, Choice(as_json_value("the filter", conditions)))
 
     def sample(self, count: int | None, seed: int = 0) -> "Examples":
         """Return a seeded random sample.

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from gscan_env.data.benchmark import DEV, RANDOM, TRAIN
-from gscan_env.data.holdouts import decided_by_draft, meeting
+from gscan_env.data.holdouts import independent_of_distractors, match_each
 from gscan_env.data.selection import Examples
 from gscan_env.data.storage import Table
 from gscan_env.utils.arrays import among
@@ -48,11 +48,11 @@ class EndlessScenes:
 
         # Most hold-outs depend only on what a new scene keeps. The others must be checked again.
         self._held_out = dataset.held_out
-        safe = decided_by_draft(dataset.held_out)
+        safe = independent_of_distractors(dataset.held_out)
         self._at_risk = {name: each for name, each in self._held_out.items() if name not in safe}
 
         others = [dataset[name] for name in _KEPT_APART.get(examples.name, ()) if name in dataset]
-        keys = [np.zeros(0, np.uint64), *(other.equivalence_keys() for other in others)]
+        keys = [np.zeros(0, np.uint64), *(other.near_copy_keys() for other in others)]
         self._forbidden_keys = np.unique(np.concatenate(keys))
         # A table of the keys' remainders spares most new keys the search among the forbidden ones.
         self._may_be_forbidden = np.zeros(_BUCKETS, bool)
@@ -67,7 +67,7 @@ class EndlessScenes:
     def draw_like(self, examples: Examples, condition: Mapping[str, Any]) -> None:
         """From now on, make variants of these examples that meet the condition."""
         self._examples, self._condition = examples, dict(condition)
-        met = meeting(examples, self._held_out)  # [hold-out, example]
+        met = match_each(examples, self._held_out)  # [hold-out, example]
         self._met_at_risk = met[[name in self._at_risk for name in self._held_out]]
         self._is_few_shot = np.asarray(met.any(0)) & (examples.name == TRAIN)
         self.discard_stock()
@@ -134,10 +134,10 @@ class EndlessScenes:
 
     def _allowed(self, new: Examples, picks: np.ndarray) -> np.ndarray:
         """Return which new scenes belong to the same splits as the stored examples `picks`."""
-        keys = new.equivalence_keys()
+        keys = new.near_copy_keys()
         forbidden = self._may_be_forbidden[keys % _BUCKETS]
         forbidden[forbidden] = among(keys[forbidden], self._forbidden_keys)
-        same_splits = (meeting(new, self._at_risk) == self._met_at_risk[:, picks]).all(0)
+        same_splits = (match_each(new, self._at_risk) == self._met_at_risk[:, picks]).all(0)
         fits = new.matches(self._condition) & (new.lengths <= self._longest)
         return fits & same_splits & ~forbidden
 

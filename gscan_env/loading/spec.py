@@ -15,7 +15,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gscan_env.core.adverbs import ADVERB_TYPES, Program
+from gscan_env.core.adverb_rules import ADVERB_TYPES
+from gscan_env.core.adverbs import Program
 from gscan_env.data import augment, holdouts
 from gscan_env.data.benchmark import (
     ORDINARY_SPLITS,

@@ -5,7 +5,6 @@ from typing import Any
 
 from gscan_env.observations.arrays import Boxed, Flat, Grid, Pixels
 from gscan_env.observations.observer import Observer
-from gscan_env.observations.observer import row_of as row_of  # MOVED
 from gscan_env.observations.words import Captions, Text
 from gscan_env.task import Task
 from gscan_env.utils.errors import GscanError, unknown

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from itertools import groupby
 
-from gscan_env.core.adverbs import Program, Rule
+from gscan_env.core.adverb_rules import Rule
+from gscan_env.core.adverbs import Program
 from gscan_env.data.selection import Examples
 from gscan_env.language.commands import Command, Language
 

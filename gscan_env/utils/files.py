@@ -132,7 +132,6 @@ def has_valid_checksum(path: Path) -> bool:
     return hashlib.sha256(content).hexdigest().startswith(stated[1].decode())
 
 
-write_sealed = write_with_checksum
 is_sealed = has_valid_checksum
 
 

@@ -16,7 +16,6 @@ from gscan_env.datasets.reascan.grammar import GRAMMAR, SYMBOLS, WORDINGS, patte
 from gscan_env.datasets.reascan.meaning import ANY_NOUN
 from gscan_env.datasets.reascan.splits import HELD_OUT
 from gscan_env.datasets.reascan.tensor import OBJECT_VECTORS
-from gscan_env.datasets.reascan.tensor import reascan_tensor as reascan_tensor
 from gscan_env.language.command_list import CommandList
 from gscan_env.language.commands import Phrase
 

@@ -24,7 +24,6 @@ from gscan_env.datasets.reascan.examples import (
     table_of,
     with_articles,
 )
-from gscan_env.datasets.reascan.examples import examples_for as examples_for
 from gscan_env.datasets.reascan.meaning import MOST_PHRASES
 from gscan_env.datasets.reascan.splits import HELD_OUT
 from gscan_env.language.command_list import distinct_commands

@@ -6,16 +6,9 @@ zigzag and detour types change the route.
 
 import itertools
 
-from gscan_env.core.adverbs import (
-    COMPASS,
-    GESTURES,
-    WILDCARDS,
-    Program,
-    Rule,
-    rotation,
-    steps_of,
-    straight_route,
-)
+from gscan_env.core.adverb_rules import COMPASS, GESTURES, WILDCARDS, Rule, rotation
+from gscan_env.core.adverbs import Program
+from gscan_env.core.routes import steps_of, straight_route
 from gscan_env.core.world import EAST, PULL, PUSH
 
 WRAPPING_TYPES = {"spinning": "Move", "cautious": "move"}

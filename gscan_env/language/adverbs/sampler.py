@@ -3,7 +3,8 @@
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 
-from gscan_env.core.adverbs import ADVERB_TYPES, PLAIN, WILDCARDS, Program, Rule
+from gscan_env.core.adverb_rules import ADVERB_TYPES, WILDCARDS, Rule
+from gscan_env.core.adverbs import PLAIN, Program
 from gscan_env.language.adverbs.metagrammar import (
     WRAPPING_TYPES,
     behaviour,

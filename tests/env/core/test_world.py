@@ -1,5 +1,6 @@
 import gzip
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,10 +8,9 @@ import pytest
 from gscan_env import Action, Dataset, Example, GscanError
 from gscan_env.core.rules import replay
 from gscan_env.core.world import decode_grids, encode_grids
-from gscan_env.data.builder import SceneBuilder
+from gscan_env.data.builder import TableBuilder
 from gscan_env.data.example import layers_of
 from gscan_env.data.formats.records import parse_record
-from gscan_env.data.storage import Table
 from gscan_env.datasets.gscan.grammar import GRAMMAR, all_commands
 from gscan_env.language.commands import Language
 from gscan_env.language.vocabulary import ADVERBS, ENGLISH
@@ -112,9 +112,9 @@ def test_the_authors_demonstrations(reference):
         records = [json.loads(line) for line in file]
     assert len(records) == 3000
     for record in records:
-        builder = SceneBuilder()
-        builder.add(parse_record(record)._replace(target=None, actions=None))
-        example = Table.build(*builder.finish(Language(), str)).example(0)
+        builder = TableBuilder()
+        builder.add(replace(parse_record(record), target=None, actions=None))
+        example = builder.build(Language(), str).example(0)
         assert ",".join(action.text for action in example.actions) == record["target_commands"]
         poses = [
             list(pose) for _, pose in replay(layers_of(example)[0], example.agent, example.actions)

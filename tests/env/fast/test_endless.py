@@ -36,7 +36,7 @@ def test_train_keeps_every_hold_out_and_stays_away_from_a():
     data = load(held_out={"long": {"min_length": 40, "verb": "push"}}, k=0)
     new = drawn(8000, dataset=data)
     assert not any(new.matches(condition).any() for condition in data.held_out.values())
-    assert not np.isin(new.equivalence_keys(), data["A"].equivalence_keys()).any()
+    assert not np.isin(new.near_copy_keys(), data["A"].near_copy_keys()).any()
     assert np.array_equal(new.oracle_answers()[1].hashes(), new.actions.hashes())
 
 

@@ -22,7 +22,7 @@ from gscan_env.chat import (
     Reply,
     prompt_for,
 )
-from gscan_env.toolkit import warn_of_idle
+from gscan_env.toolkit import warn_if_ignored
 
 _INFO_MEASURES = ("exact_match", "goal_reached", "obeyed")
 _MEASURES = (*_INFO_MEASURES, "command_reward")
@@ -63,7 +63,7 @@ def gscan(
         >>> inspect_ai.eval("gscan_agents/gscan", "openai/gpt-4o", task_args={"split": "H"})
     """
     unused = {name: arguments.pop(name, None) for name in _UNUSED_ARGUMENTS}
-    warn_of_idle("the task scores each example of the split once, by every measure", unused)
+    warn_if_ignored("the task scores each example of the split once, by every measure", unused)
     examples = GscanEnv(split, **arguments).examples.sample(limit)
     episode = {name: arguments[name] for name in _EPISODE_ARGUMENTS if name in arguments}
     make_env = partial(

@@ -19,7 +19,7 @@ from gscan_env.chat import (
     reply_caveats,
     text_of,
 )
-from gscan_env.toolkit import cache_folder, row_of, warn_of_idle
+from gscan_env.toolkit import cache_folder, row_of, warn_if_ignored
 
 _CHARACTERS_PER_TOKEN = 3.5  # only for the estimate that is printed before a scoring
 # The fields of a request that its `request` setting may not replace.
@@ -80,7 +80,7 @@ class LanguageModel:
         if retries < 0 or workers < 1 or timeout <= 0:
             raise GscanError("retries is at least 0; workers and timeout are above 0")
         if support:
-            warn_of_idle("support takes their place", {"shots": shots not in (0, USUAL_SHOTS)})
+            warn_if_ignored("support takes their place", {"shots": shots not in (0, USUAL_SHOTS)})
 
         self.observation = observation
         self._support_size = support
