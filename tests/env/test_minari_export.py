@@ -1,0 +1,38 @@
+import minari
+import pytest
+
+import gscan_env
+from gscan_env import GscanError, minari_export
+
+
+@pytest.fixture(autouse=True)
+def _own_datasets(tmp_path, monkeypatch):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
+    gscan_env.export_minari("gscan/first-v0", limit=2)
+
+
+def test_other_libraries_can_read_the_step_limit():
+    env = minari.load_dataset("gscan/first-v0").recover_environment()
+    assert env.spec.max_episode_steps == 120
+
+
+def test_a_refused_export_leaves_the_other_datasets_as_they_were(data):
+    for name, arguments in [
+        ("gscan/first-v0", {}),
+        ("gscan/no version", {}),
+        ("gscan/loaded-v0", {"dataset": data}),
+    ]:
+        with pytest.raises(GscanError, match="Minari refused"):
+            gscan_env.export_minari(name, limit=2, **arguments)
+        assert list(minari.list_local_datasets()) == ["gscan/first-v0"]
+    assert minari.load_dataset("gscan/first-v0").total_episodes == 2
+
+
+def test_an_interrupted_export_leaves_nothing(monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(minari_export, "_observations", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        gscan_env.export_minari("gscan/second-v0", limit=2)
+    assert list(minari.list_local_datasets()) == ["gscan/first-v0"]
