@@ -12,46 +12,14 @@ import gymnasium as gym
 import numpy as np
 import pytest
 import torch
-from stable_baselines3 import PPO
-from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 
 from gscan_agents import train
 from gscan_agents.experiments.sweeps import runner
 from gscan_agents.experiments.sweeps.plan import read_sweep
 from gscan_agents.layers import precision
 from gscan_agents.runs.weights import usable_device
-from gscan_agents.sb3 import POLICY_KWARGS, GscanVecEnv, SB3Policy
 from gscan_agents.training import flags, loop
-from gscan_env import GscanError, load, roll_out
 from gscan_env.utils import files, validation
-
-
-@pytest.mark.parametrize("order", ["alone", "stack first", "stack last"])
-def test_sb3s_normalisation_is_that_of_training(data, here, order):
-    env = GscanVecEnv(8, dataset=data["dev"][:1], observation="flat")
-    env = VecFrameStack(env, 2) if order == "stack first" else env
-    env = normalize = VecNormalize(env)
-    env = VecFrameStack(env, 2) if order == "stack last" else env
-    model = PPO("MlpPolicy", env, n_steps=4, batch_size=32, n_epochs=1).learn(32)
-    normalize.training, seen = False, []
-    model.predict = lambda x, *_, **__: (seen.append(x) or np.full(len(x), 6), None)
-    roll_out(SB3Policy(model, "flat", 1 + (order != "alone")), data["dev"][:1])
-    assert np.allclose(seen[0][0], env.reset()[0], atol=1e-5)
-    del model.predict
-    model.save("m.zip")
-    with pytest.raises(GscanError, match="under VecNormalize"):
-        SB3Policy(PPO.load("m.zip"), "flat")
-
-
-def test_sb3s_extractor_takes_boxes_and_refuses_other_data(data):
-    models = [
-        PPO("MultiInputPolicy", GscanVecEnv(2, observation=o), policy_kwargs=POLICY_KWARGS, seed=0)
-        for o in ("grid", "box")
-    ]
-    values = [m.policy.predict_values(m.policy.obs_to_tensor(m.env.reset())[0]) for m in models]
-    assert torch.equal(*values)
-    with pytest.raises(GscanError, match="other sizes or words"):
-        roll_out(SB3Policy(models[0]), load("spatial", resampling=1)["dev"][:2])
 
 
 @pytest.mark.parametrize("observation", ["flat", "box", "pixels"])

@@ -2,11 +2,8 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import data_equivalence
-from stable_baselines3 import A2C, PPO
-from stable_baselines3.common.vec_env import VecFrameStack
 
 import gscan_env
-from gscan_agents.sb3 import POLICY_KWARGS, GscanVecEnv, SB3Policy
 from gscan_env import evaluate, wrappers
 
 WRAPPERS = {
@@ -71,39 +68,3 @@ def test_a_users_own_wrapper_may_keep_state(data):
     examples = data["A"].filter(verb="walk", adverb=None, direction="e")[:40]
     score = evaluate(TwoSteps(), examples, observation=Counting)["splits"]["random"]["exact_match"]
     assert score == 100 * np.mean(examples.lengths == 2) > 0
-
-
-def test_sb3_gets_returns_and_success():
-    env = GscanVecEnv(16, reward="dense")
-    model = PPO("MultiInputPolicy", env, n_steps=8, n_epochs=1, policy_kwargs=POLICY_KWARGS).learn(
-        1
-    )
-    assert len(model.ep_info_buffer) == len(model.ep_success_buffer) > 10
-    env.reset()
-    while not (step := env.step(env.expert_actions()))[2].any():
-        pass
-    info = step[3][step[2].argmax()]
-    assert (info["episode"]["r"], info["is_success"]) == (pytest.approx(1), True)
-
-
-def test_a2c_leaves_the_shared_arguments_alone():
-    env, before = GscanVecEnv(8), dict(POLICY_KWARGS)
-    models = [kind("MultiInputPolicy", env, policy_kwargs=POLICY_KWARGS) for kind in (A2C, PPO)]
-    assert [type(model.policy.optimizer).__name__ for model in models] == ["RMSprop", "Adam"]
-    assert before == POLICY_KWARGS
-
-
-@pytest.mark.parametrize("name", ["box", "flat"])
-def test_stacked_frames_are_scored_as_they_were_trained(name, data):
-    class Model:
-        def predict(self, observation, state, deterministic):
-            self.seen = observation
-            return np.full(1, 2), None
-
-    options = {"dataset": data["dev"][:1], "observation": name}
-    plain, stacked = GscanVecEnv(1, **options), VecFrameStack(GscanVecEnv(1, **options), 3)
-    policy, seen = SB3Policy(model := Model(), name, frames=3), [plain.reset(), stacked.reset()]
-    for _ in range(4):
-        actions = policy.act(seen[0])
-        assert data_equivalence(model.seen, seen[1])
-        seen = [env.step(actions)[0] for env in (plain, stacked)]

@@ -1,7 +1,6 @@
 import pickle
 import re
 import sys
-from functools import partial
 from pathlib import Path
 
 import gymnasium as gym
@@ -11,12 +10,8 @@ from gymnasium.utils.env_checker import data_equivalence
 from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers import TransformObservation
 from gymnasium.wrappers.vector import VectorizeTransformObservation
-from sb3_contrib import RecurrentPPO
-from stable_baselines3 import DQN, PPO
-from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecMonitor
 
 import gscan_env
-from gscan_agents.sb3 import POLICY_KWARGS, GscanVecEnv, SB3Policy
 from gscan_env import GscanError, GscanVectorEnv
 
 
@@ -85,45 +80,6 @@ def test_spawned_workers_map_one_copy_of_the_data():
         maps = [Path(f"/proc/{worker.pid}/maps").read_text() for worker in env.processes]
         assert len({re.search(r"r--s .*\.gscan", text)[0] for text in maps}) == 1
     env.close()
-
-
-def test_the_sb3_batch_equals_sb3s_own():
-    arguments = {"split": "A", "reward": "dense", "max_steps": 4}
-    make = partial(gym.make, "gscan_env:gSCAN-v0", **arguments)
-    theirs = DummyVecEnv([make] * 2), SubprocVecEnv([make] * 2, "spawn")
-    envs = GscanVecEnv(2, **arguments), *map(VecMonitor, theirs)
-    for env in envs:
-        env.seed(4)
-    results, rng = [env.reset() for env in envs], np.random.default_rng(0)
-    for _ in range(80):
-        assert same(results[0], results[1])
-        actions = np.where(rng.random(2) < 0.8, envs[0].expert_actions(), 5)
-        results = [env.step(actions) for env in envs]
-        for info in (info for result in results for info in result[3] if "episode" in info):
-            info["episode"] = round(float(info["episode"]["r"]), 4), info["episode"]["l"]
-        assert same(results[1][3], results[2][3])
-    assert envs[0].get_attr("mission") == envs[1].get_attr("mission")
-    envs[2].close()
-
-
-@pytest.mark.parametrize(
-    "make",
-    [
-        partial(PPO, "MultiInputPolicy", n_steps=16),
-        partial(RecurrentPPO, "MultiInputLstmPolicy", n_steps=16, batch_size=64, n_epochs=1),
-        partial(DQN, "MultiInputPolicy", buffer_size=500, learning_starts=16),
-    ],
-)
-def test_the_extractor_learns_under_sb3s_algorithms(make, data):
-    model = make(
-        VecMonitor(GscanVecEnv(4, reward="dense")), policy_kwargs=POLICY_KWARGS, seed=0
-    ).learn(128)
-    pointers = [p for name, p in model.policy.named_parameters() if "pointer" in name]
-    assert pointers[0].abs().sum() > 0
-    assert (
-        gscan_env.evaluate(SB3Policy(model), data, "A", limit=8)["splits"]["random"]["examples"]
-        == 8
-    )
 
 
 def test_exported_arrays_replay(data, tmp_path):
