@@ -10,7 +10,8 @@ ROLL_OUT = """
 import hashlib, gymnasium as gym, numpy as np
 digest, rng = hashlib.sha256(), np.random.default_rng(0)
 for more in {}, {"view": "egocentric", "copy": False}, {"endless": True}:
-    envs = gym.make_vec("gscan_env:gSCAN-v0", 2, reward="command", grid_size=3, resampling=1, **more)
+    more |= {"reward": "command", "grid_size": 3, "resampling": 1}
+    envs = gym.make_vec("gscan_env:gSCAN-v0", 2, **more)
     envs.reset(seed=0)
     for _ in range(150):
         actions = np.where(rng.random(2) < 0.9, envs.expert_actions(), rng.integers(7, size=2))
