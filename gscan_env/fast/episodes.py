@@ -289,12 +289,15 @@ class Episodes:
         Stored runs rely on these names, and not on how the state is laid out in memory.
         """
         scenes = self._rows if self._endless is None else self._endless.current_seeds
+        actions = self._actions[:, HISTORY:].copy()
+        # Earlier episodes have left actions behind, which would make equal states look different.
+        actions[np.arange(actions.shape[1]) >= self.states["steps"][:, None]] = NO_ACTION
         return {
             "streams": self._streams.view(np.int64).copy(),
             "scenes": scenes.view(np.int64).copy(),
             "indices": self.indices.copy(),
             "steps": self.states["steps"].copy(),
-            "actions": self._actions[:, HISTORY:].copy(),
+            "actions": actions,
         }
 
     def restore(self, checkpoint: Mapping[str, np.ndarray]) -> None:
