@@ -1,13 +1,16 @@
-"""The policy protocol, and the two agents that need no training."""
+"""What a policy must and may have, and the policies that need no training."""
 
 import itertools
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from gscan_env.core.observation import WORLD_VIEW
 from gscan_env.core.world import DONE, Action, action_of, tokens_of
 from gscan_env.data.dataset import Dataset
 from gscan_env.data.ragged import Ragged
@@ -20,23 +23,33 @@ from gscan_env.task import Observation
 from gscan_env.utils.errors import GscanError
 
 BATCH_SIZE = 1024
+"""How many episodes are scored at once, unless a policy asks for another number."""
 
 
 def batch_size_of(observation: Any) -> int:
-    """The number of rows in a batch of any form of observation."""
-    return len(next(iter(observation.values())) if isinstance(observation, dict) else observation)
+    """Return the number of rows in a batch of observations of any form."""
+    if isinstance(observation, dict):
+        return len(next(iter(observation.values())))
+    return len(observation)
 
 
 class Policy(Protocol):
     """Acts in a batch of episodes at once. Every array in an observation has a row for each.
 
     A policy with memory also defines `reset(observation)`, which is called with the first
-    observation of each batch. Rows keep their place until the whole batch has ended; in those that
-    have ended, the last entry of `history` is DONE and the action has no effect.
+    observation of each batch. Rows keep their place until the whole batch has ended. In a row that
+    has ended, the last entry of `history` is DONE and the action has no effect.
+
+    Example:
+        ```python
+        class StopAtOnce:
+            def act(self, observation):
+                return [gscan_env.Action.DONE] * len(observation["grid"])
+        ```
     """
 
     def act(self, observation: Observation) -> Any:
-        """One action for each row."""
+        """Return one action for each row."""
 
 
 @dataclass
@@ -44,10 +57,11 @@ class Insight:
     """What a policy can show of its work on one example, from its optional method `inspect`."""
 
     grid_attention: np.ndarray | None = None
-    """`[step, row, column]`"""
+    """A weight on each cell for each action, `[step, row, column]`."""
     word_attention: np.ndarray | None = None
-    """`[step, word]`"""
+    """A weight on each word of the command for each action, `[step, word]`."""
     notes: Mapping[str, str] = field(default_factory=dict)
+    """Texts to show throughout the episode, by their titles."""
     step_notes: Sequence[Mapping[str, str]] = ()
     """Further notes, for each action."""
     marked: Collection[int] = ()
@@ -62,24 +76,56 @@ class Insight:
 
 
 class Origin(NamedTuple):
-    """What made a policy, for the record of its results."""
+    """What made a policy. It goes into the record of each of the policy's results."""
 
     code: Mapping[str, str] | None = {}
+    """Digests of the user's code. None means that they are unknown."""
     training: RunRecord | None = None
     weights: str | None = None
+    """The checksum of its weights."""
     learned: Sequence[Learned] | None = None
-    """Every data set that it learned from; None if that is unknown."""
+    """Every dataset that it learned from. None means that this is unknown."""
     caveats: Sequence[str] = ()
+    """Sentences that stand beside each of its scores."""
     seed: int | None = None
     about: Mapping[str, Any] = {}
-    """Further fields of the record."""
+    """Further fields of the result."""
+
+
+def arguments_of(instance: Any) -> dict[str, Any]:
+    """Return the numbers and texts that an object was made with, as far as it has kept them.
+
+    As in scikit-learn, an argument of `__init__` is looked for in the attribute of the same name.
+    Seeds are left out, since results that differ in a seed are meant to be averaged.
+    """
+    code = getattr(type(instance).__init__, "__code__", None)
+    if code is None:
+        return {}
+    attributes, arguments = getattr(instance, "__dict__", {}), {}
+    for name in code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount]:
+        value = attributes.get(name, attributes.get(f"_{name}"))
+        if isinstance(value, np.generic):
+            value = value.item()
+        is_plain = isinstance(value, int | str) or (
+            isinstance(value, float) and math.isfinite(value)
+        )
+        if is_plain and "seed" not in name:
+            arguments[name] = value
+    return arguments
 
 
 class PolicyParts:
-    """Every optional part of a policy, with what stands for it where a policy has none."""
+    """Every optional part of a policy, with its default.
+
+    `PolicyParts(policy).name` is the policy's own attribute or method, if it has one of that name.
+    """
 
     observation: Any = "grid"
     """The name of the observation that it wants."""
+    view: Any = WORLD_VIEW
+    """The name of the view that it wants."""
+    view_size: int | None = None
+    """The side of the egocentric view that it wants. None is the default, which hides nothing."""
     episodes_at_once = BATCH_SIZE
     """The batch size that suits it, unless one is given."""
     reads_grid = False
@@ -109,70 +155,101 @@ class PolicyParts:
     usage: Mapping[str, int] = {}
     """After scoring, counts of the work that it did, such as `{"requests sent": 20}`."""
     costly = False
-    """Whether its answers cost money, so that a dry run of a sweep must not ask for any."""
-    origin = Origin()
+    """Whether its answers cost money. It is then never run just to check its behaviour.
+
+    Like `neutral_settings`, this is read from the class or the function that makes the policy.
+    """
 
     def __init__(self, policy: Any) -> None:
-        names = (name for name in vars(PolicyParts) if name[0] != "_" and hasattr(policy, name))
-        vars(self).update({name: getattr(policy, name) for name in names})
-        if not isinstance(vars(self).get("origin"), Origin):
-            self.origin = Origin(class_digests(type(policy)))
+        self._policy = policy
+        for name in vars(PolicyParts):
+            if not name.startswith("_") and name != "origin" and hasattr(policy, name):
+                setattr(self, name, getattr(policy, name))
+
+    @cached_property
+    def origin(self) -> Origin:
+        """What made it. By default that is its class and the arguments that it has kept."""
+        stated = getattr(self._policy, "origin", None)
+        if isinstance(stated, Origin):
+            return stated
+        cls = type(self._policy)
+        about = {
+            "settings": arguments_of(self._policy),
+            "neutral_settings": list(self.neutral_settings),
+        }
+        return Origin(code=class_digests(cls.__name__, [cls]), about=about)
 
     def expect(self, count: int) -> None:
-        """Be told how many examples are about to be scored."""
+        """Take note of how many examples are about to be scored."""
 
     def reset(self, observation: Any) -> None:
         """Take the first observation of a new batch."""
 
     def inspect(self, observation: Any) -> Insight | None:
-        """Attention and notes for the one example that it has just acted in."""
+        """Return attention and notes for the one example that it has just acted in."""
         return None
 
+    # The next three are called once all actions are fixed, so they cannot help the policy.
+
     def analyze(self, dataset: Dataset) -> dict[str, Any]:
-        """A result's `analysis`. Like the next two, it is called once all actions are fixed."""
+        """Return the `analysis` of a result."""
         return {}
 
     def diagnose(self, rollouts: Any) -> dict[str, Any]:
-        """Own entries in one split of a result. Any `caveats` join the others."""
+        """Return own entries for one split of a result. Any `caveats` join the others."""
         return {}
 
     def report_sections(self, result: Any) -> Sequence[Section]:
-        """Own tables, notes and heat maps in the report."""
+        """Return own tables, notes and heat maps for the report."""
         return ()
 
 
-def _sequence(plan: Any) -> bytes:
-    return bytes(
-        itertools.takewhile(lambda action: action != DONE, map(action_of, tokens_of(plan)))
-    )
+def _actions_before_done(plan: Any) -> bytes:
+    actions = map(action_of, tokens_of(plan))
+    return bytes(itertools.takewhile(lambda action: action != DONE, actions))
 
 
 class Planner(ABC):
-    """A policy for agents that answer all at once: define `plan`, and it takes the steps."""
+    """A policy for agents that answer all at once. Define `plan`, and it takes the steps.
+
+    Example:
+        ```python
+        class WalkTwice(gscan_env.Planner):
+            def plan(self, observation):
+                return [["walk", "walk"] for _ in observation["command"]]
+        ```
+    """
 
     @abstractmethod
     def plan(self, observation: Any) -> Any:
-        """A list of actions for each row of a first observation, as ids or names.
+        """Decide on all the actions of a batch of episodes.
 
-        A plan ends at its first DONE, which may be left out.
+        Args:
+            observation: the first observation of each episode.
+
+        Returns:
+            A list of actions for each row, as ids or names. A plan ends at its first DONE, which
+            may be left out.
         """
 
     def reset(self, observation: Any) -> None:
         """Make the plans for a new batch."""
-        plans, self._rows = self.plan(observation), batch_size_of(observation)
+        self._rows = batch_size_of(observation)
+        plans = self.plan(observation)
         try:
             if not isinstance(plans, Ragged):
-                plans = Ragged.of(map(_sequence, plans))
+                plans = Ragged.of(map(_actions_before_done, plans))
         except (GscanError, TypeError) as error:
             raise GscanError(
                 f"plan() must return a list of actions for each row: {error}"
             ) from None
         if len(plans) != self._rows:
             raise GscanError(f"plan() returned {len(plans)} plans for {self._rows} rows")
-        self._steps = iter(plans.padded(plans.lengths.max() + 1, DONE).T)
+        actions = plans.padded(plans.lengths.max() + 1, DONE)  # [row, step]
+        self._steps = iter(actions.T)
 
     def act(self, observation: Any) -> np.ndarray:
-        """The next action of each plan."""
+        """Return the next action of each plan."""
         actions = next(self._steps, None)
         return np.full(self._rows, DONE) if actions is None else actions
 
@@ -186,19 +263,26 @@ class Replay(Planner):
     """Takes given actions, one sequence for each example in order."""
 
     def __init__(self, sequences: Ragged) -> None:
-        self._sequences, self._next = sequences, 0
+        self._sequences = sequences
+        self._next = 0
 
     def plan(self, observation: Observation) -> Ragged:
-        """The next sequences, one for each row."""
-        first, self._next = self._next, self._next + batch_size_of(observation)
+        """Return the next sequences, one for each row."""
+        first = self._next
+        self._next += batch_size_of(observation)
         return self._sequences.take(np.arange(first, self._next))
 
 
 class Oracle(Replay):
-    """The only agent that is shown the examples.
+    """The policy that knows the rules. It is the only one that is shown the examples.
 
     It works out the answer from the scene and the command, so that scoring it checks the data.
     Where it cannot, because a command is outside the grammar, it follows the demonstration.
+
+    Example:
+        ```python
+        gscan_env.evaluate(gscan_env.Oracle(), gscan_env.load(), "A")
+        ```
     """
 
     origin = Origin(learned=())
@@ -208,17 +292,21 @@ class Oracle(Replay):
 
     def show(self, examples: Examples) -> None:
         """Work out the answers for the examples that it will meet next."""
-        super().__init__(examples.oracle_answers()[1])
+        _, answers = examples.oracle_answers()
+        super().__init__(answers)
 
 
 class RandomPolicy:
-    """Takes seeded uniform actions: the floor against which a score can be read."""
+    """Takes uniformly random actions. Its score is the floor against which others can be read.
 
-    origin = Origin(learned=())
+    Args:
+        seed: fixes its choices.
+    """
 
     def __init__(self, seed: int = 0) -> None:
         self._rng = np.random.default_rng(seed)
+        self.origin = Origin(learned=(), seed=seed)
 
     def act(self, observation: Observation) -> np.ndarray:
-        """One random action for each row."""
+        """Return one random action for each row."""
         return self._rng.integers(len(Action), size=batch_size_of(observation))

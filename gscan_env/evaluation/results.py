@@ -1,60 +1,40 @@
-"""The result document: what `evaluate` returns and `--json` writes."""
+"""The result document, which `evaluate` returns and `--json` writes."""
 
-import base64
-import os
-import platform
-import zlib
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
-from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from pydantic import ConfigDict, NonNegativeInt, PositiveInt
 from typing_extensions import TypedDict
 
-from gscan_env.data.benchmark import TRAIN, Condition, benchmark_named
-from gscan_env.data.conditions import clause_attributes, spelled_alike
+from gscan_env.core.observation import WORLD_VIEW
+from gscan_env.data.benchmark import Condition, benchmark_named
+from gscan_env.data.conditions import canonical_text
 from gscan_env.data.dataset import Dataset
 from gscan_env.data.selection import Examples
-from gscan_env.evaluation.failures import FAILURE_KINDS
+from gscan_env.evaluation.outcomes import BREAKDOWNS as BREAKDOWNS
+from gscan_env.evaluation.outcomes import exact_matches, example_columns
 from gscan_env.evaluation.sections import NoteSection, StoredSection
 from gscan_env.loading.spec import DataSpec
 from gscan_env.records import differences as names
+from gscan_env.records.behaviour import Behaviour
 from gscan_env.records.differences import Fact, code_fact, data_fact, digest_of, file_name
+from gscan_env.records.hardware import hardware as hardware
 from gscan_env.records.stored import Document
-from gscan_env.records.training import RunRecord, TrainingData, setting_facts
-from gscan_env.utils.errors import GscanError, unknown, whole_number
+from gscan_env.records.training import RunRecord, TrainingData
+from gscan_env.utils.errors import GscanError, unknown, within
 from gscan_env.utils.extras import require_extra
 from gscan_env.utils.tables import TextTable, noted
 
 RESULT_FORMAT = "gscan-env result"
-METRICS = ("exact_match", "token_accuracy", "goal_reached")
+METRICS = ("exact_match", "token_accuracy", "goal_reached", "obeyed", "command_reward")
+"""The scores of a split, in percent. Exact match is the benchmark's."""
 NUMBERS = ("examples", *METRICS)
-UNCHECKED = "Not checked: the training data is unknown, so no leak could be found."
-BREAKDOWNS = ("verb", "adverb", "phrase", "direction", "distance", "length")
-"""A benchmark with clauses adds the relation and the pattern."""
-ATTRIBUTES = (*BREAKDOWNS, "target_color", "target_size", "target_shape")
+UNCHECKED = "Not checked for leaks, because the agent's training data is unknown."
 _COUNTS = {
     "odd_tokens": "Answers with a token that is no action, each counted as wrong",
     "unreadable": "Replies that could not be read, each counted as wrong",
 }
-
-
-def hardware() -> str:
-    name = platform.processor() or platform.machine()
-    if (info := Path("/proc/cpuinfo")).is_file():
-        models = [
-            line for line in info.read_text("utf-8").splitlines() if line.startswith("model name")
-        ]
-        name = models[0].partition(":")[2].strip() if models else name
-    return f"{name}, {os.cpu_count()} cores, {platform.system()}"
-
-
-def pack_outcomes(examples: Examples, **columns: np.ndarray) -> dict[str, str]:
-    packed = {k: base64.b64encode(zlib.compress(v.tobytes())).decode() for k, v in columns.items()}
-    return {"examples": examples.digest, **packed}
 
 
 def chosen_examples(
@@ -64,14 +44,14 @@ def chosen_examples(
     seed: int = 0,
     filter: Mapping[str, Any] | None = None,
 ) -> dict[str, Examples]:
-    """What gets scored of each split."""
-    names = [splits] if isinstance(splits, str) else list(splits or dataset.test_splits)
-    if not names:
+    """Return the examples that get scored, by split. By default these are all test splits."""
+    aliases = [splits] if isinstance(splits, str) else list(splits or dataset.test_splits)
+    if not aliases:
         filled = " or ".join(name for name in dataset if len(dataset[name]))
         raise GscanError(
             f"{dataset.source['dataset']} has no test examples; name a split: {filled}"
         )
-    parts = (dataset.nonempty(name).filter(**(filter or {})) for name in names)
+    parts = (dataset.nonempty(alias).filter(**(filter or {})) for alias in aliases)
     return {part.name: part.sample(limit, seed) for part in parts}
 
 
@@ -88,23 +68,30 @@ class Scores(TypedDict):
     """These four are None in a quick result, and the last two in one from before version 4."""
     caveats: list[str]
     checked: bool
-    """False if the training data is unknown, so that no caveat about it could be found."""
+    """False if the training data is unknown, so that leaks could not be looked for."""
     breakdowns: dict[str, dict[str, dict[str, int | float | None]]]
+    """The same numbers for each value of an attribute, as in `["verb"]["push"]["exact_match"]`."""
     failures: dict[str, dict[str, Any]]
     endings: dict[str, dict[str, Any]]
     paths: dict[str, list[str]]
     outcomes: dict[str, str] | None
 
 
-class _AtHand(dict[str, Examples]):
+class _ExamplesInMemory(dict[str, Examples]):
     def __eq__(self, other: object) -> bool:
-        return True  # a result equals its stored copy
+        return True  # so that a result equals its stored copy, which has no examples
 
 
 class Result(Document):
-    """The scores of one agent on one data set, with the record of all that made them.
+    """The scores of one agent on one dataset, with the record of what made them.
 
-    It reads as its JSON does: `result["splits"]["random"]["exact_match"]`.
+    Example:
+        ```python
+        result = gscan_env.evaluate(gscan_env.Oracle(), gscan_env.load(), "A")
+        result["splits"]["random"]["exact_match"]  # 100.0
+        result.save("oracle.json")
+        gscan_env.Result.read("oracle.json").to_frame(by="verb")
+        ```
     """
 
     model_config = ConfigDict(extra="allow")
@@ -121,14 +108,19 @@ class Result(Document):
 
     training: RunRecord | None = None
     trained_on: list[TrainingData] = []
-    """What an own loop was said to have trained on."""
+    """The data that a user's own loop was said to have trained on."""
     weights: str | None = None
     """The checksum of the weights, or of a file of predictions."""
     code: dict[str, str] | None = {}
-    """As it was when the agent was scored."""
+    """Digests of the user's code, as it was when the agent was scored."""
+    behaviour: Behaviour | None = None
+    """What a user's code did on a few of the scored examples, if it was named by a command."""
+    behaviour_changed: bool = False
+    """Whether the model no longer behaved as it did when its training ended."""
     settings: dict[str, Any] = {}
-    """The arguments of a policy's factory."""
+    """The arguments with which a policy was made."""
     contents: dict[str, str | None] = {}
+    """For each of those that names a file, a digest of the file."""
     neutral_settings: list[str] = []
     """The settings that cannot change an answer, such as a number of workers."""
     identity: dict[str, Any] = {}
@@ -142,13 +134,22 @@ class Result(Document):
     train_at_scoring: str | None = None
     """The fingerprint of the data that it was given, where that has another train than `data`."""
     observation: str = "grid"
+    view: str = WORLD_VIEW
+    view_size: int | None = None
+    """These three say what the policy was shown."""
     observation_asked: str | None = None
+    view_asked: str | None = None
+    view_size_asked: int | None = None
+    """These three are known before the policy is made. None leaves the choice to the policy."""
 
     decoding: str = ""
-    """Such as "beam 4"; empty for the agent's usual way."""
+    """Such as "beam 4". It is empty for the agent's usual way."""
     quick: bool = False
     benchmark: str
     data: dict[str, Any]
+    """The arguments of `gscan_env.load`."""
+    data_sample: dict[str, int] | None = None
+    """The `limit` and the `seed`, if the whole dataset was cut down by `Dataset.sample`."""
     fingerprint: str
     held_out: dict[str, Condition]
     filter: dict[str, Any] = {}
@@ -156,64 +157,89 @@ class Result(Document):
     """A digest of the examples, if neither a filter nor a sample chose them."""
     limit: int | None = None
     seed: int = 0
+    """The seed that drew the sample of `limit` examples."""
 
     analysis: dict[str, Any] = {}
     sections: list[StoredSection] = []
     splits: dict[str, Scores] = {}
-    _chosen: _AtHand = _AtHand()
-
-    @classmethod
-    def of(cls, dataset: Dataset, chosen: Mapping[str, Examples], **about: Any) -> "Result":
-        """A result on some data, as yet without scores."""
-        about |= {"release": version("gscan-env"), "hardware": hardware(), "data": dataset.source}
-        about |= {"benchmark": dataset.benchmark.name, "fingerprint": dataset.fingerprint}
-        if dataset.original and TRAIN not in chosen:
-            about["data"] = {k: v for k, v in dataset.source.items() if k != "train_fraction"}
-            about["train_at_scoring"] = None if about.get("training") else dataset.fingerprint
-            about["fingerprint"] = dataset.original
-        if about.get("training_seed") is not None:
-            about["training_seed"] = whole_number("training_seed", about["training_seed"], 0)
-        about |= {"label": str(about["label"]), "held_out": dataset.held_out}
-        return cls.model_validate(about).changed(splits=dict.fromkeys(chosen))
+    _in_memory: _ExamplesInMemory = _ExamplesInMemory()
 
     def facts(self) -> dict[str, Fact]:
-        """All that decides its scores."""
-        run = self.training.facts() if self.training else {}
-        own = {k: spelled_alike(c) for k, c in self.held_out.items() if not self.letter(k)}
-        data = self.fingerprint + (f" with {digest_of(own)[:6]}" if own else "")
-        kind = "predictions" if "from_predictions" in self else self.agent.rpartition(":")[2]
-        facts = {names.KIND: Fact(kind), names.CODE: code_fact(self.code)} | run
-        facts |= setting_facts(self.settings, self.contents, [])
-        for name in self.neutral_settings:
-            facts.pop(f"setting {name}", None)
+        """Return everything that decides its scores and can be compared exactly."""
+        return self._facts_of_agent() | self._facts_of_scoring()
+
+    def _facts_of_agent(self) -> dict[str, Fact]:
+        is_a_file = "from_predictions" in self
+        kind = "predictions" if is_a_file else self.agent.rpartition(":")[2]
+        facts = {names.KIND: Fact(kind), names.CODE: code_fact(self.code)}
+        if self.training:
+            facts |= self.training.facts()
+        facts |= names.setting_facts(self.settings, self.contents, at_default=())
+        for setting in self.neutral_settings:
+            facts.pop(names.setting_name(setting), None)
         # A result that is only planned has no identity yet, which is no difference.
-        facts |= {name: Fact.of(value, default=True) for name, value in self.identity.items()}
-        edited = self.training and self.code != self.training.code
-        return facts | {
-            "code at scoring": code_fact(self.code) if edited else Fact("as in training"),
-            "own training data": Fact.of([each.fingerprint for each in self.trained_on]),
+        for name, value in self.identity.items():
+            is_a_list_of_names = isinstance(value, list) and all(isinstance(v, str) for v in value)
+            facts[name] = Fact.of(", ".join(value) if is_a_list_of_names else value, True)
+
+        was_edited = self.training and self.code != self.training.code
+        facts["code at scoring"] = code_fact(self.code) if was_edited else Fact("as in training")
+        facts["own training data"] = Fact.of([each.fingerprint for each in self.trained_on])
+        facts[names.SEED] = Fact.of(self.training_seed)
+        should_have_weights = self.training or is_a_file
+        facts[names.WEIGHTS] = Fact(self.weights or (None if should_have_weights else "none"))
+        return facts
+
+    def _facts_of_scoring(self) -> dict[str, Fact]:
+        data = self.fingerprint
+        own_hold_outs = {
+            name: canonical_text(condition)
+            for name, condition in self.held_out.items()
+            if not self.letter(name)
+        }
+        if own_hold_outs:
+            data += f" with {digest_of(own_hold_outs)[: names.SHOWN_DIGITS]}"
+        options = self.data | {"sampled to": (self.data_sample or {}).get("limit")}
+        observation = self.observation_asked or "grid"
+        if self.view_asked not in (None, WORLD_VIEW):
+            observation += f" in the {self.view_asked} view"
+        if self.view_size_asked:
+            observation += f" of size {self.view_size_asked}"
+        decoding = self.decoding or "greedy"
+        support = ", ".join(f"{key} {value}" for key, value in self.support.items())
+        return {
             "train at scoring": Fact(self.train_at_scoring or "as in the data"),
-            "support": Fact(", ".join(f"{k} {v}" for k, v in self.support.items()) or "none"),
-            "observation": Fact(self.observation_asked or "grid"),
-            "decoding": Fact((self.decoding or "greedy") + ", quick" * self.quick),
-            names.SEED: Fact.of(self.training_seed),
-            names.WEIGHTS: Fact(self.weights or (None if run or kind == "predictions" else "none")),
-            names.DATA: data_fact(data, self.data, self.held_out),
+            "support": Fact(support or "none"),
+            "observation": Fact(observation),
+            "decoding": Fact(f"{decoding}, quick" if self.quick else decoding),
+            names.DATA: data_fact(data, options, self.held_out),
             names.SAMPLE: Fact(f"of {self.limit:,} by seed {self.seed}" if self.limit else "none"),
-            names.PART: Fact(self.subset or spelled_alike(self.filter) or "all"),
+            names.PART: Fact(self.subset or canonical_text(self.filter) or "all"),
             names.SPLITS: Fact(" ".join(sorted(self.splits))),
         }
 
     def letter(self, split: str) -> str:
-        """What papers call a split; nothing for a user's own hold-out."""
+        """Return the letter by which papers know a split, or "" for a user's own hold-out."""
         return benchmark_named(self.benchmark).letter(split, self.held_out)
 
+    def split_label(self, split: str) -> str:
+        """Return the one name that a split has throughout a report."""
+        return self.letter(split) or split
+
     def split_name(self, alias: str) -> str:
-        """The name of one of its splits, from a name, a letter or an official key."""
+        """Return the name of one of its splits, given a name, a letter or an official key."""
         name = alias if alias in self.splits else benchmark_named(self.benchmark).split_name(alias)
         if name not in self.splits:
             raise GscanError(unknown("split of this result", alias, self.splits))
         return name
+
+    @property
+    def samples(self) -> list[str]:
+        """A phrase for each time that its examples were sampled. Whole splits have none."""
+        draws = [self.data_sample] if self.data_sample else []
+        if self.limit:
+            draws.append({"limit": self.limit, "seed": self.seed})
+        return [f"samples of {draw['limit']:,} by seed {draw['seed']}" for draw in draws]
 
     @property
     def notes(self) -> list[str]:
@@ -221,102 +247,94 @@ class Result(Document):
         return [f"{s.title}: {s.text}" for s in self.sections if isinstance(s, NoteSection)]
 
     def remarks(self, split: str) -> list[str]:
-        """All that a reader must know of one score: its caveats, and what was not counted."""
+        """Return what a reader must know of one score: its caveats, and what was not counted."""
         scores: Mapping[str, Any] = self.splits[split]
-        counts = [f"{text}: {scores[key]:,}." for key, text in _COUNTS.items() if scores.get(key)]
-        caveats = [f"Caveat: {caveat}" for caveat in scores["caveats"]]
-        return [*caveats, *counts, *[UNCHECKED] * (not scores["checked"])]
-
-    def split_label(self, split: str) -> str:
-        """The one name that a split has throughout a report."""
-        return self.letter(split) or split
-
-    def _unpacked(self, split: str, column: str, size: int) -> np.ndarray | None:
-        if column not in (outcomes := self.splits[split]["outcomes"] or {}):
-            return None
-        with suppress(ValueError, zlib.error):
-            packed = base64.b64decode(outcomes[column])
-            if len(values := zlib.decompressobj().decompress(packed, size + 1)) == size:
-                return np.frombuffer(values, np.uint8)
-        raise GscanError(f"the outcomes of {self.label} are damaged; evaluate again")
+        remarks = [f"Caveat: {caveat}" for caveat in scores["caveats"]]
+        remarks += [f"{text}: {scores[key]:,}." for key, text in _COUNTS.items() if scores.get(key)]
+        if not scores["checked"]:
+            remarks.append(UNCHECKED)
+        return remarks
 
     def outcomes(self, split: str) -> np.ndarray | None:
-        """Whether each example was an exact match; None if that was never recorded."""
-        count = self.splits[split]["examples"]
-        bits = self._unpacked(split, "exact_match", -(-count // 8))
-        return None if bits is None else np.unpackbits(bits, count=count).astype(bool)
+        """Return whether each example was an exact match, or None if that was never recorded."""
+        scores = self.splits[split]
+        with within(f"the result of {self.label}"):
+            return exact_matches(scores["outcomes"] or {}, scores["examples"])
 
     def examples(self, split: str) -> Examples | None:
-        """What was scored of a split; None if that is not at hand, or was never recorded."""
-        digest = (self.splits[split]["outcomes"] or {}).get("examples")
-        with suppress(GscanError, OSError):
-            if (found := self._chosen.get(split)) is None:
+        """Return the examples that were scored, or None if they cannot be loaded again."""
+        found = self._in_memory.get(split)
+        if found is None:
+            try:
                 data = DataSpec.of(self.data).load(quiet=True)
+                if self.data_sample:
+                    data = data.sample(self.data_sample["limit"], self.data_sample["seed"])
                 found = chosen_examples(data, split, self.limit, self.seed, self.filter)[split]
-            return found if found.digest == digest else None
-        return None
+            except (GscanError, OSError):
+                return None
+        recorded = (self.splits[split]["outcomes"] or {}).get("examples")
+        return found if found.digest == recorded else None
 
     def with_examples(self, chosen: Mapping[str, Examples]) -> "Result":
-        """It keeps these at hand while it is in memory, since they may exist nowhere else."""
-        self._chosen = _AtHand(chosen)
+        """Keep the scored examples while this is in memory, since they may exist nowhere else."""
+        self._in_memory = _ExamplesInMemory(chosen)
         return self
 
-    def _each_example(self, split: str) -> dict[str, Any]:
+    def _columns(self, split: str, by: str | None) -> dict[str, Any]:
+        scores: Any = self.splits[split]
+        if by is None:
+            return {key: [scores[key]] for key in NUMBERS}
+        if by in scores["breakdowns"]:
+            parts = scores["breakdowns"][by]
+            numbers = {key: [part[key] for part in parts.values()] for key in NUMBERS}
+            return {by: list(parts), **numbers}
+        if by != "example":
+            raise GscanError(unknown("breakdown", by, ["example", *scores["breakdowns"]]))
         examples, right = self.examples(split), self.outcomes(split)
         if examples is None or right is None:
             raise GscanError(
                 f"the examples of {split} are not at hand, or their outcomes were never recorded. "
                 "Put the data back, or evaluate again"
             )
-        said = np.array([" ".join(words) for words in examples.commands], object)
-        columns = {"index": examples.indices, "command": said[examples.command_ids]}
-        for name in (*ATTRIBUTES, *clause_attributes(examples)):
-            values, which = examples.attribute(name)
-            columns[name] = values[which]
-        failures = np.full(len(right), None, object)
-        kinds = self._unpacked(split, "failure", int((~right).sum()))
-        failures[~right] = (
-            "unknown" if kinds is None else np.take(FAILURE_KINDS, kinds, mode="clip")
-        )
-        return columns | {"exact_match": right, "failure": failures}
+        return example_columns(examples, right, scores["outcomes"])
 
     def to_frame(self, by: str | None = None) -> Any:
-        """A pandas data frame with a row for each split, or for each value of a breakdown in it.
+        """Return the scores as a pandas data frame.
 
-        With `by="example"`, each example has a row, with its attributes and its kind of failure.
+        Args:
+            by: None gives a row for each split. A breakdown, such as "verb", gives a row for each
+                of its values in each split. "example" gives a row for each example, with its
+                attributes and its kind of failure.
         """
         require_extra("notebook", "a data frame")
         import pandas as pd
 
         frames = []
         for split, scores in self.splits.items():
-            parts: Any = scores["breakdowns"].get(by) if by else {None: scores}
-            if by == "example":
-                columns = self._each_example(split)
-            elif parts is None:
-                raise GscanError(unknown("breakdown", by, ["example", *scores["breakdowns"]]))
-            else:
-                columns = {by: list(parts)} if by else {}
-                columns |= {key: [part[key] for part in parts.values()] for key in NUMBERS}
             about = {"agent": self.label, "seed": self.training_seed, "split": split}
             remarks = {"caveats": " ".join(scores["caveats"]), "checked": scores["checked"]}
-            frames.append(pd.DataFrame(about | columns | remarks))
+            frames.append(pd.DataFrame(about | self._columns(split, by) | remarks))
         return pd.concat(frames, ignore_index=True)
 
+    @property
+    def known_numbers(self) -> list[str]:
+        """Those of `NUMBERS` that at least one of its splits has."""
+        splits = self["splits"].values()
+        return [key for key in NUMBERS if any(scores[key] is not None for scores in splits)]
+
     def table(self) -> TextTable:
-        """Each split's scores, with its caveats and with what is built into the agent."""
-        rows = []
+        """Return each split's scores, with its caveats and the notes on the agent."""
+        keys, rows = self.known_numbers, []
         for name, scores in self["splits"].items():
-            title = benchmark_named(self.benchmark).title_of(name, self.held_out)
-            rows.append([noted(title, self.remarks(name)), *(scores[key] for key in NUMBERS)])
-        title = (
-            f"{self.label} on {file_name(self.data['dataset'])} (fingerprint {self.fingerprint})"
-        )
+            split = benchmark_named(self.benchmark).title_of(name, self.held_out)
+            rows.append([noted(split, self.remarks(name)), *(scores[key] for key in keys)])
+        data = ", ".join([file_name(self.data["dataset"]), *self.samples])
+        title = f"{self.label} on {data} (fingerprint {self.fingerprint})"
         notes = self.notes
         if self.usage:
             counts = ", ".join(f"{what}: {count:,}" for what, count in self.usage.items())
             notes.append(f"{counts[0].upper()}{counts[1:]}.")
-        return TextTable(title, ["split", *(n.replace("_", " ") for n in NUMBERS)], rows, notes)
+        return TextTable(title, ["split", *(key.replace("_", " ") for key in keys)], rows, notes)
 
     def _repr_html_(self) -> str:
         return self.table().to_html()

@@ -1,10 +1,12 @@
-"""From rollouts to scores, with their breakdowns, failures and caveats."""
+"""Scores a policy: from its rollouts to a result, with breakdowns, failures and caveats."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from importlib.metadata import version
 from typing import Any
 
 import numpy as np
 
+from gscan_env.data.benchmark import TRAIN
 from gscan_env.data.conditions import clause_attributes
 from gscan_env.data.dataset import Dataset, as_examples
 from gscan_env.data.example import Example
@@ -12,37 +14,47 @@ from gscan_env.data.selection import Examples
 from gscan_env.evaluation.caveats import UNKNOWN_DATA, Learned, caveats
 from gscan_env.evaluation.endings import endings, paths
 from gscan_env.evaluation.failures import FAILURE_KINDS, failure_kinds
+from gscan_env.evaluation.outcomes import BREAKDOWNS, pack_outcomes
 from gscan_env.evaluation.policy import Origin, Policy, PolicyParts
-from gscan_env.evaluation.results import BREAKDOWNS, METRICS, Result, chosen_examples, pack_outcomes
+from gscan_env.evaluation.results import METRICS, Result, chosen_examples
 from gscan_env.evaluation.rollout import Rollouts, roll_out
-from gscan_env.evaluation.views import ObservationLike, observation_for
+from gscan_env.evaluation.views import ObservationLike, observation_for, view_for
+from gscan_env.records.hardware import hardware
 from gscan_env.rendering.frame import ACTION_LETTERS
-from gscan_env.utils.errors import GscanError
+from gscan_env.task import Task
+from gscan_env.utils.errors import GscanError, whole_number
 from gscan_env.utils.progress import progress_bar
 from gscan_env.utils.rng import Stream
-from gscan_env.utils.validation import plain
+from gscan_env.utils.validation import as_json_value
 
-_FAILURE_SAMPLES = 2
-_SHOWN_ACTIONS = 500
+_SAMPLES_OF_A_FAILURE = 2
+_MOST_ACTIONS_IN_A_SAMPLE = 500
+_DECIMALS = 4
 
 
 def _averages(
     metrics: Mapping[str, np.ndarray], labels: Iterable[Any], groups: np.ndarray
 ) -> dict[str, dict[str, Any]]:
+    """Average each metric, in percent, over each group that has examples.
+
+    `groups` gives each example's place in `labels`. A metric that is not given becomes None.
+    """
     counts = np.bincount(groups)
-    sums = {name: np.bincount(groups, values) for name, values in metrics.items()}
-    return {
-        str(label): {
-            "examples": int(count),
-            **dict.fromkeys((*METRICS, "obeyed", "command_reward")),
-        }
-        | {name: round(100 * float(total[i]) / int(count), 4) for name, total in sums.items()}
-        for i, (label, count) in enumerate(zip(labels, counts, strict=False))
-        if count
-    }
+    sums = {name: np.bincount(groups, weights=values) for name, values in metrics.items()}
+    averages = {}
+    for i, (label, count) in enumerate(zip(labels, counts.tolist(), strict=False)):
+        if count:
+            means = {name: round(100 * float(sums[name][i]) / count, _DECIMALS) for name in sums}
+            averages[str(label)] = {"examples": count, **dict.fromkeys(METRICS), **means}
+    return averages
 
 
-def _sample(rollouts: Rollouts, i: int) -> dict[str, Any]:
+def _letters(actions: Iterable[int]) -> str:
+    return "".join(ACTION_LETTERS[action] for action in actions)
+
+
+def _failure_sample(rollouts: Rollouts, i: int) -> dict[str, Any]:
+    """Return what a report needs to draw one failed episode."""
     example = rollouts.examples[i]
     return {
         "command": example.command,
@@ -50,61 +62,109 @@ def _sample(rollouts: Rollouts, i: int) -> dict[str, Any]:
         "agent": example.agent,
         "objects": example.objects,
         "target": example.target,
-        "expert": "".join(ACTION_LETTERS[action] for action in example.actions or ()),
-        "prediction": "".join(
-            ACTION_LETTERS[action] for action in rollouts.actions[i][:_SHOWN_ACTIONS]
-        ),
+        "expert": _letters(example.actions or ()),
+        "prediction": _letters(rollouts.actions[i][:_MOST_ACTIONS_IN_A_SAMPLE]),
     }
 
 
 def _failures(rollouts: Rollouts, kinds: np.ndarray) -> dict[str, Any]:
+    """Count each kind of failure, and draw a few samples of it."""
     failures = {}
     for number, kind in enumerate(FAILURE_KINDS):
         failed = np.flatnonzero(kinds == number)
-        picked = failed[Stream(kind).permutation(len(failed))[:_FAILURE_SAMPLES]].tolist()
-        failures[kind] = {
-            "examples": len(failed),
-            "samples": [_sample(rollouts, i) for i in picked],
-        }
+        drawn = failed[Stream(kind).permutation(len(failed))[:_SAMPLES_OF_A_FAILURE]]
+        samples = [_failure_sample(rollouts, i) for i in drawn.tolist()]
+        failures[kind] = {"examples": len(failed), "samples": samples}
     return failures
 
 
 def summarize(rollouts: Rollouts, reasons: list[str], checked: bool = False) -> Any:
-    """One split's scores in percent, overall and broken down, with `reasons` as its caveats."""
-    examples, whole = rollouts.examples, not rollouts.cut_short
-    metrics = {name: getattr(rollouts, name) for name in (METRICS if whole else ["exact_match"])}
-    kinds, columns = failure_kinds(rollouts), {"exact_match": np.packbits(rollouts.exact_match)}
-    columns |= {"failure": kinds[kinds >= 0].astype(np.uint8)} if whole else {}
-    attributes = (*BREAKDOWNS, *clause_attributes(examples))
-    return _averages(metrics, ["all"], np.zeros(len(examples), np.int64))["all"] | {
-        "caveats": reasons,
-        "checked": checked,
-        "breakdowns": {name: _averages(metrics, *examples.attribute(name)) for name in attributes},
-        "failures": _failures(rollouts, kinds) if whole else {},
-        "endings": endings(rollouts) if whole else {},
-        "paths": paths(rollouts) if whole else {},
-        "outcomes": pack_outcomes(examples, **columns),
+    """Return one split's `Scores`, with `reasons` as its caveats."""
+    examples = rollouts.examples
+    # An episode that was cut at its first wrong action tells nothing but its exact match.
+    names = ["exact_match"] if rollouts.cut_short else METRICS
+    metrics = {name: getattr(rollouts, name) for name in names}
+    scores = _averages(metrics, ["all"], np.zeros(len(examples), np.int64))["all"]
+    scores["caveats"] = reasons
+    scores["checked"] = checked
+    scores["breakdowns"] = {
+        attribute: _averages(metrics, *examples.attribute(attribute))
+        for attribute in (*BREAKDOWNS, *clause_attributes(examples))
     }
+    if rollouts.cut_short:
+        outcomes = pack_outcomes(examples, rollouts.exact_match, None)
+        return scores | {"failures": {}, "endings": {}, "paths": {}, "outcomes": outcomes}
+
+    kinds = failure_kinds(rollouts)  # negative for an exact match
+    return scores | {
+        "failures": _failures(rollouts, kinds),
+        "endings": endings(rollouts),
+        "paths": paths(rollouts),
+        "outcomes": pack_outcomes(examples, rollouts.exact_match, kinds[kinds >= 0]),
+    }
+
+
+def _fields_of_the_agent(origin: Origin) -> dict[str, Any]:
+    training = origin.training
+    of_the_run = [each.fingerprint for each in (training, *training.builds_on)] if training else []
+    learned = [each.record for each in origin.learned or ()]
+    return {
+        "code": origin.code,
+        "training": training,
+        "weights": origin.weights,
+        "training_seed": origin.seed,
+        "trained_on": [each for each in learned if each.fingerprint not in of_the_run],
+    }
+
+
+def _fields_of_the_data(
+    dataset: Dataset, chosen: Mapping[str, Examples], has_a_run: bool
+) -> dict[str, Any]:
+    fields = {
+        "benchmark": dataset.benchmark.name,
+        "data": dataset.source,
+        "data_sample": dataset.sampled._asdict() if dataset.sampled else None,
+        "fingerprint": dataset.fingerprint,
+        "held_out": dataset.held_out,
+    }
+    if dataset.original and TRAIN not in chosen:
+        # Only train was changed, so these scores belong in one table with the original's.
+        fields["data"] = {k: v for k, v in dataset.source.items() if k != "train_fraction"}
+        fields["fingerprint"] = dataset.original
+        fields["train_at_scoring"] = None if has_a_run else dataset.fingerprint
+
+    # A split that is smaller than the limit is taken whole, so only the others know the limit.
+    choices = [examples.choice for examples in chosen.values()]
+    choice = next((each for each in choices if each and each.limit), choices[0])
+    if choice:
+        return fields | choice._asdict()
+    return fields | {"subset": next(iter(chosen.values())).digest}
 
 
 def plan_result(
     dataset: Dataset, chosen: Mapping[str, Examples], origin: Origin, **about: Any
 ) -> Result:
-    """The record of a score, before any work. Its splits have their names and nothing else."""
-    if about.get("label") is not None and not str(about["label"]).strip():
+    """Return a result's record, before any work. Its splits have their names and no scores.
+
+    `about` has further fields of the result. One that is None keeps its default.
+    """
+    given = {key: value for key, value in {**origin.about, **about}.items() if value is not None}
+    if "label" in given and not str(given["label"]).strip():
         raise GscanError("a label is a text that is not empty")
-    # A split that is smaller than the limit is taken whole, so the others tell of the sample.
-    choice = max((each.choice for each in chosen.values()), key=lambda c: bool(c and c.limit))
-    about |= choice._asdict() if choice else {"subset": next(iter(chosen.values())).digest}
-    training, about = origin.training, dict(origin.about) | about
-    label = training.kind if training else about.get("agent", "")
-    defaults = {"label": label, "training_seed": origin.seed}
-    learned = (each.record for each in origin.learned or ())
-    known = [each.fingerprint for each in (training, *training.builds_on)] if training else []
-    about["trained_on"] = [each for each in learned if each.fingerprint not in known]
-    about = defaults | {key: value for key, value in about.items() if value is not None}
-    made = {"code": origin.code, "training": training, "weights": origin.weights}
-    return Result.of(dataset, chosen, **made, **about).with_examples(chosen)
+    default_label = origin.training.kind if origin.training else given.get("agent", "")
+
+    fields = {"release": version("gscan-env"), "hardware": hardware()}
+    fields |= _fields_of_the_agent(origin) | given
+    fields |= _fields_of_the_data(dataset, chosen, has_a_run=origin.training is not None)
+    fields["label"] = str(given.get("label", default_label))
+    seed = given.get("training_seed", origin.seed)
+    checked = {"training_seed": None if seed is None else whole_number("training_seed", seed, 0)}
+    plan = Result.model_validate(fields | checked)
+    return plan.changed(splits=dict.fromkeys(chosen)).with_examples(chosen)
+
+
+def _name_of(observation: ObservationLike) -> str:
+    return observation if isinstance(observation, str) else getattr(observation, "__name__", "own")
 
 
 def score_policy(
@@ -114,32 +174,43 @@ def score_policy(
     chosen: Mapping[str, Examples],
     dataset: Dataset,
     progress: bool,
-    **options: Any,
+    observation: ObservationLike = None,
+    batch_size: int | None = None,
 ) -> tuple[Result, dict[str, Rollouts]]:
-    """Roll a policy out, and fill its scores in. `options` are those of `roll_out`."""
-    options["quick"], total = plan.quick, sum(map(len, chosen.values()))
+    """Roll a policy out on the chosen examples, and fill the scores of a planned result in."""
+    total = sum(map(len, chosen.values()))
     PolicyParts(policy).expect(total)
+    task = Task.of(dataset, None, *view_for(policy, plan.view_asked, plan.view_size_asked))
+    view: Any = {"view": task.view, "view_size": task.view_size}
+    options = view | {"observation": observation, "batch_size": batch_size, "quick": plan.quick}
     with progress_bar("rolling out", total, progress) as advance:
-        rollouts = {k: roll_out(policy, v, advance=advance, **options) for k, v in chosen.items()}
-    parts, splits = PolicyParts(policy), {}
-    seen_data = [*(origin.learned or ()), *map(Learned.of, parts.shown)]
+        rollouts = {
+            name: roll_out(policy, examples, advance=advance, **options)
+            for name, examples in chosen.items()
+        }
+
+    # The policy's attributes are read only now, since acting may have changed them.
+    parts = PolicyParts(policy)
+    learned = [*(origin.learned or ()), *map(Learned.of, parts.shown)]
+    splits = {}
     for name, each in rollouts.items():
-        reasons = [*origin.caveats, *caveats(each.examples, dataset, seen_data)]
+        reasons = [*origin.caveats, *caveats(each.examples, dataset, learned)]
         checked = origin.learned is not None and UNKNOWN_DATA not in reasons
-        told = plain("diagnose", parts.diagnose(each))
-        splits[name] = summarize(each, reasons + told.pop("caveats", []), checked) | told
-    own = plain("result_entries", {**parts.result_entries, "analysis": parts.analyze(dataset)})
+        diagnosis = as_json_value("diagnose", parts.diagnose(each))
+        reasons += diagnosis.pop("caveats", [])
+        splits[name] = summarize(each, reasons, checked) | diagnosis
+
+    own = as_json_value(
+        "result_entries", {**parts.result_entries, "analysis": parts.analyze(dataset)}
+    )
     reported = {"identity": parts.identity, "usage": parts.usage, "answers_id": parts.answers_id}
-    own |= plain("what the policy reports of its scoring", reported)
-    seen = _name_of(observation_for(policy, options["observation"]))
+    own |= as_json_value("what the policy reports of its scoring", reported)
+    # A policy may add to the record, but not rewrite it.
     own = {key: value for key, value in own.items() if key not in plan.model_fields_set}
-    result = Result.model_validate({**plan, **own, "observation": seen, "splits": splits})
+    shown = view | {"observation": _name_of(observation_for(policy, observation))}
+    result = Result.model_validate({**plan, **own, **shown, "splits": splits})
     result.sections = list(parts.report_sections(result))
     return result.with_examples(chosen), rollouts
-
-
-def _name_of(observation: ObservationLike) -> str:
-    return observation if isinstance(observation, str) else getattr(observation, "__name__", "own")
 
 
 def evaluate(
@@ -152,39 +223,67 @@ def evaluate(
     batch_size: int | None = None,
     progress: bool = False,
     observation: ObservationLike = None,
+    view: str | None = None,
+    view_size: int | None = None,
     label: str | None = None,
     training_seed: int | None = None,
     trained_on: Dataset | Sequence[Example] | None = None,
     quick: bool = False,
 ) -> Result:
-    """Give a policy its benchmark score: roll each example out once, and sum up.
+    """Give a policy its benchmark score, by rolling each example out once.
 
     Args:
-        dataset: a whole data set, one split or part of it, or a list of examples.
-        splits: by default every test split that has examples.
-        limit: score a random sample of this size from each split, drawn with `seed`.
+        policy: any object with a method `act(observation)`.
+        dataset: a whole dataset, one split or a part of it, or a list of examples.
+        splits: the splits to score. By default these are all test splits that have examples.
+        limit: score a random sample of this size from each split.
+        seed: draws that sample.
+        batch_size: how many episodes the policy acts in at once.
+        progress: show a progress bar.
         observation: a value of the environment's argument, or a wrapper of one environment. By
             default it is the policy's attribute `observation`, or else "grid".
-        label: what a report calls the agent; results with one label are averaged.
-        training_seed: the seed with which a model from elsewhere was trained.
-        trained_on: the examples that an own loop trained on, so that the score can be checked.
+        view: "world" or "egocentric". By default it is the policy's attribute `view`, or "world".
+        view_size: the side of the egocentric view. By default it is the policy's attribute too.
+        label: what a report calls the agent.
+        training_seed: the seed with which a model from elsewhere was trained. A report averages
+            the results that have one label and different training seeds.
+        trained_on: the examples that your own loop trained on, so that leaks can be looked for.
         quick: end each rollout at its first wrong action, and give `exact_match` alone.
+
+    Returns:
+        The scores of each split in percent, with the record of what made them.
+
+    Example:
+        ```python
+        result = gscan_env.evaluate(gscan_env.RandomPolicy(), gscan_env.load(), ["A", "C"])
+        print(result["splits"]["red_squares"]["exact_match"])
+        ```
     """
-    if not isinstance(dataset, Dataset):
+    if isinstance(dataset, Dataset):
+        chosen = chosen_examples(dataset, splits, limit, seed)
+    else:
         part = as_examples(dataset)
         dataset = part.dataset or Dataset(part.table, {part.name: part.rows})
         if list(chosen_examples(dataset, splits or part.name)) != [part.name]:
             raise GscanError(f"these examples are of {part.name} alone; leave splits out")
         chosen = {part.name: part.sample(limit, seed)}
-    else:
-        chosen = chosen_examples(dataset, splits, limit, seed)
+
     origin = PolicyParts(policy).origin
     if trained_on is not None:
         origin = origin._replace(learned=[*(origin.learned or ()), Learned.of(trained_on)])
-    seen = _name_of(observation_for(policy, observation))
-    about = {"label": label, "training_seed": training_seed, "observation_asked": seen}
-    about["quick"] = quick
-    plan, options = plan_result(dataset, chosen, origin, **about), {"batch_size": batch_size}
-    return score_policy(
-        plan, policy, origin, chosen, dataset, progress, observation=observation, **options
-    )[0]
+    task = Task.of(dataset, None, *view_for(policy, view, view_size))
+    plan = plan_result(
+        dataset,
+        chosen,
+        origin,
+        label=label,
+        training_seed=training_seed,
+        observation_asked=_name_of(observation_for(policy, observation)),
+        view_asked=task.view,
+        view_size_asked=task.view_size,
+        quick=quick,
+    )
+    result, _ = score_policy(
+        plan, policy, origin, chosen, dataset, progress, observation, batch_size
+    )
+    return result

@@ -1,1 +1,1 @@
-"""What made a run or a result, and the one door through which stored ones come."""
+"""The record of what made a run or a result, its comparison, and the migration of stored files."""

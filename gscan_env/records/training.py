@@ -1,4 +1,4 @@
-"""The record of a run: all that decides its weights."""
+"""The record of a training run: everything that decides its weights."""
 
 from typing import Any, Self
 
@@ -6,13 +6,21 @@ from gscan_env.data.benchmark import DEV, TRAIN, Condition
 from gscan_env.data.conditions import without_shots
 from gscan_env.data.dataset import Dataset
 from gscan_env.records import differences as names
-from gscan_env.records.differences import Fact, code_fact, data_fact
+from gscan_env.records.behaviour import Behaviour
+from gscan_env.records.differences import (
+    SHOWN_DIGITS,
+    UNKNOWN,
+    Fact,
+    code_fact,
+    data_fact,
+    setting_facts,
+)
 from gscan_env.records.stored import Stored
 from gscan_env.utils.errors import GscanError
 
 
 class Held(Stored):
-    """How many examples of train and of dev meet a condition."""
+    """How many examples of train and of dev meet the condition of a hold-out."""
 
     condition: Condition
     train: int
@@ -20,9 +28,13 @@ class Held(Stored):
 
     @classmethod
     def of(cls, dataset: Dataset, condition: Condition) -> Self:
+        """Count the examples in a dataset."""
+
         def count(split: str) -> int:
+            if split not in dataset:
+                return 0
             try:
-                return int(dataset[split].matches(condition).sum()) if split in dataset else 0
+                return int(dataset[split].matches(condition).sum())
             except GscanError:  # the condition has a word that this data lacks
                 return 0
 
@@ -30,31 +42,42 @@ class Held(Stored):
 
 
 class TrainingData(Stored):
-    """A data set that an agent learned from."""
+    """A description of a dataset that an agent learned from."""
 
     data: dict[str, Any]
     """The arguments of `gscan_env.load`."""
     derived: bool = False
-    """Whether it was made from that data in memory."""
+    """Whether it was made from that data in memory, as by `with_train`."""
     fingerprint: str
     held_out: dict[str, Condition] = {}
     held: list[Held] = []
-    """For its own hold-outs and its benchmark's, so that caveats outlive its file."""
+    """Counts for its own hold-outs and its benchmark's, so that caveats outlive the data's file."""
 
     @classmethod
-    def of(cls, dataset: Dataset, **more: Any) -> Self:
-        official = [split.condition for split in dataset.benchmark.splits if split.condition]
-        conditions = {str(without_shots(c)): c for c in (*official, *dataset.held_out.values())}
-        held = [Held.of(dataset, condition) for condition in conditions.values()]
-        about: Any = {"data": dataset.source, "fingerprint": dataset.fingerprint}
-        return cls(**about, held_out=dataset.held_out, held=held, **more)
+    def of(cls, dataset: Dataset, **fields: Any) -> Self:
+        """Describe a dataset. `fields` are any further fields of a subclass."""
+        conditions = [split.condition for split in dataset.benchmark.splits if split.condition]
+        conditions += dataset.held_out.values()
+        distinct = {str(without_shots(condition)): condition for condition in conditions}
+        return cls(
+            data=dataset.source,
+            fingerprint=dataset.fingerprint,
+            held_out=dataset.held_out,
+            held=[Held.of(dataset, condition) for condition in distinct.values()],
+            **fields,
+        )
 
     def fact(self) -> Fact:
-        derived = {"derived": self.fingerprint[:6]} if self.derived else {}
-        return data_fact(self.fingerprint, self.data | derived, self.held_out)
+        """Return the fact by which two records' training data are compared."""
+        options = dict(self.data)
+        if self.derived:
+            options["derived"] = self.fingerprint[:SHOWN_DIGITS]
+        return data_fact(self.fingerprint, options, self.held_out)
 
 
 class Progress(Stored):
+    """How far training has got."""
+
     step: int = 0
     seconds: float = 0.0
     cpu_seconds: float = 0.0
@@ -63,6 +86,7 @@ class Progress(Stored):
     """Whether training has read the targets' cells, as for an auxiliary loss."""
     best_step: int | None = None
     best_dev: float = -1.0
+    """The best exact match on dev, in percent. It is negative before the first evaluation."""
     curve: list[dict[str, int | float]] = []
     """One entry for each evaluation on dev."""
     problems: list[str] | None = None
@@ -70,46 +94,40 @@ class Progress(Stored):
 
 
 class RunRecord(TrainingData):
-    """What made a run, as its folder and each of its results store it."""
+    """What made a run. Its folder stores this, and so does each of its results."""
 
     kind: str
     recipe: str
     code: dict[str, str] | None = {}
-    """A digest of each file of the user's code; None if that was never recorded."""
+    """A digest of each file of the user's code. None means that it was never recorded."""
+    trial: Behaviour | None = None
+    """For a user's code, the first steps of training from a fixed seed. All seeds share it."""
     settings: dict[str, Any]
     at_default: list[str] = []
+    """The settings that have their default values."""
     contents: dict[str, str | None] = {}
-    """For each setting that names a file or a run, a digest of that."""
+    """For each setting that names a file or a run, a digest of that file or run."""
     builds_on: list[TrainingData] = []
-    """The training data of the runs whose weights it took over."""
+    """The training data of the runs whose weights this run took over."""
     source_weights: list[str] | None = []
+    """The checksums of those weights."""
     earlier_budgets: list[str] = []
-    """A run that was given more time has had another schedule than one that had it at once."""
+    """The budgets that it had before it was given more. They have shaped its learning rate."""
     command: str = ""
     hardware: str = ""
     parameters: int = 0
     progress: Progress = Progress()
 
     def facts(self) -> dict[str, Fact]:
-        """All that decides its weights."""
-        facts = {names.KIND: Fact(self.kind.rpartition(":")[2]), names.CODE: code_fact(self.code)}
-        facts |= setting_facts(self.settings, self.contents, self.at_default)
+        """Return everything that decides its weights and can be compared exactly."""
         progress, sources = self.progress, self.source_weights
-        return facts | {
-            "training data": self.fact(),
-            names.SOURCE_WEIGHTS: Fact(None) if sources is None else Fact.of(sources),
+        return {
+            # The file may be renamed, so only the name after the colon counts.
+            names.KIND: Fact(self.kind.rpartition(":")[2]),
+            names.CODE: code_fact(self.code),
+            **setting_facts(self.settings, self.contents, self.at_default),
+            names.TRAINING_DATA: self.fact(),
+            names.SOURCE_WEIGHTS: UNKNOWN if sources is None else Fact.of(sources),
             names.EARLIER_BUDGETS: Fact(", ".join(self.earlier_budgets) or "none"),
             names.TRAINING: Fact("finished" if progress.finished else f"cut at {progress.step:,}"),
         }
-
-
-def setting_facts(
-    settings: dict[str, Any], contents: dict[str, str | None], at_default: list[str]
-) -> dict[str, Fact]:
-    """A setting that names a file or a run goes by its content, where that is known."""
-    given = (settings | contents).items()
-    return {
-        name if name == names.SEED else f"setting {name}": Fact.of(value, name in at_default)
-        for name, value in given
-        if contents.get(name, name)
-    }

@@ -1,100 +1,33 @@
-"""The one door for stored data: a file of an earlier release becomes today's value here.
+"""Migrates stored data: a file of an earlier release becomes a value of the present one here.
 
 No other code looks at a version. What a file never recorded becomes None, which means unknown.
 """
 
-import hashlib
+import ast
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from gscan_env.data.benchmark import DEFAULT_BENCHMARK, benchmark_named, generated_sets
-from gscan_env.data.dataset import OWN_EXAMPLES
-from gscan_env.data.selection import part_caveat
-from gscan_env.records.code import code_digests, own_files
+from gscan_env.records.code import code_digests, syntax_tree, text_digest
+from gscan_env.records.differences import digest_of
 from gscan_env.records.upgrade_episodes import name_the_episodes
+from gscan_env.records.upgrade_to_3 import Saved, result_to_3, run_to_3
 
-Saved = dict[str, Any]
-_NAMING_A_RUN, _NAMING_A_FILE = ("reuse", "start_from"), ("vectors",)
-_OUR_DESIGNS = ("imitation", "ppo", "inducer", "pipeline", "pipeline-augmented")
-_BUILT_IN = "Our design, which is given what a published model must learn: see its manual page."
+_NEUTRAL_SETTINGS_OF_LLM = ["key_variable", "workers", "retries", "timeout", "replies"]
 
 
-def _training(saved: Saved) -> Saved:
-    settings, built_in = dict(saved["settings"]), ":" not in saved["kind"]
-    if built_in and "experts" in settings:  # the default was "command", idle or not
-        settings["routing"] = settings.get("routing", "command") if settings["experts"] else "words"
-    if saved["kind"] == "transformer" and settings.get("design") == "paper":
-        settings["design"] = "plain"
-    contents = {name: None for name in _NAMING_A_RUN + _NAMING_A_FILE if settings.get(name)}
-    sources: Any = None if contents.keys() & _NAMING_A_RUN else []
-    new = {"code": {} if built_in else None, "contents": contents, "source_weights": sources}
-    return saved | new | {"settings": settings}
-
-
-def _run(saved: Saved) -> Saved:
-    """Only the bytes of a model's own file were recorded, which is all if it imports no other."""
-    run, source = _training(saved), saved.get("code")
-    if source and (file := Path(source["file"])).is_file():
-        unchanged = hashlib.sha256(file.read_bytes()).hexdigest() == source["sha256"]
-        if unchanged and len(files := own_files([file], file.parent)) == 1:
-            run["code"] = code_digests(files, file.parent)
-    task = saved["task"]
-    return run | {"source": source, "task": task | {"vocabulary": {"words": task["vocabulary"]}}}
-
-
-def _was_checked(saved: Saved) -> bool:
-    """Version 1 looked for no caveats, and version 2 not at dev, nor at a file that had gone."""
-    if not (training := saved.get("training")):
-        return saved.get("agent") in ("oracle", "random")
-    learned = [training, *training.get("builds_on", ())]
-    if saved["version"] == 1:
-        alone = not any(training["settings"].get(name) for name in _NAMING_A_RUN)
-        learned = learned if alone and training["fingerprint"] == saved["fingerprint"] else []
-    return bool(learned) and all(each["data"]["dataset"] in generated_sets() for each in learned)
-
-
-def _scores(scores: Saved, saved: Saved) -> Saved:
-    caveats = list(scores.get("caveats", ()))
-    if saved.get("filter"):
-        caveats.append(part_caveat(saved["filter"]))
-    if scores.get("missing"):
-        caveats.append(f"{scores['missing']:,} examples have no answer, and count as wrong.")
-    if saved["data"]["dataset"] == OWN_EXAMPLES:
-        caveats.append("Whether these examples were the whole split was not recorded.")
-    absent: Saved = {"breakdowns": {}, "failures": {}, "endings": {}, "paths": {}, "outcomes": None}
-    return absent | scores | {"caveats": caveats, "checked": _was_checked(saved)}
-
-
-def _result(saved: Saved) -> Saved:
-    training, agent = saved.get("training"), str(saved.get("agent") or "")
-    benchmark = benchmark_named(saved.get("benchmark", DEFAULT_BENCHMARK))
-    implied = benchmark.conditions(next(iter(benchmark.sets.values())).splits)
-    implied = benchmark.conditions(saved["splits"]) if "length" in saved["splits"] else implied
-    if isinstance(adverbs := saved["data"].get("held_out"), list):
-        implied |= {name: {"adverb": name} for name in adverbs}
-    sections = [each for each in saved.get("sections", ()) if each["kind"] != "BarSection"]
-    if training and training["kind"] in _OUR_DESIGNS and not sections:
-        sections = [{"kind": "NoteSection", "title": "Built in", "text": _BUILT_IN}]
-    seed = training["settings"]["seed"] if training else None
-    seed = saved.get("seed", 0) if agent == "random" else seed
-    defaults = {"benchmark": benchmark.name, "held_out": implied, "training_seed": seed}
-    defaults["opened_as"] = [agent] * saved.get("command", "").startswith("gscan evaluate")
-    new = {
-        "label": saved.get("label") or (training["kind"] if training else agent),
-        "training": training and _training(training),
-        "code": None if ":" in (training["kind"] if training else agent) else {},
-        "observation_asked": saved.get("observation"),
-        "seed": saved.get("seed") or 0,
-        "sections": sections,
-        "splits": {name: _scores(each, saved) for name, each in saved["splits"].items()},
-    }
-    return defaults | {key: value for key, value in saved.items() if key != "job"} | new
-
-
-def _comparison(saved: Saved) -> Saved:
+def _comparison_to_2(saved: Saved) -> Saved:
+    """Remove the folders from the name of the data."""
     return saved | {"data": re.sub(r"^[^,]*[/\\]", "", saved["data"])}
+
+
+def _run_to_4(saved: Saved) -> Saved:
+    """Forget the digest of a class from a notebook, which was taken of its bytecode."""
+    source = saved.get("source")
+    if source and not source.get("file"):
+        return saved | {"code": None}
+    return saved
 
 
 def _result_to_4(saved: Saved) -> Saved:
@@ -110,7 +43,9 @@ def _result_to_4(saved: Saved) -> Saved:
     result = saved | {"splits": splits}
 
     if "language_model" in saved:
-        result["neutral_settings"] = ["key_variable", "workers", "retries", "timeout", "replies"]
+        result["neutral_settings"] = _NEUTRAL_SETTINGS_OF_LLM
+        # Two results that agree in every prompt, token count and score had the same replies.
+        result["answers_id"] = digest_of([saved["language_model"], saved["splits"]])
         served_by = saved["language_model"].get("served_by")
         if served_by:
             result["identity"] = {"served model": sorted(served_by)}
@@ -118,9 +53,9 @@ def _result_to_4(saved: Saved) -> Saved:
 
 
 _MIGRATIONS: dict[str, dict[int, Callable[[Saved], Saved]]] = {
-    "gscan-env run": {3: _run},
-    "gscan-env result": {3: _result, 4: _result_to_4},
-    "gscan-env comparison": {2: _comparison},
+    "gscan-env run": {3: run_to_3, 4: _run_to_4},
+    "gscan-env result": {3: result_to_3, 4: _result_to_4},
+    "gscan-env comparison": {2: _comparison_to_2},
 }
 """For each format and version, in order, the step that an older file takes to reach it."""
 
@@ -151,3 +86,23 @@ def upgraded_checkpoint(tensors: dict[str, Any], metadata: Mapping[str, str]) ->
         if stored_version < version:
             tensors = migrate(tensors)
     return tensors
+
+
+def upgraded_code(
+    stored: dict[str, str] | None, files: Mapping[str, Path], root: Path
+) -> dict[str, str] | None:
+    """Return the present digests of a user's code, if `stored` are its digests of version 3.
+
+    Otherwise return `stored`. Version 3 hashed the text of `ast.unparse`, so its digests can only
+    be converted once the files are at hand: `files`, which are imported from `root`.
+    """
+    if not stored or not files:
+        return stored
+    # Version 3 also listed files that are imported without an import statement.
+    candidates = {name: root / name for name in stored} | dict(files)
+    in_version_3 = {
+        text_digest(ast.unparse(syntax_tree(file.read_bytes())))
+        for file in candidates.values()
+        if file.is_file()
+    }
+    return code_digests(files) if in_version_3.issuperset(stored.values()) else stored
