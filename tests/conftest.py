@@ -104,4 +104,4 @@ def jobs_in_this_process(monkeypatch):
     """A sweep's worker takes longer to start than these jobs take to run."""
     from gscan_agents.experiments.sweeps import runner
 
-    monkeypatch.setattr(runner, "_locally", lambda jobs, *_: ((job, job()) for job in jobs))
+    monkeypatch.setattr(runner, "run_locally", lambda jobs, *_: ((job, job()) for job in jobs))

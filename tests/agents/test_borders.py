@@ -4,7 +4,6 @@ import inspect
 import os
 import subprocess
 import sys
-import threading
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -14,8 +13,6 @@ import pytest
 import torch
 
 from gscan_agents import train
-from gscan_agents.experiments.sweeps import runner
-from gscan_agents.experiments.sweeps.plan import read_sweep
 from gscan_agents.layers import precision
 from gscan_agents.runs.weights import usable_device
 from gscan_agents.training import flags, loop
@@ -73,24 +70,6 @@ def test_without_the_instructions_recurrent_layers_stay_in_float32(monkeypatch):
     with precision.Precision("bfloat16", torch.device("cpu")).autocast():
         states = recurrent(hidden := first(torch.ones(3, 1, 2)))[0]
     assert (hidden.dtype, states.dtype) == (torch.bfloat16, torch.float32)
-
-
-def test_a_local_sweep_keeps_to_its_cores_and_spreads_over_the_gpus(here, saved, monkeypatch):
-    sweep = read_sweep(
-        saved("[[runs]]\nkind = 'imitation'\ndevice = 'cuda'\nseeds = [0, 1, 2]", "s.toml")
-    )
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {1, 5, 9}, raising=False)
-    monkeypatch.setattr(torch.cuda, "device_count", lambda: 3)
-    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "4,6,7")
-    together, used = threading.Barrier(3, timeout=20), []
-
-    def call(_, env, **__):
-        used.append(env["CUDA_VISIBLE_DEVICES"])
-        return together.wait() * 0
-
-    monkeypatch.setattr(subprocess, "call", call)
-    assert [reason for _, reason in runner._locally(sweep.jobs, here, None)] == [None] * 3
-    assert sorted(used) == ["4", "6", "7"]
 
 
 def test_on_windows_an_open_file_does_not_end_training(here, small_file, monkeypatch):

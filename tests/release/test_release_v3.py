@@ -106,9 +106,9 @@ def test_kept_replies_are_not_asked_for_again(stored, gscan, name):
         for request in json.loads(Path("requests", f"{name}.json").read_text()):
             old, new = (_name_of_reply(at, request, then["seeds"]) for at in (then["url"], url))
             (folder / old).rename(folder / new)
-        found = probes_v3.ask(gscan, url, folder, then["settings"])
+        found = probes_v3.ask(gscan, url, folder, [*then["settings"], "reuse=true"])
     assert not requests
-    assert found == then["found"]
+    assert found == then["found"] | {"usage": then["found"]["usage"] | {"requests": 0}}
 
 
 @pytest.mark.parametrize("name", probes_v3.ARRAYS)

@@ -1,1 +1,1 @@
-"""What the author of an agent writes against."""
+"""The classes that the author of an agent subclasses, and helpers for an own training loop."""

@@ -1,1 +1,1 @@
-"""From a name or a file to something that can be trained."""
+"""Finds the agent that a name, a file or a class stands for."""

@@ -1,5 +1,6 @@
-"""From the name of something trainable to its `Agent` and its config."""
+"""Finds the `Agent` that a name stands for, and makes its config and its model."""
 
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -10,7 +11,7 @@ from gscan_agents.lookup.own_code import Code, code_of, import_named, names_code
 from gscan_env import Task
 from gscan_env.data.benchmark import benchmark_named
 from gscan_env.utils.errors import GscanError, brief, unknown
-from gscan_env.utils.extras import has_extra, require_extra
+from gscan_env.utils.extras import require_extra
 
 if TYPE_CHECKING:
     from gscan_agents.api.agent import Agent, Model
@@ -19,26 +20,28 @@ DEFAULT_RECIPE = "cpu"
 
 
 def with_budget(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """A budget given in one unit replaces an earlier one in either."""
+    """Return settings to lay over others. A budget in one unit unsets the other unit."""
     if any(name in settings for name in BUDGET):
         return dict.fromkeys(BUDGET) | dict(settings)
     return dict(settings)
 
 
 def is_trainable(thing: Any) -> bool:
-    if not has_extra("agents"):
+    """Return whether something is an `Agent` or a subclass of `SequenceModel`."""
+    # Both need this module. If nobody has imported it, there is no need to import torch.
+    if "gscan_agents.api.agent" not in sys.modules:
         return False
     from gscan_agents.api.agent import Agent
     from gscan_agents.api.sequence import SequenceModel
 
-    return isinstance(thing, Agent) or (
-        isinstance(thing, type) and issubclass(thing, SequenceModel)
-    )
+    if isinstance(thing, type):
+        return issubclass(thing, SequenceModel)
+    return isinstance(thing, Agent)
 
 
 @dataclass(frozen=True)
 class Kind:
-    """Something that can be trained, under the name that its run folders store."""
+    """A kind of agent that can be trained, under the name that its run folders store."""
 
     name: str
     agent: "Agent"
@@ -47,10 +50,21 @@ class Kind:
 
     @property
     def digests(self) -> dict[str, str]:
+        """A digest of each file of the user's code."""
         return self.code.digests if self.code else {}
+
+    @property
+    def is_own(self) -> bool:
+        """Whether it is a user's or a plug-in's, so that it may change between two uses."""
+        return self.code is not None and self.code.is_own
+
+    def upgraded_code(self, stored: dict[str, str] | None) -> dict[str, str] | None:
+        """Return stored digests of its code in the form that can be compared with `digests`."""
+        return self.code.upgraded(stored) if self.code else stored
 
     @classmethod
     def of(cls, name: str, thing: Any, code: Code | None = None) -> "Kind":
+        """Make a kind of an `Agent`, or of a subclass of `SequenceModel`."""
         require_extra("agents", f"the agent {name}")
         from gscan_agents.lookup.sequence_agent import agent_for
 
@@ -63,10 +77,12 @@ class Kind:
         return cls(name, agent_for(thing) if isinstance(thing, type) else thing, code)
 
     def activate(self) -> None:
+        """Let `import` find its modules, in case other code has modules of the same names."""
         if self.code:
             self.code.activate()
 
     def config(self, recipe: str, settings: Mapping[str, Any]) -> Config:
+        """Return its config: the recipe, then the kind's preset, and then the given settings."""
         recipes = {DEFAULT_RECIPE: {}, **self.agent.recipes}
         if recipe not in recipes:
             raise GscanError(unknown(f"recipe for {self.name}", recipe, recipes))
@@ -74,6 +90,7 @@ class Kind:
         return self.agent.config.of(chosen | with_budget(settings))
 
     def model(self, config: Config, task: Task) -> "Model":
+        """Return an untrained model."""
         from gscan_agents.api.agent import Model
 
         self.activate()
@@ -83,6 +100,7 @@ class Kind:
         return model
 
     def check_benchmark(self, benchmark: str) -> None:
+        """Raise an error if it is not built for this benchmark."""
         able = self.agent.benchmarks
         if able is not None and benchmark not in able:
             titles = " and ".join(benchmark_named(name).title for name in able)
@@ -93,17 +111,24 @@ class Kind:
 
 
 def find_kind(kind: Any) -> Kind:
-    """By a registered name, `file.py:Name` or `module:Name`, or from the class or agent itself."""
-    if isinstance(kind, str) and kind not in registry.kinds() and not names_code(kind):
+    """Find a kind by a registered name, by `file.py:Name` or `module:Name`, or from the object."""
+    if not isinstance(kind, str):
+        if not is_trainable(kind):
+            return Kind.of(brief(kind), kind)  # raises an error that says what it should be
+        code = code_of(kind)
+        return Kind.of(code.source.title, kind, code)
+
+    registered = registry.kinds()
+    if kind not in registered and not names_code(kind):
         raise GscanError(
-            f"{unknown('kind of agent', kind, registry.kinds())}, or file.py:Name for your own"
+            f"{unknown('kind of agent', kind, registered)}, or file.py:Name for your own"
         )
     require_extra("agents", f"the agent {kind}")
-    if isinstance(kind, str) and kind in registry.kinds():
-        entry = registry.kinds()[kind]
-        thing, built_in = entry.load(), entry.module.startswith("gscan_agents.")
-        return Kind.of(kind, thing, None if built_in or not is_trainable(thing) else code_of(thing))
-    if not isinstance(kind, str) and not is_trainable(kind):
-        return Kind.of(brief(kind), kind)  # which says what it should be
-    code = import_named(kind) if isinstance(kind, str) else code_of(kind)
-    return Kind.of(code.source.title, code.thing, code)
+    if kind not in registered:
+        code = import_named(kind)
+        return Kind.of(code.source.title, code.thing, code)
+
+    entry = registered[kind]
+    thing = entry.load()
+    is_plug_in = not entry.module.startswith("gscan_agents.") and is_trainable(thing)
+    return Kind.of(kind, thing, code_of(thing) if is_plug_in else None)

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from gscan_agents.api.agent import Agent, Learner, Model
 from gscan_agents.api.config import GradientConfig, bounded
 from gscan_agents.api.loader import training_tensors
-from gscan_agents.api.sequence import SequenceModel, summed_surprise, takes_support
+from gscan_agents.api.sequence import SequenceModel, summed_nll, takes_support
 from gscan_agents.layers import Batches, Descent, Precision
 from gscan_env import Examples, GscanError, Policy, Support, Task
 from gscan_env.utils.errors import brief
@@ -36,38 +36,48 @@ class SequenceConfig(GradientConfig):
     brevity: float = bounded(0.0)
     """Draw examples in proportion to their length to the power of minus this."""
     precision: Literal["float32", "bfloat16", "auto"] = "float32"
-    """Of training's matrix products. "auto" is bfloat16 where the hardware has it."""
+    """The precision of training's products. "auto" is bfloat16 where the hardware has it."""
 
 
 @dataclass(frozen=True)
 class SupportConfig(SequenceConfig):
+    """The settings for a `SequenceModel` whose `forward` takes solved examples."""
+
     support: int = bounded(4)
     """How many solved examples of train come with each question."""
 
 
 class SequenceAdapter(Model):
-    """The user's class stays a plain `nn.Module`, so that none of its names can clash with ours."""
+    """The `Model` around a user's network, which keeps the user's names apart from ours."""
 
-    def __init__(self, kind: type[SequenceModel], config: SequenceConfig, task: Task) -> None:
+    def __init__(self, cls: type[SequenceModel], config: SequenceConfig, task: Task) -> None:
         super().__init__()
-        own = list(parameters_of(kind))[1:]
-        self.network = kind(task, **{name: getattr(config, name) for name in own})
+        own_settings = list(parameters_of(cls))[1:]  # the first parameter is the task
+        self.network = cls(task, **{name: getattr(config, name) for name in own_settings})
         self.built_in = self.network.built_in
         self.support: Support | None = None
         """Set by whoever has the solved examples: the learner, or the scorer."""
 
     def state_dict(self, *arguments: Any, **options: Any) -> Any:
+        """Return the network's weights under its own names, so that it can load a run's file."""
         return self.network.state_dict(*arguments, **options)
 
     def load_state_dict(self, *arguments: Any, **options: Any) -> Any:
+        """Load what `state_dict` returned."""
         return self.network.load_state_dict(*arguments, **options)
 
     def policy(self, task: Task) -> Policy:
+        """Return the network's greedy policy."""
         return self.beam_policy(task, 1)
 
     def beam_policy(self, task: Task, width: int) -> Policy:
-        options: Any = {"beam": width} if width > 1 else {}
-        options |= {"support": self.support} if self.support else {}
+        """Return the network's policy with a beam of this width."""
+        # Only options that are in use are passed, since a user's `as_policy` may take no others.
+        options: dict[str, Any] = {}
+        if width > 1:
+            options["beam"] = width
+        if self.support:
+            options["support"] = self.support
         return self.network.as_policy(task, **options)
 
 
@@ -83,7 +93,8 @@ class _Batch(UserDict[str, Tensor]):
         return super().__getitem__(key)
 
 
-def _terms(network: SequenceModel, batch: _Batch) -> dict[str, Tensor]:
+def _own_loss_terms(network: SequenceModel, batch: _Batch) -> dict[str, Tensor]:
+    """Call a network's own `loss`, and check what it returns."""
     name = f"{type(network).__name__}.loss"
     try:
         signature_of(network.loss).bind(batch)
@@ -99,63 +110,75 @@ def _terms(network: SequenceModel, batch: _Batch) -> dict[str, Tensor]:
 
 
 class SequenceLearner(Learner):
+    """Trains a `SequenceModel` on the demonstrations, by teacher forcing."""
+
     def __init__(self, config: SequenceConfig, model: SequenceAdapter, train: Examples) -> None:
         self._model, self._train = model, train
-        if takes_support(type(model.network)):
-            model.support = Support(train, vars(config)["support"], config.seed)
+        if isinstance(config, SupportConfig):
+            model.support = Support(train, config.support, config.seed)
         self._precision = Precision(config.precision, model.device)
         if any(map(nn.parameter.is_lazy, model.parameters())):
-            self._losses(train[:2])  # gives them their shapes
+            self._loss_terms(train[:2])  # lazy layers get their shapes before the optimiser is made
         self._descent = Descent(model, config, dtype=self._precision.dtype)
         self.optimizers = self._descent.optimizers
+
+        lengths = train.lengths + 1.0  # with DONE
+        weights = lengths**-config.brevity
         self._batches = Batches(
             len(train),
             config.batch_size,
             config.seed,
-            weights=(train.lengths + 1.0) ** -config.brevity if config.brevity else None,
+            weights=weights if config.brevity else None,
             lengths=train.lengths,
             bucket=config.bucket,
         )
-        self._usual_tokens = None
-        if config.bucket > 1:
-            weights = (train.lengths + 1.0) ** -config.brevity
-            self._usual_tokens = float(weights @ (train.lengths + 1) / weights.sum())
+        # In batches that are sorted by length, a batch's own mean would give the actions of short
+        # answers more weight. So their loss is divided by the mean length over all batches.
+        self._mean_length = float(weights @ lengths / weights.sum()) if config.bucket > 1 else None
 
-    def _losses(self, examples: Examples, tokens: float = 1) -> dict[str, Tensor]:
+    def _loss_terms(self, examples: Examples, actions: float = 1) -> dict[str, Tensor]:
+        """Return the loss of a batch. The default loss is a sum, which is divided by `actions`."""
         model, network = self._model, self._model.network
         batch = _Batch(training_tensors(examples, model.device, network.closed_loop, model.support))
         with self._precision.autocast():
             if type(network).loss is SequenceModel.loss:
-                return {"loss": summed_surprise(network, batch) / tokens}
-            terms = _terms(network, batch)
-        self.reads_target |= "target" in batch.read
+                return {"loss": summed_nll(network, batch) / actions}
+            terms = _own_loss_terms(network, batch)
+        if "target" in batch.read:
+            self.reads_target = True
         return terms
 
     def step(self, number: int, spent: float) -> dict[str, float]:
+        """Draw a batch, and take one step of gradient descent on its loss."""
         batch = self._train[self._batches[number]]
-        # In batches that are sorted by length, a mean would weigh short answers' actions more.
-        tokens = len(batch) * (self._usual_tokens or float(batch.lengths.mean() + 1))
-        terms = self._losses(batch, tokens)
-        if not (loss := torch.stack([term.sum() for term in terms.values()]).sum()).requires_grad:
+        mean_length = self._mean_length or float(batch.lengths.mean() + 1)
+        terms = self._loss_terms(batch, len(batch) * mean_length)
+        loss = torch.stack([term.sum() for term in terms.values()]).sum()
+        if not loss.requires_grad:
             raise GscanError(
                 "the loss does not depend on any parameter. Return the last layer's output, with "
                 "no argmax, detach or NumPy on the way"
             )
-        logged = {name: term.item() for name, term in terms.items()}
-        return logged | {"loss": self._descent.step(loss, number, spent)}
+        metrics = {name: term.item() for name, term in terms.items()}
+        metrics["loss"] = self._descent.step(loss, number, spent)
+        return metrics
 
 
 @cache
-def agent_for(kind: type[SequenceModel]) -> Agent:
-    parameters = list(parameters_of(kind).values())
-    if not any(first.name == "task" or first.default is first.empty for first in parameters[:1]):
-        raise GscanError(f"{kind.__name__}.__init__ must take the task first: (self, task, ...)")
-    if taken := [each.name for each in parameters[1:] if each.name in dir(SequenceConfig)]:
-        raise GscanError(
-            f"{kind.__name__}.__init__ has an argument {taken[0]}, which is a setting of the "
-            f"trainer. Rename it, or to change the trainer's, set recipes = {{'cpu': {{...}}}}"
-        )
-    namespace = {"any_grid_size": kind.any_grid_size}
-    base = SupportConfig if takes_support(kind) else SequenceConfig
-    config = dataclass_of(parameters[1:], bases=(base,), namespace=namespace)
-    return Agent(config, kind.recipes, partial(SequenceAdapter, kind), SequenceLearner)
+def agent_for(cls: type[SequenceModel]) -> Agent:
+    """Return the `Agent` that trains a class. The arguments of its `__init__` become settings."""
+    parameters = list(parameters_of(cls).values())
+    first = parameters[0] if parameters else None
+    if first is None or (first.name != "task" and first.default is not first.empty):
+        raise GscanError(f"{cls.__name__}.__init__ must take the task first: (self, task, ...)")
+    own_settings = parameters[1:]
+    for each in own_settings:
+        if each.name in dir(SequenceConfig):
+            raise GscanError(
+                f"{cls.__name__}.__init__ has an argument {each.name}, which is a setting of the "
+                f"trainer. Rename it, or to change the trainer's, set recipes = {{'cpu': {{...}}}}"
+            )
+    base = SupportConfig if takes_support(cls) else SequenceConfig
+    namespace = {"any_grid_size": cls.any_grid_size}
+    config = dataclass_of(own_settings, bases=(base,), namespace=namespace)
+    return Agent(config, cls.recipes, partial(SequenceAdapter, cls), SequenceLearner)

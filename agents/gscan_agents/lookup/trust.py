@@ -1,7 +1,8 @@
-"""What this user has trained from, which is noted outside every run folder.
+"""Remembers which code this user has trained from, and keeps a copy of it.
 
-A run folder names its code, and may come from a stranger, so opening one imports nothing else. The
-copies are here too, since a run folder gets shared and a file of code may hold a secret.
+A run folder names its code, and may come from a stranger. So opening a run imports the code only
+if it is noted here, outside every run folder. The copies are here too, since a run folder gets
+shared and a file of code may hold a secret.
 """
 
 import os
@@ -17,30 +18,31 @@ from gscan_env.utils.files import atomic_write
 from gscan_env.utils.rng import hash64
 
 
-def _state() -> Path:
+def _state_folder() -> Path:
     chosen = os.environ.get("GSCAN_STATE_DIR")
     return Path(chosen).expanduser() if chosen else platformdirs.user_state_path("gscan-env")
 
 
-def _note(source: Source) -> tuple[Path, bytes]:
+def _note_of(source: Source) -> tuple[Path, bytes]:
+    """Return the path and the content of the file that marks some code as trusted."""
     key = source.file, source.module
-    return _state() / "trained-from" / f"{hash64(*key):016x}", repr(key).encode()
+    return _state_folder() / "trained-from" / f"{hash64(*key):016x}", repr(key).encode()
 
 
-def _copies(digests: Mapping[str, str] | None) -> Path:
-    return _state() / "code" / digest_of(digests)
+def _folder_of_copies(digests: Mapping[str, str] | None) -> Path:
+    return _state_folder() / "code" / digest_of(digests)
 
 
 def remember(code: Code) -> None:
     """Note that the user trains from this code, and keep a copy of it as it is."""
-    files = (
-        zip(code.digests, sorted(code.files), strict=True) if code.files and code.is_current else []
-    )
     try:
-        copies = [(_copies(code.digests) / name, file.read_bytes()) for name, file in files]
-        for path, content in (_note(code.source), *copies):
-            with atomic_write(path) as file:
-                file.write(content)
+        contents = dict([_note_of(code.source)])
+        if code.is_current:
+            for name, file in code.files.items():
+                contents[_folder_of_copies(code.digests) / name] = file.read_bytes()
+        for path, content in contents.items():
+            with atomic_write(path) as copy:
+                copy.write(content)
     except OSError as error:
         warnings.warn(
             f"cannot note that you trained from {code.source.title} ({error}), so opening the run "
@@ -50,13 +52,19 @@ def remember(code: Code) -> None:
 
 
 def reopen(source: Source) -> Code | None:
-    """The code as it is now, or None if this user has not trained from it."""
-    path, content = _note(source)
-    trusted = path.is_file() and path.read_bytes() == content and Path(source.file).is_file()
-    return import_source(source) if trusted else loaded(source)
+    """Return a run's code as it is now, or None if this user has not trained from it."""
+    if code := loaded(source):
+        return code
+    path, content = _note_of(source)
+    is_trusted = path.is_file() and path.read_bytes() == content
+    if is_trusted and Path(source.file).is_file():
+        return import_source(source)
+    return None
 
 
-def way_back(digests: Mapping[str, str] | None) -> str:
-    """A sentence on where the code of a run still is, if it is."""
-    folder = _copies(digests)
-    return f" The code as it was is kept in {folder}, and works in its place." * folder.is_dir()
+def where_it_is_kept(digests: Mapping[str, str] | None) -> str:
+    """Return a sentence, to end a message, on where the copy of some code is. It may be empty."""
+    folder = _folder_of_copies(digests)
+    if not folder.is_dir():
+        return ""
+    return f" The code as it was is kept in {folder}, and works in its place."

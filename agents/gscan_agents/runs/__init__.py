@@ -1,1 +1,1 @@
-"""Run folders, and the policies of their models."""
+"""Run folders: their files, their records, and the policies of their models."""

@@ -11,10 +11,12 @@ from gscan_env import Dataset, Examples, GscanError, NoteSection, Result, Sectio
 from gscan_env.evaluation.policy import Origin, PolicyParts
 
 _READ_TARGET = "Training read each example's target cell, besides its actions."
-_SHOWN_OBSERVATIONS = ("act", "reset", "plan", "inspect")
+_METHODS_WITH_AN_OBSERVATION = ("reset", "plan", "inspect")
+_CACHED_COMMANDS = 65_536
 
 
 def _check_fit(run: Run, task: Task) -> None:
+    """Raise an error if a run's model cannot take the grids of a task."""
     run.trainable.check_benchmark(task.benchmark)
     if task.world != run.task.world:
         raise GscanError(
@@ -29,7 +31,11 @@ def _check_fit(run: Run, task: Task) -> None:
 
 
 class TrainedPolicy:
-    """A run's policy. It gets commands in its own token ids, and tells results of its training."""
+    """Wraps the policy of a run's best model, so that it can be scored on any data.
+
+    It translates commands into the token ids that the model was trained with, and it tells a result
+    how the model was trained. Every other attribute is that of the wrapped policy.
+    """
 
     def __init__(
         self,
@@ -40,51 +46,63 @@ class TrainedPolicy:
         beam: int,
         support: Support | None,
     ) -> None:
-        task, known = Task.of(data), run.task.vocabulary
+        task = Task.of(data)
         _check_fit(run, task)
-        length = max(task.command_length, run.task.command_length)
-        own_task = replace(task, vocabulary=known, command_length=length)
-        self._run, self._model = run, run.best_model(device)
-        model, self.origin = self._model, origin
+        command_length = max(task.command_length, run.task.command_length)
+        model_task = replace(task, vocabulary=run.task.vocabulary, command_length=command_length)
+        self._run, self._data_task, self._model_task = run, task, model_task
+
+        self.origin = origin
+        self._model = model = run.best_model(device)
         if support:
             model.support = support  # type: ignore[assignment]
             self.origin = origin._replace(about={**origin.about, "support": support.record})
-        self._policy = model.beam_policy(own_task, beam) if beam > 1 else model.policy(own_task)
-        self.reads_grid = run.trainable.code is None or PolicyParts(self._policy).reads_grid
-        self._task, self._own_task, self._grammar = task, own_task, data.table.commands.grammar
-        self._own_ids = lru_cache(maxsize=1 << 16)(self._in_own_ids)
-        has_new_words = not data.table.commands.words_in_use <= set(run.words_in_use)
-        self._translates = own_task != task or has_new_words
-        if own_task != task and PolicyParts(self._policy).observation == "flat":
+        self._policy = model.beam_policy(model_task, beam) if beam > 1 else model.policy(model_task)
+        parts = PolicyParts(self._policy)
+        self.reads_grid = run.trainable.code is None or parts.reads_grid
+        if model_task != task and parts.observation == "flat":
             raise GscanError(f"the flat input of {run.folder} fits its own vocabulary only")
 
-    def _in_own_ids(self, tokens: tuple[int, ...]) -> np.ndarray:
-        grammar, known = self._grammar, self._own_task.vocabulary
-        words = grammar.tokenize(self._task.vocabulary.decode(tokens))
-        self._run.check_words(words, self._task.benchmark)
-        return known.encode(grammar.observed(words, known.ids), self._own_task.command_length)
+        commands = data.table.commands
+        self._grammar = commands.grammar
+        has_new_words = not commands.words_in_use <= set(run.words_in_use)
+        self._translates = model_task != task or has_new_words
+        self._model_ids = lru_cache(maxsize=_CACHED_COMMANDS)(self._in_model_ids)
+
+    def _in_model_ids(self, tokens: tuple[int, ...]) -> np.ndarray:
+        """Translate one command, or raise an error if it has a word that the model never saw."""
+        vocabulary = self._model_task.vocabulary
+        words = self._grammar.tokenize(self._data_task.vocabulary.decode(tokens))
+        self._run.check_words(words, self._data_task.benchmark)
+        observed = self._grammar.observed(words, vocabulary.ids)
+        return vocabulary.encode(observed, self._model_task.command_length)
 
     def _translated(self, observation: Any) -> Any:
+        # Another run's policy may have acted since, with modules of the same names.
         self._run.trainable.activate()
-        if not (self._translates and isinstance(observation, dict)):
+        if not self._translates or not isinstance(observation, dict):
             return observation
-        command = observation["command"]
-        rows = [self._own_ids(tuple(row)) for row in command.astype(np.int64).tolist()]
+        command = observation["command"]  # [row, word]
+        rows = [self._model_ids(tuple(row)) for row in command.astype(np.int64).tolist()]
         return observation | {"command": np.array(rows, command.dtype)}
 
     def act(self, observation: Any) -> Any:
+        """Return the model's action for each row."""
         return self._policy.act(self._translated(observation))
 
     def report_sections(self, result: Result) -> list[Section]:
-        notes = {"Built in": self._model.built_in}
-        notes["Auxiliary labels"] = _READ_TARGET * self._run.progress.read_target
-        own = [NoteSection(title, text) for title, text in notes.items() if text]
-        return [*own, *PolicyParts(self._policy).report_sections(result)]
+        """Return notes on what the model was given, and then the policy's own sections."""
+        sections: list[Section] = []
+        if self._model.built_in:
+            sections.append(NoteSection("Built in", self._model.built_in))
+        if self._run.progress.read_target:
+            sections.append(NoteSection("Auxiliary labels", _READ_TARGET))
+        return [*sections, *PolicyParts(self._policy).report_sections(result)]
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
         member = getattr(self._policy, name)
-        if name not in _SHOWN_OBSERVATIONS:
-            return member
-        return lambda observation: member(self._translated(observation))
+        if name in _METHODS_WITH_AN_OBSERVATION:
+            return lambda observation: member(self._translated(observation))
+        return member

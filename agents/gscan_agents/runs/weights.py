@@ -1,4 +1,4 @@
-"""Files of tensors, with a checksum, and the processors that work on them."""
+"""Reads and writes files of tensors, and picks the device and the threads that work on them."""
 
 import hashlib
 from collections.abc import Iterator, Mapping
@@ -15,6 +15,7 @@ from gscan_env.utils.errors import GscanError
 from gscan_env.utils.files import atomic_write
 
 _CHECKSUM = "sha256"
+_LONGEST_REASON = 120
 
 
 def _checksum(tensors: Mapping[str, Tensor], metadata: Mapping[str, str]) -> str:
@@ -26,18 +27,22 @@ def _checksum(tensors: Mapping[str, Tensor], metadata: Mapping[str, str]) -> str
 
 
 def write_tensors(path: Path, tensors: Mapping[str, Tensor], **metadata: str) -> None:
+    """Write a safetensors file, with a checksum among its metadata."""
     for name, tensor in tensors.items():
         if not isinstance(tensor, Tensor):
             raise GscanError(f"{name} is no tensor, and a run folder stores tensors alone")
-    plain = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in tensors.items()}
+    # safetensors refuses tensors that share their memory, as tied weights do, so each is copied.
+    copies = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in tensors.items()}
     with atomic_write(path) as file:
-        file.write(save(plain, metadata | {_CHECKSUM: _checksum(plain, metadata)}))
+        file.write(save(copies, metadata | {_CHECKSUM: _checksum(copies, metadata)}))
 
 
 def read_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, str]]:
+    """Return the tensors and the metadata of a file, after checking its checksum."""
     try:
         with safe_open(path, "pt") as file:
             names = file.keys()
+            # The copies let go of the file, which training will replace.
             tensors = {name: file.get_tensor(name).clone() for name in names}
             metadata = file.metadata() or {}
         if _CHECKSUM in metadata and metadata.pop(_CHECKSUM) != _checksum(tensors, metadata):
@@ -50,20 +55,22 @@ def read_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, str]]:
 
 
 def usable_device(name: str) -> str:
+    """Return the device that a name stands for, or raise an error if this machine lacks it."""
     if name == "auto":
-        found = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
-        return next((device for device, there in found.items() if there), "cpu")
+        if torch.cuda.is_available():
+            return "cuda"
+        return "mps" if torch.backends.mps.is_available() else "cpu"
     try:
         torch.zeros(1, device=name).cpu()
     except (RuntimeError, AssertionError, ImportError) as error:
-        reason = str(error).splitlines()[0][:120]
+        reason = str(error).splitlines()[0][:_LONGEST_REASON]
         raise GscanError(f"the device {name!r} is not available ({reason}). Use cpu") from None
     return name
 
 
 @contextmanager
 def using_threads(count: int) -> Iterator[None]:
-    """Limit torch, and the BLAS under NumPy."""
+    """Limit the threads of torch, and of the BLAS library under NumPy."""
     before = torch.get_num_threads()
     torch.set_num_threads(count)
     try:

@@ -1,1 +1,1 @@
-"""The one training loop, how a run starts or resumes, and the check of an agent."""
+"""Training: how a run starts or resumes, the one training loop, and the check of an agent."""

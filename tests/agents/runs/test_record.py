@@ -181,7 +181,7 @@ def test_a_class_from_a_notebook_is_known_by_what_it_does(here, small_file):
         return names["Mine"]
 
     train(defined("2"), "run", data={"dataset": small_file}, steps=1)
-    with pytest.raises(GscanError, match="holds a run with code"):
+    with pytest.raises(GscanError, match="holds a run with code that behaved otherwise"):
         train(defined("0"), "run", steps=2)
     assert train(defined("2"), "run", data={"dataset": small_file}, steps=2).progress.step == 2
 

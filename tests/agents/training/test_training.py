@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 from filelock import FileLock
@@ -10,6 +11,7 @@ from filelock import FileLock
 import gscan_env
 from gscan_agents import load_agent, open_run, train
 from gscan_agents.layers.batches import Batches
+from gscan_agents.runs import weights
 from gscan_agents.training import loop as trainer
 from gscan_env import GscanError
 
@@ -24,8 +26,8 @@ TINY = {
 
 def ending(folder):
     curve = [point | {"minutes": 0} for point in open_run(folder).progress.curve]
-    weights = trainer.read_tensors(folder / "checkpoint.safetensors")[0]
-    return curve, {name: tensor.tolist() for name, tensor in weights.items()}
+    tensors = weights.read_tensors(folder / "checkpoint.safetensors")[0]
+    return curve, {name: tensor.tolist() for name, tensor in tensors.items()}
 
 
 @pytest.fixture
@@ -41,16 +43,16 @@ def short(small_file):
 @pytest.mark.parametrize("writes", [0, 3, 4])
 def test_an_interrupted_run_ends_as_an_unbroken_one(short, tmp_path, monkeypatch, kind, writes):
     short(kind, tmp_path / "whole")
-    write, left = trainer.write_tensors, iter(range(writes))
+    write, left = weights.atomic_write, iter(range(writes))
 
-    def fail_in_time(*arguments, **metadata):
+    def fail_in_time(path):
         if next(left, None) is None:
             raise KeyboardInterrupt
-        write(*arguments, **metadata)
+        return write(path)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(trainer, "CHECKPOINT_SECONDS", 0)
-        patch.setattr(trainer, "write_tensors", fail_in_time)
+        patch.setattr(weights, "atomic_write", fail_in_time)
         short(kind, tmp_path / "broken")
     train(kind, tmp_path / "broken")
     assert ending(tmp_path / "broken") == ending(tmp_path / "whole")
@@ -151,3 +153,56 @@ def test_a_folder_with_a_shipped_models_name(short, tmp_path, monkeypatch):
     assert open_run("./imitation").progress.step == 6
     with pytest.warns(UserWarning, match="write ./imitation"):
         assert open_run("imitation").progress.step > 6
+
+
+UNFITTED = """
+import torch, gscan_env, gscan_agents as ga
+
+class Counter(ga.Model):
+    def __init__(self, config, task):
+        super().__init__()
+        self.register_buffer("count", torch.zeros(()))
+
+    def policy(self, task):
+        return gscan_env.Oracle() if self.count == 1 else gscan_env.RandomPolicy()
+
+class Counting(ga.Learner):
+    def __init__(self, config, model, train):
+        self.model = model
+
+    def step(self, number, spent):
+        self.model.count += 1
+
+    def problems(self):
+        return [f"It has only counted to {self.model.count:.0f}."]
+
+AGENT = ga.Agent(ga.Config, {}, Counter, Counting)
+"""
+
+
+def test_problems_are_those_of_the_best_weights_and_stand_beside_the_scores(
+    here, saved, small_file, capsys
+):
+    saved(UNFITTED, "mine.py")
+    run = train("mine.py:AGENT", "run", data={"dataset": small_file}, steps=3, evaluations=3)
+    sentence = "It has only counted to 1."
+    assert (run.progress.best_step, open_run("run").progress.problems) == (1, [sentence])
+    assert f"Caveat: {sentence}" in capsys.readouterr().err
+    assert open_run("run").origin.caveats == [sentence]
+    assert weights.read_tensors(Path("run/checkpoint.safetensors"))[0]["model/count"] == 3
+
+
+def test_a_run_that_was_replaced_meanwhile_is_not_written_to(short, tmp_path, monkeypatch):
+    short("imitation", run := tmp_path / "run")
+    short("imitation", other := tmp_path / "other", seed=1)
+    before, make = ending(other), trainer.Trainer.__init__
+
+    def swap_and_make(self, *arguments):
+        run.rename(tmp_path / "set aside")
+        other.rename(run)
+        make(self, *arguments)
+
+    monkeypatch.setattr(trainer.Trainer, "__init__", swap_and_make)
+    with pytest.raises(GscanError, match="another process has just written"):
+        train("imitation", run, steps=9)
+    assert (ending(run), open_run(run).settings["seed"]) == (before, 1)

@@ -54,10 +54,10 @@ def test_there_is_no_default_address(gscan):
 
 
 def rows_of_report(gscan):
-    """Return the rows for the language model in a report of a.json and b.json."""
+    """Return the rows of exact match in a report of a.json and b.json."""
     gscan("report", "a.json", "b.json", "--out", "table.md")
     lines = Path("table.md").read_text("utf-8").splitlines()
-    return [line for line in lines if line.startswith("| llm")]
+    return [line for line in lines if line.startswith("| llm") and line.endswith("shots |")]
 
 
 def test_the_number_of_workers_does_not_split_a_model(score, gscan):

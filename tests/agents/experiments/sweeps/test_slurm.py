@@ -3,6 +3,7 @@
 import json
 import os
 import stat
+import threading
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from filelock import FileLock
 from gscan_agents.experiments.sweeps import slurm
 from gscan_agents.experiments.sweeps.plan import read_sweep
 from gscan_agents.experiments.sweeps.slurm_states import states
+from gscan_env import GscanError
 
 SWEEP = "[[runs]]\nkind = 'random'\nseeds = [0, 1]\nsplits = ['A']\nlimit = 2"
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the stand-ins are shell scripts")
@@ -102,10 +104,25 @@ def test_a_job_may_be_requeued_and_gets_the_gpu_that_it_asks_for(cluster, gscan,
     assert 'device = "cuda"' in gscan("sweep", "s.toml", "--slurm", fails=True)
 
 
-def test_a_dead_jobs_lock_does_not_block_its_successor(here, saved, small_file):
+def test_a_requeued_job_waits_for_a_lock_and_never_breaks_it(here, saved, small_file, monkeypatch):
     run = f"kind = 'imitation'\ndata.dataset = '{small_file}'\nsettings.steps = 1\nlimit = 1"
     (job,) = read_sweep(saved(f"[[runs]]\n{run}", "s.toml")).jobs
     Path(job.folder).mkdir(parents=True)
-    with FileLock(Path(job.folder, ".lock")):
+    lock = FileLock(Path(job.folder, ".lock"), thread_local=False)
+    lock.acquire()
+    with monkeypatch.context() as patch, pytest.raises(GscanError, match="another process"):
+        patch.setattr(slurm, "_LOCK_WAIT", 0)
         slurm._Requeued(job, here / "failure")()
+    assert job.state() == "new"
+    threading.Timer(0.5, lock.release).start()
+    slurm._Requeued(job, here / "failure")()
     assert job.state() == "finished"
+
+
+def test_a_job_that_was_queued_before_an_edit_does_not_count_as_finished(cluster, gscan, saved):
+    cluster("PENDING", interrupt)
+    gscan("sweep", "s.toml", "--slurm", fails=True)
+    queued = read_sweep(Path("s.toml")).jobs
+    saved(SWEEP.replace("limit = 2", "limit = 3"), "s.toml")
+    cluster("RUNNING", lambda: [job() for job in queued])
+    assert gscan("sweep", "s.toml", "--slurm", fails=True).count("submitted before an edit") == 2
