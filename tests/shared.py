@@ -2,7 +2,14 @@
 
 from pathlib import Path
 
+from hypothesis import HealthCheck, settings
+
 ROOT = Path(__file__).parent.parent
+
+# The settings of a property test that tries the same cases on every run.
+SEEDED = settings(
+    derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
 
 # The source of a small model of a user's. Importing it leaves a file behind.
 MODEL = """
