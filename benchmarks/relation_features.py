@@ -8,7 +8,8 @@ from functools import partial
 
 import numpy as np
 
-from gscan_env.core.world import ALL_SHAPES, COLOR_OF, COLORS, SHAPE_OF, SIZE_OF
+from gscan_env.core.official import ALL_SHAPES, COLOR_OF, COLORS, SHAPE_OF
+from gscan_env.core.world import SIZE_OF
 from gscan_env.datasets.spatial.grammar import RELATIONS, STEPS
 from gscan_env.language.commands import Phrase
 

@@ -1,8 +1,8 @@
 # The package's public names. `__init__.py` reads this list, and so do type checkers.
 from .chat import export_chats as export_chats
 from .chat import reply_reward as reply_reward
+from .core.actions import Action as Action
 from .core.adverbs import Program as Program
-from .core.world import Action as Action
 from .core.world import Object as Object
 from .data.audit import audit as audit
 from .data.dataset import Dataset as Dataset

@@ -10,13 +10,13 @@ import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
 from gscan_env import step_limit
-from gscan_env.core.actions import bad_action
+from gscan_env.core.actions import DONE, NO_ACTION, Action, action_of, bad_action
 from gscan_env.core.episode import HISTORY
-from gscan_env.core.observation import observe
+from gscan_env.core.observation import View, observe
 from gscan_env.core.rewards import SUCCESS, reward_number
 from gscan_env.core.rules import pose_of
 from gscan_env.core.step import step
-from gscan_env.core.world import DONE, NO_ACTION, Action, Object, Pose, action_of
+from gscan_env.core.world import Object, Pose
 from gscan_env.data.dataset import own_scene
 from gscan_env.data.example import Example
 from gscan_env.data.selection import Examples
@@ -160,7 +160,7 @@ class GscanEnv(gym.Env[Any, Any]):
 
         run = compiled_after(_PLAIN_STEPS, _step_and_observe)
         reward, terminated, truncated, exact_match, goal_reached, obeyed, heading = run(
-            episodes.arrays, action, episodes.background, grid, command, history
+            episodes.arrays, action, episodes.view, grid, command, history
         )
         self._running = not (terminated or truncated)
 
@@ -288,7 +288,8 @@ class GscanEnv(gym.Env[Any, Any]):
     def caption(self, level: str = "full") -> str:
         """Return the world in words, at one of `CAPTION_LEVELS`."""
         episode = self._started_episodes()[0]
-        return caption(episode.cells, self.agent, caption_level(level), episode.boxes)
+        level = caption_level(level)
+        return caption(self.task.world, episode.cells, self.agent, level, episode.boxes)
 
     def frame(self) -> Frame:
         """Return the episode so far, in the form that the renderers take."""
@@ -308,7 +309,7 @@ class GscanEnv(gym.Env[Any, Any]):
 def _step_and_observe(
     arrays: tuple[Any, ...],
     action: int,
-    background: np.ndarray,
+    view: tuple[Any, ...],
     grid: np.ndarray,
     command: np.ndarray,
     history: np.ndarray,
@@ -322,7 +323,7 @@ def _step_and_observe(
     reward = 0.0
     if action != NO_ACTION:
         reward = step(episode, action)
-    observe(episode, background, grid, command, history)
+    observe(episode, View(*view), grid, command, history)
 
     state = episode.state
     return (

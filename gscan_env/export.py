@@ -60,9 +60,9 @@ def demonstration_arrays(
     arrays = dict(_as_arrays(change_form(observations)))
     if captions:
         level = caption_level(captions)
-        worlds = zip(*shown_worlds(observations), strict=True)
-        texts = [caption(cells, pose, level, boxes) for cells, pose, boxes in worlds]
-        arrays["caption"] = np.array(texts, "S")
+        scenes = zip(*shown_worlds(observations, task), strict=True)
+        texts = [caption(task.world, cells, pose, level, boxes) for cells, pose, boxes in scenes]
+        arrays["caption"] = np.array([text.encode() for text in texts])
     return arrays | steps
 
 

@@ -10,6 +10,7 @@ LEVELS: dict[str, dict[str, Any]] = {
     "gSCAN-Walk-v0": _FOR_RL | {"filter": {"verb": "walk", "adverb": None}},
     "gSCAN-Interact-v0": _FOR_RL | {"filter": {"adverb": None}},
     "gSCAN-Manner-v0": _FOR_RL,
+    "gSCAN-Walls-v0": _FOR_RL | {"walls": 4},
     "gSCAN-Spatial-v0": _FOR_RL | {"dataset": "spatial"},
     "gSCAN-ReaSCAN-v0": _FOR_RL | {"dataset": "reascan"},
 }

@@ -1,15 +1,17 @@
 """What an agent may know in advance, and which examples an environment draws from."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
+from gscan_env.core.actions import NO_ACTION
 from gscan_env.core.episode import HISTORY
 from gscan_env.core.observation import EGOCENTRIC_VIEW, VIEWS, WORLD_VIEW
-from gscan_env.core.world import HEADINGS, MAX_GRID_SIZE, NO_ACTION, World
+from gscan_env.core.world import HEADINGS, MAX_GRID_SIZE, World
+from gscan_env.data import worlds
 from gscan_env.data.benchmark import DEFAULT_BENCHMARK, TRAIN, benchmark_named
 from gscan_env.data.dataset import Dataset, as_examples
 from gscan_env.data.example import Example
@@ -44,6 +46,8 @@ class Task:
     benchmark: str = DEFAULT_BENCHMARK
     view_size: int | None = None
     """The side of the egocentric view, or None where the agent sees the world from above."""
+    own_world: World | None = None
+    """The world, if it is not the benchmark's official one."""
 
     @classmethod
     def of(
@@ -70,6 +74,7 @@ class Task:
             max_steps=checked_max_steps(max_steps),
             benchmark=table.benchmark.name,
             view_size=_checked_view_size(view, view_size, table.grid_size),
+            own_world=table.benchmark.own_world,
         )
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Task":
@@ -83,7 +88,7 @@ class Task:
     @property
     def world(self) -> World:
         """What the scenes can hold."""
-        return benchmark_named(self.benchmark).world
+        return self.own_world or benchmark_named(self.benchmark).world
 
     @property
     def channels(self) -> tuple[str, ...]:
@@ -97,6 +102,14 @@ class Task:
         """The rows, columns and channels of the `grid` observation."""
         side = self.view_size or self.grid_size
         return side, side, len(self.channels)
+
+    def check_can_show(self, world: World) -> None:
+        """Refuse data from a world whose `grid` would have other channels than this task's."""
+        if replace(self, own_world=world).channels != self.channels:
+            raise GscanError(
+                f"this data has {worlds.in_words(world)}, and the agent was made for a world with "
+                f"{worlds.in_words(self.world)}. Load it with the same colors, shapes and walls"
+            )
 
     def observation_space(self) -> spaces.Dict:
         """Return the space of the default observation."""
@@ -143,7 +156,8 @@ def choose_split(
 ) -> Examples:
     """Return the examples that an environment's arguments select, before any filter."""
     if isinstance(dataset, Sequence) and not isinstance(dataset, str | Examples):
-        dataset = Dataset.from_examples({split: dataset})
+        of_world = {name: data_options.pop(name, None) for name in ("colors", "shapes", "verbs")}
+        dataset = Dataset.from_examples({split: dataset}, **of_world)
     if not isinstance(dataset, Dataset | Examples):
         name = default_dataset(split) if dataset is None else dataset
         return load(name, k, data_seed, **data_options).nonempty(split)

@@ -3,21 +3,13 @@
 The built-in agents are written with these and the names of `gscan_env`, and with nothing else.
 """
 
+from gscan_env.core.actions import ACTION_NAMES
 from gscan_env.core.adverb_rules import ADVERB_TYPES, COMPASS, Rule
+from gscan_env.core.grids import decode_grids
+from gscan_env.core.official import AGENT_CHANNEL, CHANNELS, OBJECT_BITS
 from gscan_env.core.routes import steps_of, straight_route
 from gscan_env.core.rules import replay, room_to_move
-from gscan_env.core.world import (
-    ACTION_NAMES,
-    AGENT_CHANNEL,
-    CHANNELS,
-    COLUMN_STEP,
-    HEADINGS,
-    OBJECT_BITS,
-    ROW_STEP,
-    SIZE_OF,
-    Pose,
-    decode_grids,
-)
+from gscan_env.core.world import COLUMN_STEP, HEADINGS, ROW_STEP, SIZE_OF, Pose
 from gscan_env.data.augment import add_adverbs
 from gscan_env.data.formats.sources import open_text
 from gscan_env.data.ragged import Ragged

@@ -12,9 +12,9 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from gscan_env import step_limit
-from gscan_env.core.actions import by_number
+from gscan_env.core.actions import Action, by_number
 from gscan_env.core.rules import pose_of
-from gscan_env.core.world import Action, Object, Pose
+from gscan_env.core.world import Object, Pose
 from gscan_env.data.selection import Examples
 from gscan_env.env import EpisodeOverError
 from gscan_env.fast.episodes import Episodes

@@ -10,8 +10,7 @@ from gymnasium.utils import RecordConstructorArgs
 from gymnasium.vector import VectorEnv, VectorWrapper
 from gymnasium.vector.utils import batch_space
 
-from gscan_env.core.actions import by_number
-from gscan_env.core.world import action_of
+from gscan_env.core.actions import action_of, by_number
 from gscan_env.env import GscanEnv
 from gscan_env.observations.arrays import Flat, Pixels
 from gscan_env.observations.observer import Observer

@@ -10,7 +10,7 @@ takes time in proportion to the length of the text.
 import re
 from collections.abc import Sequence
 
-from gscan_env.core.world import ACTION_NAMES
+from gscan_env.core.actions import ACTION_NAMES
 
 # Lines of our own prompt. A reply that repeats the prompt also repeats its solved examples.
 _ECHO = re.compile(

@@ -5,7 +5,7 @@ from typing import Any
 
 from gscan_env.chat.prompt import Message, Prompt
 from gscan_env.chat.replies import Reply, read_reply
-from gscan_env.core.world import Action, action_of
+from gscan_env.core.actions import Action, action_of
 
 
 class Conversation:

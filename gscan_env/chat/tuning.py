@@ -6,7 +6,7 @@ from typing import Any
 
 from gscan_env.chat.prompt import Prompt, prompt_for, text_of
 from gscan_env.chat.replies import Reply, read_reply
-from gscan_env.core.world import action_of, tokens_of
+from gscan_env.core.actions import action_of, tokens_of
 from gscan_env.data.selection import Examples
 from gscan_env.fast.episodes import first_observation
 from gscan_env.observations.forms import observer

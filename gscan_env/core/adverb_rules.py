@@ -8,8 +8,9 @@ import itertools
 from functools import lru_cache
 from typing import NamedTuple
 
+from gscan_env.core.actions import STAY, TURN_LEFT, TURN_RIGHT
 from gscan_env.core.rules import opposite, turned
-from gscan_env.core.world import HEADINGS, STAY, TURN_LEFT, TURN_RIGHT
+from gscan_env.core.world import HEADINGS
 from gscan_env.utils.errors import GscanError
 
 ADVERB_TYPES = ("spinning", "cautious", "zigzag", "detour")

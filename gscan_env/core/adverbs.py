@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from gscan_env.core.actions import ACTION_NAMES, TURN_LEFT, WALK
 from gscan_env.core.adverb_rules import (
     ADVERB_TYPES,
     COMPASS,
@@ -16,7 +17,6 @@ from gscan_env.core.adverb_rules import (
 )
 from gscan_env.core.routes import Move, turns_towards
 from gscan_env.core.rules import inside, neighbor
-from gscan_env.core.world import ACTION_NAMES, TURN_LEFT, WALK
 from gscan_env.utils.errors import GscanError, brief, unknown
 
 MAX_PROGRAM_TEXT = 4000

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gscan_env.core.actions import DONE
 from gscan_env.core.rules import AGENT_FIELDS
-from gscan_env.core.world import DONE
 from gscan_env.utils.jit import compilable, compilable_view, record_type
 
 HISTORY = 8
@@ -42,7 +42,7 @@ class Episode(NamedTuple):
     state: Any
     """A record of the type `STATE`."""
     cells: np.ndarray
-    """`[row, column]`: the code of the object in each cell, or 0."""
+    """`[row, column]`: the code of the object or the wall in each cell, or 0."""
     actions: np.ndarray
     """`HISTORY` entries of padding, and then the actions that were taken, with room for more."""
 
@@ -83,6 +83,14 @@ def demonstrated_action(episode: Episode) -> int:
 def stands_on_target(state: Any) -> bool:
     """Return whether the agent and the target are in the same cell."""
     return bool(state.row == state.target_row and state.column == state.target_column)
+
+
+@compilable
+def cells_left_to_move(episode: Episode) -> int:
+    """Return how much further the verb moves the target, unless it is blocked before."""
+    state, first = episode.state, episode.facts["target"]
+    moved = abs(state.target_row - first[0]) + abs(state.target_column - first[1])
+    return int(episode.meaning.cells - moved)
 
 
 @compilable

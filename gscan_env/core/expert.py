@@ -8,11 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from gscan_env.core.actions import DONE, PULL, PUSH, WALK
 from gscan_env.core.adverbs import PLAIN
 from gscan_env.core.episode import (
     NO_DIRECTION,
     STATE,
     Episode,
+    cells_left_to_move,
     demonstrated_action,
     demonstration_moves_target,
 )
@@ -21,7 +23,7 @@ from gscan_env.core.rearrange import moves_to_goal
 from gscan_env.core.rewards import GOAL
 from gscan_env.core.rules import room_ahead, travel_direction
 from gscan_env.core.step import step
-from gscan_env.core.world import DONE, HEAVY, PULL, PUSH, WALK
+from gscan_env.core.world import HEAVY
 from gscan_env.utils.errors import GscanError
 from gscan_env.utils.jit import compiled_after, kernel
 
@@ -92,7 +94,8 @@ def _obey(episode: Episode, style: Style) -> list[int]:
     heading = None if action == WALK else _heading_for_verb(episode, plan)
     if heading is not None:
         heavy = bool(HEAVY[episode.cells[target]])
-        for _ in range(room_ahead(episode.cells, *target, travel_direction(heading, action))):
+        room = room_ahead(episode.cells, *target, travel_direction(heading, action))
+        for _ in range(min(room, cells_left_to_move(episode))):
             plan.move_object(heading, action, heavy)
     return plan.finish()
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from gscan_env.core.actions import WALK
 from gscan_env.core.episode import Episode, actions_taken
 from gscan_env.core.rules import is_move, is_turn, turned
-from gscan_env.core.world import WALK
 from gscan_env.utils.jit import compilable_apart
 
 

@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from gscan_env.core.actions import PULL, PUSH, WALK
 from gscan_env.core.adverb_rules import MAX_RULE_LENGTH
 from gscan_env.core.adverbs import Program
-from gscan_env.core.world import HEADINGS, PULL, PUSH, WALK
+from gscan_env.core.world import HEADINGS, MAX_GRID_SIZE
 from gscan_env.utils.jit import record_type
 
-VERB_ACTIONS = {"walk": WALK, "push": PUSH, "pull": PULL}
-"""The action that each verb asks for."""
+UNTIL_BLOCKED = MAX_GRID_SIZE
+"""The `cells` of a verb without a limit. No object can be moved this far."""
 
 _MOVES = (WALK, PUSH, PULL)
 _EACH_MOVE = (len(_MOVES), len(HEADINGS))
@@ -16,8 +17,9 @@ _EACH_MOVE = (len(_MOVES), len(HEADINGS))
 MEANING = record_type(
     # False where the verb or the adverb is unknown. The other fields then say nothing.
     ("understood", "?"),
-    # The verb: WALK, PUSH or PULL.
+    # The verb: WALK, PUSH or PULL, and how many cells it moves the target at most.
     ("action", "i1"),
+    ("cells", "i1"),
     # The gestures that the adverb writes before and after a move: `[action - WALK, heading, step]`.
     ("before", "u1", (*_EACH_MOVE, MAX_RULE_LENGTH)),
     ("after", "u1", (*_EACH_MOVE, MAX_RULE_LENGTH)),

@@ -1,48 +1,54 @@
 """What the agent is shown: the grid in one of two views, the command, and its last actions."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gscan_env.core.episode import HISTORY, Episode
-from gscan_env.core.rules import AGENT, place_agent
-from gscan_env.core.world import AGENT_CHANNEL, BOX_BITS, EAST, OBJECT_BITS, SOUTH, WEST, World
+from gscan_env.core.grids import bits_by_code
+from gscan_env.core.world import EAST, SOUTH, WEST, World
 from gscan_env.utils.jit import compilable, compilable_view
-from gscan_env.utils.memory import copy_array, look_up
+from gscan_env.utils.memory import as_table, copy_array, look_up
 
 VIEWS = ("world", "egocentric")
 WORLD_VIEW, EGOCENTRIC_VIEW = VIEWS
 
-_CHANNELS_WITHOUT_BOXES = OBJECT_BITS.shape[1]
 
-# `[code, channel]`: the attributes of an object or a box, and then a 0 for the channel `wall`.
-_OBJECT_AND_NO_WALL = np.pad(OBJECT_BITS[:, :AGENT_CHANNEL], ((0, 0), (0, 1)))
-_BOX_AND_NO_WALL = np.pad(BOX_BITS, ((0, 0), (0, 1)))
+class View(NamedTuple):
+    """The tables with which one world is drawn in one of the `VIEWS`."""
+
+    cell_bits: np.ndarray
+    """For each code in `cells`, the first channels: all of them, in a world without boxes."""
+    box_bits: np.ndarray
+    """For each code in `boxes`, the remaining channels."""
+    background: np.ndarray
+    """An egocentric grid with nothing but wall. In the world view, it has no cells."""
+    agent_channel: int
 
 
-def background_of(world: World, view_size: int | None) -> np.ndarray:
-    """Return an egocentric grid with nothing but wall. For the world view, it has no cells."""
+def view_of(world: World, view_size: int | None) -> View:
+    """Return the egocentric view with this side, or the world view for None."""
+    channels = world.channels if view_size is None else world.egocentric_channels
+    first_of_boxes = channels.index(world.box_channels[0]) if world.has_boxes else len(channels)
+    bits = bits_by_code(world, channels)
+
     side = view_size or 0
-    background = np.zeros((side, side, len(world.egocentric_channels)), np.int8)
+    background = np.zeros((side, side, len(channels)), np.int8)
     background[:, :, -1] = 1
-    return background
+    cell_bits, box_bits = as_table(bits[:, :first_of_boxes]), as_table(bits[:, first_of_boxes:])
+    return View(cell_bits, box_bits, background, world.agent_channel)
 
 
 @compilable
 def observe(
-    episode: Episode,
-    background: np.ndarray,
-    grid: np.ndarray,
-    command: np.ndarray,
-    history: np.ndarray,
+    episode: Episode, view: View, grid: np.ndarray, command: np.ndarray, history: np.ndarray
 ) -> None:
-    """Write the episode's observation into the last three arrays. See `background_of`."""
-    state = episode.state
-    if len(background):
-        copy_array(grid, background)
-        draw_egocentric_view(grid, episode.cells, episode.boxes, state)
+    """Write the episode's observation into the last three arrays."""
+    if len(view.background):
+        draw_egocentric_view(grid, view, episode.cells, episode.boxes, episode.state)
     else:
-        draw_world_view(grid, episode.cells, episode.boxes, state)
+        draw_things(grid, view, episode.cells, episode.boxes)
+        draw_agent(grid, view, episode.state)
 
     copy_array(command, episode.tokens)
     write_history(history, episode)
@@ -57,29 +63,26 @@ def write_history(history: np.ndarray, episode: Episode) -> None:
 
 
 @compilable
-def draw_world_view(grid: np.ndarray, cells: np.ndarray, boxes: np.ndarray, agent: Any) -> None:
-    """Draw the world from above, with north in row 0, into `grid`: `[row, column, channel]`."""
-    look_up(grid[:, :, :_CHANNELS_WITHOUT_BOXES], OBJECT_BITS, cells)
+def draw_things(grid: np.ndarray, view: View, cells: np.ndarray, boxes: np.ndarray) -> None:
+    """Draw objects, walls and boxes into `grid`: `[row, column, channel]`."""
+    look_up(grid, view.cell_bits, cells)
     if len(boxes):
-        look_up(grid[:, :, _CHANNELS_WITHOUT_BOXES:], BOX_BITS, boxes)
-    draw_agent(grid, agent)
+        look_up(grid[:, :, view.cell_bits.itemsize :], view.box_bits, boxes)
 
 
 @compilable
-def draw_agent(grid: np.ndarray, agent: Any) -> None:
+def draw_agent(grid: np.ndarray, view: View, agent: Any) -> None:
     """Set the channel `agent`, and that of its heading, in the world view."""
-    grid[agent.row, agent.column, AGENT_CHANNEL] = 1
-    grid[agent.row, agent.column, AGENT_CHANNEL + 1 + agent.heading] = 1
+    grid[agent.row, agent.column, view.agent_channel] = 1
+    grid[agent.row, agent.column, view.agent_channel + 1 + agent.heading] = 1
 
 
 @compilable
 def draw_egocentric_view(
-    grid: np.ndarray, cells: np.ndarray, boxes: np.ndarray, agent: Any
+    grid: np.ndarray, view: View, cells: np.ndarray, boxes: np.ndarray, agent: Any
 ) -> None:
-    """Draw the world over a background of wall, with the agent in the middle, facing row 0.
-
-    The channels are an object's attributes, then those of a box if the world has any, then `wall`.
-    """
+    """Draw the world over a background of wall, with the agent in the middle, facing row 0."""
+    copy_array(grid, view.background)
     row, column = _place_when_turned(agent, len(cells))
 
     # The part of the turned world that lies within reach of the agent, and its place in the view.
@@ -90,10 +93,8 @@ def draw_egocentric_view(
     window = grid[top + down : bottom + down, left + across : right + across]
 
     seen_cells = _turned(cells, agent.heading)[top:bottom, left:right]
-    look_up(window[:, :, : AGENT_CHANNEL + 1], _OBJECT_AND_NO_WALL, seen_cells)
-    if len(boxes):
-        seen_boxes = _turned(boxes, agent.heading)[top:bottom, left:right]
-        look_up(window[:, :, AGENT_CHANNEL:], _BOX_AND_NO_WALL, seen_boxes)
+    seen_boxes = _turned(boxes, agent.heading)[top:bottom, left:right]
+    draw_things(window, view, seen_cells, seen_boxes)
 
 
 @compilable_view
@@ -119,12 +120,3 @@ def _place_when_turned(agent: Any, grid_size: int) -> tuple[int, int]:
     if agent.heading == WEST:
         return column, last - row
     return row, column
-
-
-def egocentric_grid(cells: np.ndarray, pose: Any, boxes: np.ndarray, view_size: int) -> np.ndarray:
-    """Return the egocentric `grid` of one world, `[view_size, view_size, channel]`."""
-    grid = background_of(World(has_boxes=len(boxes) > 0), view_size)
-    agent = np.empty(1, AGENT)[0]
-    place_agent(agent, pose)
-    draw_egocentric_view(grid, cells, boxes, agent)
-    return grid

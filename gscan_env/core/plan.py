@@ -6,13 +6,15 @@ the oracle of `data/demonstrations.py` can assume a fresh start.
 
 from typing import NamedTuple
 
+from gscan_env.core.actions import DONE, STAY, WALK
 from gscan_env.core.adverb_rules import Run, rotation
 from gscan_env.core.adverbs import Program
 from gscan_env.core.episode import Episode, actions_taken
 from gscan_env.core.manner import mirror_image, run_in_progress, walk_directions
-from gscan_env.core.routes import straight_route, turns_towards
-from gscan_env.core.rules import inside, is_move, neighbor, opposite, travel_direction, turned
-from gscan_env.core.world import DONE, HEADINGS, STAY, WALK
+from gscan_env.core.routes import turns_towards
+from gscan_env.core.rules import is_move, neighbor, opposite, travel_direction, turned
+from gscan_env.core.search import is_clear, route_to
+from gscan_env.core.world import HEADINGS
 
 Cell = tuple[int, int]
 
@@ -148,26 +150,26 @@ class Plan:
         demonstrated = walk_directions(episode.demonstration, int(episode.facts["agent"][2]))
         for route in (demonstrated, mirror_image(demonstrated, episode.meaning.swaps)):
             walked, rest = route[: len(self._walks)].tolist(), route[len(self._walks) :].tolist()
-            if walked == self._walks and _after_walks(self.cell, rest) == destination:
+            leads_there = _after_walks(self.cell, rest) == destination
+            if walked == self._walks and leads_there and is_clear(episode.cells, self.cell, rest):
                 return rest
 
         # The agent has left that route. Find the earliest cell since which it has followed the
         # official route from there. Starting afresh at every step would never get round a corner.
         for first in range(len(self._recent_walks)):
             walked = self._recent_walks[first:]
-            start = _after_walks(self.cell, [opposite(direction) for direction in walked])
-            if inside(len(episode.cells), *start):
-                official = self._official_route(start, destination)
+            way_back = [opposite(direction) for direction in reversed(walked)]
+            if is_clear(episode.cells, self.cell, way_back):
+                official = self._official_route(_after_walks(self.cell, way_back), destination)
                 if official[: len(walked)] == walked:
                     return official[len(walked) :]
         return self._official_route(self.cell, destination)
 
     def _official_route(self, start: Cell, destination: Cell) -> list[int]:
-        down, right = destination[0] - start[0], destination[1] - start[1]
-        route = straight_route(down, right, self._style.vertical_first)
-        if self._style.program.changes_route:
-            return self._style.program.reroute(route, start, len(self._episode.cells))
-        return route
+        style = self._style
+        return route_to(
+            destination, start, self._episode.cells, style.program, style.vertical_first
+        )
 
 
 def _after_walks(cell: Cell, directions: list[int]) -> Cell:

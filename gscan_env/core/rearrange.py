@@ -1,6 +1,6 @@
 """Bringing objects to where the demonstration leaves them, after an agent has moved them about.
 
-This is always possible, because the agent can walk anywhere and can undo any push.
+This is always possible, because the agent can walk wherever it has been, and can undo any push.
 """
 
 import itertools

@@ -1,14 +1,15 @@
 """The four rewards, and the verdicts at DONE that they are paid for."""
 
+from gscan_env.core.actions import WALK
 from gscan_env.core.episode import (
     NO_DIRECTION,
     Episode,
+    cells_left_to_move,
     demonstration_moves_target,
     stands_on_target,
 )
 from gscan_env.core.manner import manner_share
 from gscan_env.core.rules import cells_after, neighbor, vacant
-from gscan_env.core.world import WALK
 from gscan_env.utils.errors import GscanError, unknown
 from gscan_env.utils.jit import compilable, compilable_apart
 
@@ -100,5 +101,7 @@ def carried_out_verb(episode: Episode) -> bool:
         # Asking only whether the target is blocked would let the agent face a wall and stop.
         return not demonstration_moves_target(episode)
 
+    if cells_left_to_move(episode) <= 0:  # An own verb may stop after some cells.
+        return cells_left_to_move(episode) == 0
     row, column = neighbor(state.row, state.column, state.target_direction)
     return not vacant(episode.cells, row, column)

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from gscan_env.core.world import EAST, HEADINGS, NORTH, SOUTH, TURN_LEFT, TURN_RIGHT, WALK, WEST
+from gscan_env.core.actions import TURN_LEFT, TURN_RIGHT, WALK
+from gscan_env.core.world import EAST, HEADINGS, NORTH, SOUTH, WEST
 
 Move = tuple[int, int]
 """The direction that the agent faces, and its action: WALK, PUSH or PULL."""

@@ -5,18 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from gscan_env.core.world import (
-    COLUMN_STEP,
-    HEADINGS,
-    HEAVY,
-    PULL,
-    PUSH,
-    ROW_STEP,
-    TURN_LEFT,
-    TURN_RIGHT,
-    WALK,
-    Pose,
-)
+from gscan_env.core.actions import PULL, PUSH, TURN_LEFT, TURN_RIGHT, WALK
+from gscan_env.core.world import COLUMN_STEP, HEADINGS, HEAVY, ROW_STEP, WALL, Pose
 from gscan_env.utils.jit import compilable, compilable_apart, compiled, kernel, record_type
 from gscan_env.utils.memory import copy_array
 
@@ -41,9 +31,9 @@ def act(cells: np.ndarray, agent: Any, action: int) -> bool:
 
 @compilable
 def _walk(cells: np.ndarray, agent: Any) -> None:
-    """Go one cell ahead. Only the edge of the grid is in the way, since objects are walked over."""
+    """Go one cell ahead, unless a wall or the edge of the grid is in the way."""
     row, column = neighbor(agent.row, agent.column, agent.heading)
-    if inside(len(cells), row, column):
+    if can_walk_on(cells, row, column):
         agent.row, agent.column = row, column
         agent.effort = 0
 
@@ -134,6 +124,12 @@ def inside(size: int, row: int, column: int) -> bool:
 
 
 @compilable
+def can_walk_on(cells: np.ndarray, row: int, column: int) -> bool:
+    """Return whether the agent could step into a cell. It walks over objects."""
+    return inside(len(cells), row, column) and cells[row, column] != WALL
+
+
+@compilable
 def vacant(cells: np.ndarray, row: int, column: int) -> bool:
     """Return whether an object could be moved into a cell."""
     return inside(len(cells), row, column) and cells[row, column] == 0
@@ -207,7 +203,7 @@ def replay_each(cells: Any, poses: Any, actions: Any) -> tuple[np.ndarray, np.nd
     """
     actions = np.array(actions, np.uint8)
     moments = actions.shape[1] + 1
-    all_cells = np.array(cells, np.uint8)[:, None].repeat(moments, axis=1)
+    all_cells = np.asarray(cells)[:, None].repeat(moments, axis=1)
     all_poses = np.array(poses, np.int64)[:, None].repeat(moments, axis=1)
     _replay(all_cells, all_poses, actions)
     return all_cells, all_poses
@@ -217,7 +213,7 @@ def replay(cells: np.ndarray, start: Pose, actions: Iterable[int]) -> list[tuple
     """Return one world's cells and the agent's pose, at the start and after each action."""
     agent = np.empty(1, AGENT)[0]
     place_agent(agent, start)
-    cells = np.array(cells, np.uint8)
+    cells = np.array(cells)
     moments = [(cells, pose_of(agent))]
     for action in actions:
         cells = cells.copy()

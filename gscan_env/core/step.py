@@ -1,5 +1,6 @@
 """Starting an episode, and taking one step in it."""
 
+from gscan_env.core.actions import DONE
 from gscan_env.core.episode import (
     HISTORY,
     NO_DIRECTION,
@@ -9,7 +10,6 @@ from gscan_env.core.episode import (
 )
 from gscan_env.core.rewards import DENSE, judge, reward_for_step
 from gscan_env.core.rules import act, place_agent, travel_direction
-from gscan_env.core.world import DONE
 from gscan_env.utils.jit import compilable
 from gscan_env.utils.memory import copy_array
 

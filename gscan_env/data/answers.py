@@ -4,10 +4,11 @@ from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 
-from gscan_env.core.world import Scenes
+from gscan_env.core.scenes import Scenes
 from gscan_env.data import demonstrations
 from gscan_env.data.benchmark import Benchmark, benchmark_named, benchmarks
 from gscan_env.data.ragged import Ragged
+from gscan_env.data.routes import walled_off
 from gscan_env.language.command_list import CommandList
 from gscan_env.language.commands import Language, Words
 from gscan_env.utils.errors import GscanError
@@ -63,8 +64,8 @@ def _advice(words: Words, commands: CommandList) -> str:
             "Dataset.from_examples(..., benchmark='reascan')"
         )
     return (
-        "The oracle cannot answer this command; correct it, or give the example its target and "
-        "actions"
+        "The oracle cannot answer this command. Correct it, define its words with the options "
+        "verbs and adverbs, or give the example its target and actions"
     )
 
 
@@ -125,6 +126,10 @@ def fill_in_answers(
         targets = scenes.targets.copy()
         targets[target_rows] = _find_targets(commands, scenes, target_rows, locate)
         scenes = scenes._replace(targets=targets)
+
+    if commands.world.has_walls:
+        for row in np.flatnonzero(walled_off(scenes)).tolist():
+            raise GscanError(f"{locate(row)}: walls cut the agent off from the target. Remove one")
 
     # Which objects a command's clauses refer to depends on its target.
     scenes = scenes._replace(references=commands.grammar.bind(commands.outlines, scenes))

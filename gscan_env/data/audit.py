@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gscan_env.core.world import ACTION_NAMES, DONE
+from gscan_env.core.actions import ACTION_NAMES, DONE
 from gscan_env.data.benchmark import DEV, RANDOM, TRAIN
 from gscan_env.data.conditions import SHOTS, clause_attributes, meets_any
 from gscan_env.data.dataset import Dataset

@@ -52,15 +52,16 @@ def _is_learnable(program: Program) -> bool:
     return (held_out in quadrants) == (len(shown) == 3)
 
 
-def rewired_language(seed: int) -> Language:
+def rewired_language(seed: int, own_words: Sequence[str] = ()) -> Language:
     """Draw a language with nonsense words, one new adverb of each type, and habits of route.
 
     A seed that is 0 modulo 4 changes both habits, 1 and 2 change one each, and 3 keeps both.
+    `own_words` are those of an own world, which get nonsense words too.
     """
     stream = Stream(seed, "rewiring")
     syllables = ["".join(letters) for letters in product("bdfgklmnprstvz", "aeiou")]
     nonsense = stream.shuffled(["".join(parts) for parts in product(syllables, syllables, "kx")])
-    english = [word for word in ENGLISH[END + 1 :] if word not in FILLERS]
+    english = [word for word in (*ENGLISH[END + 1 :], *own_words) if word not in FILLERS]
     meanings = dict(sorted(zip(nonsense, english, strict=False)))
 
     vertical_first, half_turns_right = _HABITS[seed % len(_HABITS)]

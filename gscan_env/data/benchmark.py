@@ -11,13 +11,14 @@ import importlib
 import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from gscan_env.core.world import Scenes, World
+from gscan_env.core.scenes import Scenes
+from gscan_env.core.world import OFFICIAL, World
 from gscan_env.data.conditions import Condition, canonical_text
 from gscan_env.language.command_list import CommandList
 from gscan_env.language.commands import Language
@@ -28,6 +29,9 @@ DEFAULT_BENCHMARK = "gscan"
 TRAIN, DEV, RANDOM = "train", "dev", "random"
 ORDINARY_SPLITS = (TRAIN, DEV, RANDOM)
 """The splits that share the training distribution. Every benchmark has them."""
+
+FIXED_RECIPE = ("grid_size", "rewired", "colors", "shapes", "verbs", "walls")
+"""The options of `load` that only gSCAN's own generator follows."""
 
 _PACKAGE = "gscan_env.datasets"
 
@@ -54,6 +58,9 @@ class Request(NamedTuple):
     resampling: int
     language: Language
     held_out: dict[str, Condition]
+    world: World = OFFICIAL
+    walls: int = 0
+    """The number of walls in each scene."""
 
 
 class GeneratedSet(NamedTuple):
@@ -67,7 +74,7 @@ class GeneratedSet(NamedTuple):
     resampling: int = 5
     fixed: tuple[str, ...] = ()
     """The options of `load` that cannot be changed for this dataset."""
-    exam: Callable[[int, Language], dict[str, Condition]] | None = None
+    exam: Callable[[int, Language, World], dict[str, Condition]] | None = None
     """Draws new hold-outs from a seed."""
 
 
@@ -116,7 +123,6 @@ class Benchmark:
 
     name: str
     title: str
-    world: World
     grammar: Grammar
     splits: tuple[Split, ...]
     sets: Mapping[str, GeneratedSet]
@@ -133,7 +139,21 @@ class Benchmark:
     they do not, both kinds of example are dropped."""
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return benchmark_named, (self.name,)
+        return _in_world, (self.name, self.world)
+
+    @property
+    def world(self) -> World:
+        """What its scenes can hold, and its verbs."""
+        return self.grammar.world
+
+    @property
+    def own_world(self) -> World | None:
+        """Its world, or None if that is the benchmark's official one."""
+        return None if self is benchmark_named(self.name) else self.world
+
+    def in_world(self, world: World) -> "Benchmark":
+        """Return the same benchmark in another world. Equal worlds give the same object."""
+        return _in_world(self.name, world)
 
     @cached_property
     def _splits_by_name(self) -> dict[str, Split]:
@@ -207,6 +227,20 @@ def benchmark_named(name: str = DEFAULT_BENCHMARK) -> Benchmark:
 @cache
 def _import_benchmark(name: str) -> Benchmark:
     return importlib.import_module(f"{_PACKAGE}.{name}").BENCHMARK
+
+
+@cache
+def _in_world(name: str, world: World) -> Benchmark:
+    official = benchmark_named(name)
+    if world == official.world:
+        return official
+    grammar = official.grammar.in_world(world)
+    if grammar is None:
+        raise GscanError(
+            f"{official.title} has only the official colours, shapes and verbs, and no walls. Own "
+            "worlds are for gSCAN's own commands"
+        )
+    return replace(official, grammar=grammar)
 
 
 def benchmarks() -> dict[str, Benchmark]:

@@ -4,7 +4,9 @@ from array import array
 
 import numpy as np
 
-from gscan_env.core.world import BOX, CODES, Scenes
+from gscan_env.core.scenes import Scenes
+from gscan_env.core.world import BOX, MAX_COLORS, MAX_SHAPES, SIZES
+from gscan_env.data import worlds
 from gscan_env.data.answers import (
     MOST_REFERENCES,
     NO_REFERENCE,
@@ -13,12 +15,18 @@ from gscan_env.data.answers import (
     recognize_benchmark,
 )
 from gscan_env.data.benchmark import Benchmark
-from gscan_env.data.example import Example, check_may_have_boxes
+from gscan_env.data.checks import code_of, wall_code
+from gscan_env.data.example import Example
 from gscan_env.data.ragged import Ragged
 from gscan_env.data.storage import Table
 from gscan_env.language.command_list import CommandList
 from gscan_env.language.commands import Language, Words
-from gscan_env.utils.errors import GscanError
+from gscan_env.utils.errors import GscanError, within
+
+_Type = tuple[str, str, int]
+"""A shape, a colour and a size."""
+_A_WALL = ("wall", "", 0)
+_MOST_TYPES = (MAX_SHAPES + 1) * MAX_COLORS * len(SIZES) + 1  # With the boxes and the wall.
 
 
 class TableBuilder:
@@ -35,9 +43,14 @@ class TableBuilder:
         self._grid_size = 0
         self._command_numbers: dict[Words, int] = {}
 
+        # Codes depend on the world, which is known only at the end. Until then, each type of
+        # object is numbered in the order in which it first occurs.
+        self._numbers: dict[_Type, int] = {}
+        self._first_rows: dict[_Type, int] = {}
+
         # These grow with every example. `Scenes` and `Ragged` explain them.
         self._command_ids = array("q")
-        self._cells = bytearray()
+        self._cells = array("H")
         self._poses = bytearray()
         self._targets = bytearray()
         self._references = array("h")
@@ -45,7 +58,7 @@ class TableBuilder:
         self._action_starts = array("q", [0])
 
         # These grow only with some examples.
-        self._boxes = bytearray()
+        self._boxes = array("H")
         self._rows_with_boxes = array("q")
         self._rows_without_target = array("q")
         self._rows_without_actions = array("q")
@@ -79,15 +92,18 @@ class TableBuilder:
         self._action_starts.append(len(self._actions))
 
     def _add_objects(self, example: Example, row: int) -> None:
-        area = self._grid_size**2
-        layers = bytearray(2 * area)  # The cells, and then the boxes.
+        size, area = self._grid_size, self._grid_size**2
+        layers = array("H", [0]) * (2 * area)  # The cells, and then the boxes.
         places = []
-        for shape, color, size, object_row, object_column in example.listed_objects:
-            place = object_row * self._grid_size + object_column
-            if shape == BOX:
+        for thing in example.listed_objects:
+            place = thing.row * size + thing.column
+            if thing.shape == BOX:
                 place += area
-            layers[place] = CODES[shape, color, size]
+            layers[place] = self._numbers.get(thing[:3]) or self._new_number(thing[:3], row)
             places.append(place)
+        for wall in example.walls:
+            number = self._numbers.get(_A_WALL) or self._new_number(_A_WALL, row)
+            layers[wall.row * size + wall.column] = number
 
         self._cells += layers[:area]
         if max(places, default=0) >= area:
@@ -100,16 +116,38 @@ class TableBuilder:
         references = places[1:] + [NO_REFERENCE] * MOST_REFERENCES
         self._references.extend(references[:MOST_REFERENCES])
 
+    def _new_number(self, thing: _Type, row: int) -> int:
+        if len(self._numbers) >= _MOST_TYPES:
+            raise GscanError(f"the examples have more than {MAX_COLORS} colours")
+        self._first_rows[thing] = row
+        self._numbers[thing] = len(self._numbers) + 1
+        return self._numbers[thing]
+
+    def _extended(self, benchmark: Benchmark, locate: Locate) -> Benchmark:
+        """Return the benchmark in the smallest world that has everything in these scenes."""
+        colors, shapes = set(), set()
+        for (shape, color, size), row in self._first_rows.items():
+            if (shape, color, size) != _A_WALL:
+                colors.add(color)
+                shapes.add(shape)
+                with within(locate(row)):
+                    benchmark.in_world(worlds.extended(benchmark.world, colors, shapes, False))
+        has_walls = _A_WALL in self._numbers
+        return benchmark.in_world(worlds.extended(benchmark.world, colors, shapes, has_walls))
+
     def _scenes(self, benchmark: Benchmark, locate: Locate) -> Scenes:
-        size = self._grid_size
-        boxes = benchmark.world.no_boxes(len(self), size)
+        size, world = self._grid_size, benchmark.world
+        codes = np.zeros(1 + len(self._numbers), world.code_type)  # By our own numbers.
+        for thing, number in self._numbers.items():
+            with within(locate(self._first_rows[thing])):
+                codes[number] = wall_code(world) if thing == _A_WALL else code_of(*thing, world)
+
+        boxes = world.no_boxes(len(self), size)
         if self._rows_with_boxes:
-            check_may_have_boxes(benchmark, locate(self._rows_with_boxes[0]))
-            given = np.frombuffer(self._boxes, np.uint8).reshape(-1, size, size)
-            boxes[self._rows_with_boxes] = given
+            boxes[self._rows_with_boxes] = codes[np.asarray(self._boxes)].reshape(-1, size, size)
         return Scenes(
             command_ids=np.asarray(self._command_ids),
-            cells=np.frombuffer(self._cells, np.uint8).reshape(-1, size, size),
+            cells=codes[np.asarray(self._cells)].reshape(-1, size, size),
             poses=np.frombuffer(self._poses, np.uint8).reshape(-1, 3),
             targets=np.frombuffer(self._targets, np.uint8).reshape(-1, 2),
             boxes=boxes,
@@ -117,7 +155,11 @@ class TableBuilder:
         )
 
     def build(
-        self, language: Language, locate: Locate, benchmark: Benchmark | None = None
+        self,
+        language: Language,
+        locate: Locate,
+        benchmark: Benchmark | None = None,
+        extend_world: bool = False,
     ) -> Table:
         """Return the table. The oracle fills in the missing targets and actions.
 
@@ -125,11 +167,15 @@ class TableBuilder:
             language: what the commands' words mean.
             locate: names a row in an error message.
             benchmark: by default it is recognised from `keys` and from the commands.
+            extend_world: add any colours, shapes and walls that its world lacks, and do not refuse
+                them.
         """
         if len(self) == 0:
             raise GscanError("there are no examples")
         if benchmark is None:
             benchmark = recognize_benchmark(list(self._command_numbers), language, self.keys)
+        if extend_world:
+            benchmark = self._extended(benchmark, locate)
 
         grammar = benchmark.grammar
         tokenized = [grammar.tokenize(words) for words in self._command_numbers]

@@ -12,20 +12,19 @@ from typing import Any
 
 import numpy as np
 
+from gscan_env.core.actions import Action, action_of, tokens_of
 from gscan_env.core.world import (
-    ALL_SHAPES,
     BOX,
-    COLORS,
     HEADINGS,
     MAX_GRID_SIZE,
     SIZES,
-    Action,
+    WALL,
     Cell,
     Object,
     Pose,
-    action_of,
-    tokens_of,
+    World,
 )
+from gscan_env.data import worlds
 from gscan_env.language.commands import Words, split_command
 from gscan_env.language.vocabulary import END, ENGLISH
 from gscan_env.utils.errors import GscanError, brief, unknown, whole_number
@@ -34,6 +33,7 @@ MAX_WORDS = 100
 MAX_ACTIONS = 10_000
 MIN_GRID_SIZE = 2
 
+_SHAPES = (*worlds.SHAPES, BOX)
 _CACHE_SIZE = 16_384
 _SPECIAL_TOKENS = ENGLISH[: END + 1]
 _SMALL_NUMBERS = {str(number): number for number in range(MAX_GRID_SIZE + 1)}
@@ -86,10 +86,10 @@ def _checked_object(
 ) -> Object:
     row, column = _checked_cell("an object", row, column, grid_size)
     size = number(size)
-    if shape not in ALL_SHAPES:
-        raise GscanError(unknown("shape", shape, ALL_SHAPES))
-    if color not in COLORS:
-        raise GscanError(unknown("colour", color, COLORS))
+    if shape not in _SHAPES:
+        raise GscanError(unknown("shape", shape, _SHAPES))
+    if not isinstance(color, str):  # Which names exist depends on the world, which `code_of` knows.
+        raise GscanError(unknown("colour", color, worlds.SHADES))
     if size not in SIZES:
         raise GscanError(unknown("object size", size, map(str, SIZES)))
     if shape == BOX and max(row, column) + size > grid_size:
@@ -115,6 +115,44 @@ def checked_objects(objects: Iterable[Sequence[Any]], grid_size: int) -> list[Ob
         problem = "two boxes share the corner" if is_box else "two objects share the cell"
         raise GscanError(f"{problem} at row {row}, column {column}")
     return checked
+
+
+def checked_walls(
+    walls: Iterable[Sequence[Any]], agent: Pose, objects: Iterable[Object], grid_size: int
+) -> tuple[Cell, ...]:
+    """Return the walls' cells in reading order. Nothing may stand on one."""
+    cells = {_checked_cell("a wall", *Cell(*wall), grid_size) for wall in walls}
+    if not cells:
+        return ()
+    standing = {Cell(each.row, each.column): "an object" for each in objects}
+    standing[Cell(agent.row, agent.column)] = "the agent"
+    for cell, what in standing.items():
+        if cell in cells:
+            raise GscanError(f"{what} stands on the wall at row {cell.row}, column {cell.column}")
+    return tuple(sorted(cells))
+
+
+def code_of(shape: str, color: str, size: int, world: World) -> int:
+    """Return an object's code, or refuse an object that this world does not have."""
+    if shape == BOX and not world.has_boxes:
+        raise GscanError("it has a box, and only dataset='reascan' has boxes")
+    if shape not in world.all_shapes:
+        raise GscanError(
+            f"{unknown('shape', shape, world.all_shapes)}. The option shapes adds more"
+        )
+    if color not in world.colors:
+        raise GscanError(f"{unknown('colour', color, world.colors)}. The option colors adds more")
+    return world.codes[shape, color, size]
+
+
+def wall_code(world: World) -> int:
+    """Return the code of a wall, or refuse it in a world without walls."""
+    if not world.has_walls:
+        raise GscanError(
+            "it has walls, and this world has none. Load the data with the option walls, or make "
+            "an environment for the example with dataset=[example]"
+        )
+    return WALL
 
 
 def checked_target(target: Cell, objects: Iterable[Object], grid_size: int) -> Cell:

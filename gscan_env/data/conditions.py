@@ -10,19 +10,11 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from gscan_env.core.world import (
-    ALL_SHAPES,
-    COLOR_OF,
-    COLORS,
-    SHAPE_OF,
-    SHAPES,
-    SIZE_OF,
-    SIZES,
-    THING_TYPES,
-)
+from gscan_env.core.world import BOX, SIZE_OF, SIZES, World
+from gscan_env.data.routes import blocked_by_walls
 from gscan_env.language.command_list import NONE, CommandList
 from gscan_env.language.commands import PATTERNS
-from gscan_env.language.vocabulary import SIZE_WORDS, VERBS
+from gscan_env.language.vocabulary import SIZE_WORDS
 from gscan_env.utils.errors import GscanError, brief, unknown, whole_number, within
 
 Condition = dict[str, Any]
@@ -31,21 +23,16 @@ SHOTS = "shots"
 """In a hold-out, this key gives the number of its examples that stay in train."""
 
 _COMMAND_PARTS = ("verb", "adverb", "phrase", "color", "size", "shape", "relation", "pattern")
-# For each attribute of the target: its values, and each object code's position among them.
-_TARGET_PARTS = {
-    "target_shape": (np.array(SHAPES), SHAPE_OF),
-    "target_color": (np.array(COLORS), COLOR_OF),
-    "target_size": (np.array(SIZES), SIZE_OF - 1),
-}
+_TARGET_PARTS = ("target_shape", "target_color", "target_size")
 _DIRECTIONS = np.array([["nw", "n", "ne"], ["w", "here", "e"], ["sw", "s", "se"]])
 _NUMBERS = ("distance", "length")
 _BOUNDS = ("min_distance", "max_distance", "min_length", "max_length")
 _COMBINATIONS = ("any", "all")
 
-ATTRIBUTES = (*_COMMAND_PARTS, *_TARGET_PARTS, "direction", *_NUMBERS)
+ATTRIBUTES = (*_COMMAND_PARTS, *_TARGET_PARTS, "direction", *_NUMBERS, "blocked")
 """The keys of which each example has exactly one value."""
 KEYS = (*ATTRIBUTES, *_BOUNDS, "mentions", "involves", *_COMBINATIONS)
-KEYS_NEEDING_SCENES = ("length", "min_length", "max_length", "involves")
+KEYS_NEEDING_SCENES = ("length", "min_length", "max_length", "involves", "blocked")
 """The keys that depend on more than the command, the target and the agent's place."""
 
 
@@ -53,7 +40,7 @@ class Described(Protocol):
     """What most conditions need of examples. `Examples` explains each array.
 
     A generator has these before it has drawn the distractors. The `KEYS_NEEDING_SCENES` also need
-    `lengths` and `reference_codes`.
+    `lengths`, `reference_codes` and `scenes`.
     """
 
     @property
@@ -75,8 +62,11 @@ def attribute(examples: Any, name: str) -> tuple[np.ndarray, np.ndarray]:
         values, of_command = examples.commands.part(name)
         return values, of_command[examples.command_ids]
     if name in _TARGET_PARTS:
-        values, of_code = _TARGET_PARTS[name]
-        return values, of_code[examples.target_codes]
+        values, of_code = _target_part(examples.commands.world, name)
+        return np.array(values), of_code[examples.target_codes]
+    if name == "blocked":
+        is_blocked = blocked_by_walls(examples.scenes, examples.language.vertical_first)
+        return np.array([False, True]), is_blocked.astype(np.int64)
     if name == "direction":
         # The signs -1, 0 and 1 become a row and a column of `_DIRECTIONS`.
         rows, columns = np.sign(examples.offsets).T + 1
@@ -91,9 +81,20 @@ def attribute(examples: Any, name: str) -> tuple[np.ndarray, np.ndarray]:
     return np.arange(numbers.max(initial=0) + 1), numbers
 
 
+def _target_part(world: World, name: str) -> tuple[tuple[Any, ...], np.ndarray]:
+    """Return the values of an object's attribute, and each code's position among them."""
+    if name == "target_shape":
+        return world.shapes, world.shape_of
+    if name == "target_color":
+        return world.colors, world.color_of
+    return SIZES, SIZE_OF - 1
+
+
 def clause_attributes(examples: Described) -> tuple[str, ...]:
-    """Return the attributes about clauses, if these examples' benchmark has clauses."""
-    return ("relation", "pattern") if examples.commands.grammar.relations else ()
+    """Return the attributes that tell examples apart only where there are clauses or walls."""
+    if examples.commands.grammar.relations:
+        return "relation", "pattern"
+    return ("blocked",) if examples.commands.world.has_walls else ()
 
 
 # The values that a condition asks for.
@@ -108,9 +109,9 @@ def _as_list(wanted: Any) -> list[Any]:
 def _known_words(commands: CommandList, key: str) -> Iterable[str]:
     """Return what a key may ask for, even if no example has it."""
     words = {
-        "verb": VERBS,
+        "verb": commands.world.verbs_by_name,
         "adverb": (*commands.language.adverbs, NONE),
-        "color": (*COLORS, NONE),
+        "color": (*commands.world.colors, NONE),
         "size": (*SIZE_WORDS, NONE),
         "shape": commands.grammar.nouns,
         "relation": (*commands.grammar.relations, NONE),
@@ -161,7 +162,9 @@ def _word_sets(key: str, choices: list[Any], known: tuple[str, ...]) -> list[set
 def _mentions(examples: Described, choices: list[Any]) -> np.ndarray:
     """Test whether any phrase of the command has all the words of a description."""
     commands = examples.commands
-    wanted = _word_sets("mentions", choices, (*COLORS, *SIZE_WORDS, *commands.grammar.nouns))
+    wanted = _word_sets(
+        "mentions", choices, (*commands.world.colors, *SIZE_WORDS, *commands.grammar.nouns)
+    )
     phrases = {phrase for command in commands.outlines for phrase in command.phrases}
     fitting = {phrase for phrase in phrases if any(words <= set(phrase) for words in wanted)}
     by_command = [not fitting.isdisjoint(command.phrases) for command in commands.outlines]
@@ -170,8 +173,9 @@ def _mentions(examples: Described, choices: list[Any]) -> np.ndarray:
 
 def _involves(examples: Any, choices: list[Any]) -> np.ndarray:
     """Test whether the target, or an object that a clause refers to, fits a description."""
-    wanted = _word_sets("involves", choices, (*COLORS, *ALL_SHAPES))
-    by_type = [any(words <= set(thing) for words in wanted) for thing in THING_TYPES]
+    world = examples.commands.world
+    wanted = _word_sets("involves", choices, (*world.colors, *world.shapes, BOX))
+    by_type = [any(words <= set(thing) for words in wanted) for thing in world.thing_types]
     by_code = np.array([False, *by_type])  # Code 0 is no object.
     return by_code[examples.target_codes] | by_code[examples.reference_codes].any(axis=1)
 
@@ -189,6 +193,10 @@ def _has_value(examples: Described, key: str, choices: list[Any]) -> np.ndarray:
     values, which = attribute(examples, key)
     if key in _NUMBERS:
         choices = [whole_number(key, choice, 0) for choice in choices]
+    elif key == "blocked":
+        for choice in choices:
+            if not isinstance(choice, bool | np.bool_):
+                raise GscanError(f"blocked is true or false, not {brief(choice)}")
     elif key == "target_size":
         choices = [whole_number(key, choice, min(SIZES), max(SIZES)) for choice in choices]
     else:
@@ -328,6 +336,9 @@ def in_words(condition: Mapping[str, Any]) -> str:
         if key in _COMBINATIONS:
             conjunction = ", or " if key == "any" else ", and "
             parts.append(conjunction.join(in_words(part) for part in choices))
+        elif key == "blocked":
+            walls = " or ".join("a wall" if choice else "no wall" for choice in choices)
+            parts.append(f"{walls} is in the way of the official route")
         elif key != SHOTS:
             texts = [NONE if choice is None else str(choice) for choice in choices]
             if key == "direction":

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gscan_env.data import train_edits
+from gscan_env.core.world import World
+from gscan_env.data import train_edits, worlds
 from gscan_env.data.benchmark import DEV, TRAIN, Benchmark, benchmark_named
 from gscan_env.data.builder import TableBuilder
 from gscan_env.data.conditions import SHOTS, Condition
@@ -87,6 +88,10 @@ class Dataset(Mapping[str, Examples]):
         splits: Mapping[str, Sequence[Example]],
         language: Language | None = None,
         benchmark: Benchmark | str | None = None,
+        *,
+        colors: Any = None,
+        shapes: int | None = None,
+        verbs: Mapping[str, Mapping[str, Any]] | None = None,
     ) -> "Dataset":
         """Make a dataset of your own examples. The oracle fills in missing targets and actions.
 
@@ -95,6 +100,8 @@ class Dataset(Mapping[str, Examples]):
             language: what the words mean. By default, examples from a dataset keep its language.
             benchmark: "gscan", "spatial" or "reascan". By default, examples from a dataset keep its
                 benchmark. Others are gSCAN's, unless they have a box or another's kind of clause.
+            colors, shapes, verbs: as for `load`. The world also gets every colour and shape that
+                the examples have, and walls if they have any.
 
         Returns:
             A dataset that the environment, `evaluate` and `train` take like any other.
@@ -119,7 +126,12 @@ class Dataset(Mapping[str, Examples]):
                     builder.add(example)
                 language = language or example.language
                 benchmark = benchmark or example.benchmark
-        table = builder.build(language or Language(), places.__getitem__, benchmark)
+        if (colors, shapes, verbs) != (None, None, None):
+            benchmark = benchmark or benchmark_named()
+            has_walls = benchmark.world.has_walls
+            benchmark = benchmark.in_world(worlds.make_world(colors, shapes, verbs, has_walls))
+        locate = places.__getitem__
+        table = builder.build(language or Language(), locate, benchmark, extend_world=True)
         return cls(table, {table.benchmark.split_name(name): rows[name] for name in rows})
 
     def __getitem__(self, alias: str) -> Examples:
@@ -170,6 +182,11 @@ class Dataset(Mapping[str, Examples]):
     def grid_size(self) -> int:
         """The number of rows of the grid, and of columns."""
         return self.table.grid_size
+
+    @property
+    def world(self) -> World:
+        """The colours, shapes and verbs that its examples can have, and whether they have walls."""
+        return self.table.world
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -235,6 +252,8 @@ class Dataset(Mapping[str, Examples]):
         # Fingerprints are stored, so the names and their order must stay as first released.
         splits = {self.benchmark.split(name).hashed_as or name: self[name] for name in self}
         digest = hashlib.sha256()
+        if self.benchmark.own_world is not None:
+            digest.update(worlds.text_of(self.world).encode())
         for name in sorted(splits, key=benchmark_named().split_order):
             examples = splits[name]
             if len(examples):

@@ -6,8 +6,11 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from gscan_env.core.world import BOX, CODES, Action, Cell, Object, Pose, Scenes, World, encode_grids
-from gscan_env.data import checks
+from gscan_env.core.actions import Action
+from gscan_env.core.grids import encode_grids
+from gscan_env.core.scenes import Scenes
+from gscan_env.core.world import BOX, Cell, Object, Pose, World
+from gscan_env.data import checks, worlds
 from gscan_env.data.answers import (
     MOST_REFERENCES,
     NO_REFERENCE,
@@ -22,7 +25,7 @@ from gscan_env.utils.errors import GscanError, unknown
 from gscan_env.utils.notebook import shown_by
 
 _ACTIONS = tuple(Action)
-_EDITABLE = ("command", "objects", "agent", "grid_size", "target")
+_EDITABLE = ("command", "objects", "agent", "grid_size", "target", "walls")
 
 
 def _reading_order(thing: Object) -> tuple[bool, int, int]:
@@ -45,6 +48,7 @@ class Example:
         grid_size: the number of rows, and of columns.
         target: the `(row, column)` of the object that the command is about.
         actions: the demonstration, without DONE, as names, as numbers or as a text with commas.
+        walls: each as `(row, column)`.
 
     Example:
         >>> example = Example("push a red circle", (0, 0), [("circle", "red", 2, 3, 1)])
@@ -60,6 +64,7 @@ class Example:
     target: Cell | None
     actions: tuple[Action, ...] | None
     """The demonstration, without DONE."""
+    walls: tuple[Cell, ...]
 
     # The next three say where an example came from, and play no part in comparing or printing it.
     # `ClassVar` keeps them out of the dataclass's fields.
@@ -79,17 +84,19 @@ class Example:
         grid_size: int = 6,
         target: Sequence[int] | None = None,
         actions: str | Sequence[int | str] | np.ndarray | None = None,
+        walls: Iterable[Sequence[int]] = (),
     ) -> None:
         grid_size = checks.checked_grid_size(grid_size)
         try:
             listed = checks.checked_objects(objects, grid_size)
             agent = checks.checked_pose(Pose(*agent), grid_size)
+            wall_cells = checks.checked_walls(walls, agent, listed, grid_size)
             if target is not None:
                 target = checks.checked_target(Cell(*target), listed, grid_size)
         except TypeError:
             raise GscanError(
                 "give the agent as (row, column) or (row, column, heading), each object as "
-                "(shape, color, size, row, column), and the target as (row, column)"
+                "(shape, color, size, row, column), and the target and each wall as (row, column)"
             ) from None
 
         # The class is frozen, so its attributes are set through `vars`.
@@ -100,6 +107,7 @@ class Example:
             grid_size=grid_size,
             target=target,
             actions=None if actions is None else checks.checked_actions(actions),
+            walls=wall_cells,
             listed_objects=listed,
         )
 
@@ -109,6 +117,7 @@ class Example:
         command: tuple[str, ...],
         agent: Sequence[int],
         objects: tuple[Object, ...],
+        walls: tuple[Cell, ...],
         grid_size: int,
         target: Sequence[int],
         actions: Sequence[int],
@@ -121,6 +130,7 @@ class Example:
             command=command,
             agent=Pose(*agent),
             objects=objects,
+            walls=walls,
             grid_size=grid_size,
             target=Cell(*target),
             actions=tuple([_ACTIONS[action] for action in actions]),
@@ -134,8 +144,8 @@ class Example:
         """Return a copy with some parts changed, and with its target and actions worked out again.
 
         Args:
-            **changes: a new `command`, `objects`, `agent` or `grid_size`. If several objects then
-                fit the command, give the `target` too.
+            **changes: a new `command`, `objects`, `walls`, `agent` or `grid_size`. If several
+                objects then fit the command, give the `target` too.
 
         Returns:
             A new example, which follows the rules of the dataset that this one came from.
@@ -162,13 +172,22 @@ class Example:
         return " ".join(self.command)
 
     @property
+    def world(self) -> World:
+        """The world of the dataset that it came from, or else the smallest one that holds it."""
+        if self.benchmark is not None:
+            return self.benchmark.world
+        has_boxes = any(thing.shape == BOX for thing in self.objects)
+        return _world_holding(self, World(has_boxes=has_boxes))
+
+    @property
     def grid(self) -> np.ndarray:
         """The first `grid` observation, `[row, column, channel]`."""
         cells, boxes = layers_of(self)
-        return encode_grids(cells[None], np.array([self.agent]), boxes[None])[0]
+        return encode_grids(cells[None], np.array([self.agent]), boxes[None], self.world)[0]
 
     def _parts(self) -> tuple[Any, ...]:
-        return self.command, self.agent, self.objects, self.grid_size, self.target, self.actions
+        scene = self.agent, self.objects, self.walls, self.grid_size
+        return self.command, *scene, self.target, self.actions
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Example) and self._parts() == other._parts()
@@ -180,37 +199,32 @@ class Example:
 
 
 def layers_of(example: Example, world: World | None = None) -> tuple[np.ndarray, np.ndarray]:
-    """Return the codes of an example's objects and those of its boxes, each `[row, column]`.
+    """Return the codes of an example's objects and walls, and of its boxes, each `[row, column]`.
 
-    In a world without boxes, the second array is empty. By default the world is that of the
-    example's benchmark, or else the simplest one that holds its objects.
+    In a world without boxes, the second array is empty. By default the world is the example's.
     """
-    if world is None and example.benchmark is not None:
-        world = example.benchmark.world
-    if world is None:
-        world = World(has_boxes=any(thing.shape == BOX for thing in example.objects))
-
-    cells = np.zeros((example.grid_size, example.grid_size), np.uint8)
+    world = world or example.world
+    cells = np.zeros((example.grid_size, example.grid_size), world.code_type)
     boxes = world.no_boxes(1, example.grid_size)[0]
-    for thing in example.objects:
-        layer = boxes if thing.shape == BOX else cells
-        layer[thing.row, thing.column] = CODES[thing.shape, thing.color, thing.size]
+    for shape, color, size, row, column in example.objects:
+        layer = boxes if shape == BOX else cells
+        layer[row, column] = checks.code_of(shape, color, size, world)
+    for wall in example.walls:
+        cells[wall] = checks.wall_code(world)
     return cells, boxes
 
 
-def check_may_have_boxes(benchmark: Benchmark, place: str) -> None:
-    """Refuse the example at `place`, which has a box, unless its benchmark has boxes."""
-    if not benchmark.world.has_boxes:
-        raise GscanError(
-            f"{place} has a box, and {benchmark.title} has none. Boxes belong to dataset='reascan'"
-        )
+def _world_holding(example: Example, world: World) -> World:
+    """Return the smallest world that has all of `world`, and everything in an example's scene."""
+    colors = {thing.color for thing in example.objects}
+    shapes = {thing.shape for thing in example.objects}
+    return worlds.extended(world, colors, shapes, bool(example.walls))
 
 
 def _answered(example: Example, benchmark: Benchmark, language: Language) -> Example:
     """Return the example with the oracle's actions, and with the oracle's target if it has none."""
     place = "the edited example"
-    if any(thing.shape == BOX for thing in example.objects):
-        check_may_have_boxes(benchmark, place)
+    benchmark = benchmark.in_world(_world_holding(example, benchmark.world))
 
     # The oracle answers many scenes at once, so this one becomes a batch of one.
     words = benchmark.grammar.tokenize(example.command)
@@ -235,6 +249,7 @@ def _answered(example: Example, benchmark: Benchmark, language: Language) -> Exa
         command=words,
         agent=example.agent,
         objects=example.objects,
+        walls=example.walls,
         grid_size=example.grid_size,
         target=scenes.targets[0].tolist(),
         actions=actions[0].tolist(),

@@ -7,8 +7,10 @@ from typing import Self
 
 import numpy as np
 
+from gscan_env.core.grids import encode_grids
 from gscan_env.core.rules import replay_each
-from gscan_env.core.world import Scenes, encode_grids
+from gscan_env.core.scenes import Scenes
+from gscan_env.core.world import World
 from gscan_env.data import demonstrations, leaks
 from gscan_env.data.benchmark import Benchmark
 from gscan_env.data.ragged import Ragged
@@ -47,6 +49,11 @@ class ExampleArrays(ABC):
     def grid_size(self) -> int:
         """The number of rows of the grid, and of columns."""
         return self.table.grid_size
+
+    @property
+    def world(self) -> World:
+        """The colours, shapes and verbs that the examples can have, and whether they have walls."""
+        return self.table.world
 
     @property
     def language(self) -> Language:
@@ -111,7 +118,7 @@ class ExampleArrays(ABC):
 
     @property
     def cells(self) -> np.ndarray:
-        """`[example, row, column]`, the code of the object in each cell, or 0."""
+        """`[example, row, column]`, the code of the object or the wall in each cell, or 0."""
         return self.table.cells[self.rows]
 
     @property
@@ -142,7 +149,7 @@ class ExampleArrays(ABC):
     @property
     def grids(self) -> np.ndarray:
         """`[example, row, column, channel]`, the first `grid` observation of every example."""
-        return encode_grids(self.cells, self.poses, self.boxes)
+        return encode_grids(self.cells, self.poses, self.boxes, self.world)
 
     @property
     def step_grids(self) -> np.ndarray:
@@ -153,7 +160,7 @@ class ExampleArrays(ABC):
         cells, poses = replay_each(self.cells, self.poses, self.actions.padded())
         count, steps, size, _ = cells.shape
         boxes = self.boxes.repeat(steps, axis=0)  # Boxes never move.
-        grids = encode_grids(cells.reshape(-1, size, size), poses.reshape(-1, 3), boxes)
+        grids = encode_grids(cells.reshape(-1, size, size), poses.reshape(-1, 3), boxes, self.world)
         return grids.reshape(count, steps, size, size, -1)
 
     # Answers.

@@ -6,7 +6,7 @@ import numpy as np
 
 from gscan_env.core.meaning import MEANING, manner_of
 from gscan_env.core.plan import Style
-from gscan_env.data.demonstrations import verb_actions
+from gscan_env.data.demonstrations import verb_meanings
 from gscan_env.data.selection import Examples
 from gscan_env.language.command_list import CommandList
 from gscan_env.utils.errors import GscanError, brief
@@ -21,7 +21,7 @@ def meanings_of(commands: CommandList) -> np.ndarray:
         adverbs, adverb_of = commands.part("adverb")
         manners = [manner_of(commands.language.program(adverb)) for adverb in adverbs.tolist()]
         meanings = _MEANINGS[commands] = np.array(manners, MEANING)[adverb_of]
-        meanings["action"] = verb_actions(commands)
+        meanings["action"], meanings["cells"] = verb_meanings(commands)
         meanings["understood"] = commands.understood
     return meanings
 

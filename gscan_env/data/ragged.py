@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gscan_env.core.world import NO_ACTION
+from gscan_env.core.actions import NO_ACTION
 from gscan_env.utils.arrays import HASH_SHIFT, frozen
 from gscan_env.utils.jit import kernel
 from gscan_env.utils.memory import copy_bytes

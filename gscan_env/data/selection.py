@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self, overload
 
 import numpy as np
 
-from gscan_env.core.world import DONE, NO_ACTION
+from gscan_env.core.actions import DONE, NO_ACTION
 from gscan_env.data.conditions import attribute, check_keys, in_words, matches
 from gscan_env.data.example import Example
 from gscan_env.data.example_arrays import ExampleArrays

@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 
 from gscan_env.core.rules import AGENT, act
-from gscan_env.core.world import Scenes, objects_in
-from gscan_env.data import demonstrations
+from gscan_env.core.scenes import Scenes
+from gscan_env.core.world import World, walls_in
+from gscan_env.data import demonstrations, worlds
 from gscan_env.data.benchmark import Benchmark
 from gscan_env.data.example import Example
 from gscan_env.data.ragged import Ragged
@@ -148,10 +149,15 @@ class Table:
 
     def joined(self, other: "Table") -> "Table":
         """Return this table followed by another, which may have other commands and adverbs."""
-        if other.benchmark != self.benchmark or other.grid_size != self.grid_size:
+        if other.benchmark.name != self.benchmark.name or other.grid_size != self.grid_size:
             raise GscanError(
                 f"examples of {other.benchmark.title} on a grid of {other.grid_size} cannot join "
                 f"those of {self.benchmark.title} on a grid of {self.grid_size}"
+            )
+        if other.world != self.world:
+            raise GscanError(
+                f"examples from a world with {worlds.in_words(other.world)} cannot join those from "
+                f"one with {worlds.in_words(self.world)}. Load both with the same options"
             )
 
         # Append the commands that are new, and renumber the other table's rows to match.
@@ -205,12 +211,13 @@ class Table:
 
     def example(self, row: int, kind: type[Example] = Example) -> Example:
         """Return one row as an `Example`, or as the subclass `kind`."""
-        fact = self.facts[row]
+        fact, world = self.facts[row], self.world
         first = fact["first_action"]
         return kind.from_checked(
             command=self.commands[fact["command"]],
             agent=fact["agent"].tolist(),
-            objects=objects_in(self.cells[row]) + objects_in(self.boxes[row]),
+            objects=world.objects_in(self.cells[row]) + world.objects_in(self.boxes[row]),
+            walls=walls_in(self.cells[row]) if world.has_walls else (),
             grid_size=self.grid_size,
             target=fact["target"].tolist(),
             actions=self.action_values[first : first + fact["length"]].tolist(),
@@ -222,6 +229,11 @@ class Table:
     def grid_size(self) -> int:
         """The number of rows of the grid, and of columns."""
         return int(self.cells.shape[1])
+
+    @property
+    def world(self) -> World:
+        """What the codes in `cells` stand for."""
+        return self.benchmark.world
 
     @property
     def language(self) -> Language:

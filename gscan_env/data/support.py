@@ -6,7 +6,8 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from gscan_env.core.world import Scenes, decode_boxes, decode_grids
+from gscan_env.core.grids import decode_boxes, decode_grids
+from gscan_env.core.scenes import Scenes
 from gscan_env.data import demonstrations, leaks
 from gscan_env.data.answers import MOST_REFERENCES, NO_REFERENCE
 from gscan_env.data.example_arrays import ExampleArrays
@@ -92,8 +93,9 @@ class Support(Generic[Pool]):
             tokens: `[question, word]`, the `command` observations.
             grids: `[question, row, column, channel]`, the first `grid` observations.
         """
-        cells, poses = decode_grids(grids)
-        boxes = decode_boxes(grids)
+        world = self.pool.world
+        cells, poses = decode_grids(grids, world)
+        boxes = decode_boxes(grids, world, world.channels)
         scenes = _scene_hashes(cells, boxes, poses).tolist()
         answers = self._answer_keys(tokens, cells, boxes, poses)
 
@@ -140,8 +142,6 @@ class Support(Generic[Pool]):
         if not command_of:
             return {}
 
-        if boxes.size == 0:  # The pool's grammar may expect a layer of boxes all the same.
-            boxes = self.pool.benchmark.world.no_boxes(len(cells), cells.shape[1])
         questions = np.array(list(command_of))
         scenes = Scenes(
             command_ids=np.array(list(command_of.values())),

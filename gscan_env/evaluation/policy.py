@@ -10,8 +10,8 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from gscan_env.core.actions import DONE, Action, action_of, tokens_of
 from gscan_env.core.observation import WORLD_VIEW
-from gscan_env.core.world import DONE, Action, action_of, tokens_of
 from gscan_env.data.dataset import Dataset
 from gscan_env.data.ragged import Ragged
 from gscan_env.data.selection import Examples

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from gscan_env.chat.replies import Reply, read_reply
-from gscan_env.core.world import DONE, STAY, action_of, tokens_of
+from gscan_env.core.actions import DONE, STAY, action_of, tokens_of
 from gscan_env.data.checks import MAX_ACTIONS
 from gscan_env.utils.errors import GscanError, brief
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any
 
-from gscan_env.core.world import ACTION_NAMES
+from gscan_env.core.actions import ACTION_NAMES
 from gscan_env.data.dataset import Dataset
 from gscan_env.data.formats.lexicon import rules_entry
 from gscan_env.data.formats.records import situation_json

@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from gscan_env.core.actions import by_number
-from gscan_env.core.world import DONE
+from gscan_env.core.actions import DONE, by_number
 from gscan_env.data.dataset import as_examples
 from gscan_env.data.example import Example
 from gscan_env.data.ragged import Ragged

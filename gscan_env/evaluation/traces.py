@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from gscan_env.core.actions import PULL, PUSH, WALK
 from gscan_env.core.rules import AGENT, act
-from gscan_env.core.world import PULL, PUSH, WALK
 from gscan_env.data.ragged import Ragged
 from gscan_env.data.selection import Examples
 from gscan_env.utils.jit import compiled

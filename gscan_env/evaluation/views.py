@@ -8,8 +8,8 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.vector.utils import concatenate, create_empty_array
 
+from gscan_env.core.actions import DONE, STAY
 from gscan_env.core.observation import EGOCENTRIC_VIEW, WORLD_VIEW
-from gscan_env.core.world import DONE, STAY
 from gscan_env.env import GscanEnv
 from gscan_env.evaluation.policy import PolicyParts
 from gscan_env.fast.episodes import Episodes

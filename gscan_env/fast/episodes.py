@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from gscan_env.core import expert
-from gscan_env.core.actions import bad_action
+from gscan_env.core.actions import DONE, NO_ACTION, bad_action
 from gscan_env.core.episode import HISTORY, STATE, Episode
-from gscan_env.core.observation import background_of
+from gscan_env.core.observation import view_of
 from gscan_env.core.plan import Style
 from gscan_env.core.rewards import COMMAND, SUCCESS, reward_number
 from gscan_env.core.step import step
-from gscan_env.core.world import DONE, NO_ACTION, Object, objects_in
+from gscan_env.core.world import Object
 from gscan_env.data.example import Example
 from gscan_env.data.meanings import check_understood, meanings_of, style_of
 from gscan_env.data.ragged import Ragged
@@ -55,6 +55,7 @@ class Episodes:
         filter: Mapping[str, Any] | None = None,
         endless: bool = False,
     ) -> None:
+        task.check_can_show(examples.world)
         self.task = task
         self.count = count
         self._reward = reward_number(reward)
@@ -63,7 +64,7 @@ class Episodes:
 
         # `kernels.Batch` says what these are.
         self.states = np.zeros(count, STATE)
-        self.cells = np.zeros((count, task.grid_size, task.grid_size), np.uint8)
+        self.cells = np.zeros((count, task.grid_size, task.grid_size), examples.world.code_type)
         self._actions = np.full((count, HISTORY + task.max_steps), NO_ACTION, np.uint8)
         self._facts = np.zeros(count, examples.table.facts.dtype)
         self._rows = np.zeros(count, np.int64)
@@ -73,7 +74,7 @@ class Episodes:
         self._all = np.arange(count)
         self._scratch = np.zeros((kernels.GROUPS + 2, max(count, kernels.GROUPS)), np.int64)
         self._grid_shape = task.grid_shape
-        self.background = background_of(task.world, task.view_size)
+        self.view = tuple(view_of(examples.world, task.view_size))
         self._draw_from(examples)
         self.set_filter(filter)
 
@@ -198,7 +199,7 @@ class Episodes:
         grids = np.empty((len(which), *self._grid_shape), np.int8)
         commands = np.empty((len(which), self.task.command_length), np.int64)
         histories = np.empty((len(which), HISTORY), np.int64)
-        kernels.observe_some(self.arrays, which, self.background, grids, commands, histories)
+        kernels.observe_some(self.arrays, which, self.view, grids, commands, histories)
         observation: Observation = {"grid": grids, "command": commands, "history": histories}
         if self.task.view_size is not None:
             observation["heading"] = self.states["heading"][which].astype(np.int64)
@@ -258,8 +259,8 @@ class Episodes:
 
     def objects(self, i: int) -> tuple[Object, ...]:
         """Return the objects of episode `i` where they now stand, and then any boxes."""
-        episode = self[i]
-        return objects_in(episode.cells) + objects_in(episode.boxes)
+        episode, world = self[i], self.examples.world
+        return world.objects_in(episode.cells) + world.objects_in(episode.boxes)
 
     def frame(self, i: int) -> Frame:
         """Return episode `i` in the form that the renderers take."""

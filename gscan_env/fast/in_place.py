@@ -4,15 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from gscan_env.core.observation import draw_agent, observe, write_history
-from gscan_env.core.world import OBJECT_BITS
+from gscan_env.core.observation import View, draw_agent, observe, write_history
 from gscan_env.fast.episodes import Episodes
 from gscan_env.fast.kernels import Batch, episode_at
 from gscan_env.task import Observation
 from gscan_env.utils.jit import kernel
 from gscan_env.utils.memory import copy_bytes, prefetch
 
-_CELL_BYTES = OBJECT_BITS.shape[1]
 _AHEAD = 12
 """How many episodes early the cell that will be written is fetched from memory."""
 
@@ -38,7 +36,7 @@ class ReusedObservation:
         # The egocentric view changes all over whenever the agent turns or moves.
         redraw = self.needs_redrawing or episodes.task.view_size is not None
         grids, commands, histories = (self._arrays[key] for key in ("grid", "command", "history"))
-        seen = episodes.background, grids, commands, histories
+        seen = episodes.view, grids, commands, histories
         _update(episodes.arrays, redraw, self._agent_cells, *seen)
         if "heading" in self._arrays:
             self._arrays["heading"][:] = episodes.states["heading"]
@@ -79,12 +77,13 @@ def _update(
     batch: Any,
     redraw: bool,
     agent_cells: np.ndarray,
-    background: np.ndarray,
+    view: Any,
     grids: np.ndarray,
     commands: np.ndarray,
     histories: np.ndarray,
 ) -> None:
-    batch = Batch(*batch)
+    batch, view = Batch(*batch), View(*view)
+    width = len(view.cell_bits[0]["row"])  # Read from the type, this is a constant.
     count, side, _, channels = grids.shape
     codes = batch.cells.flat
     for i in range(count):
@@ -94,12 +93,12 @@ def _update(
         now = (i * side + state.row) * side + state.column
 
         if redraw or state.steps == 0:
-            observe(episode, background, grids[i], commands[i], histories[i])
+            observe(episode, view, grids[i], commands[i], histories[i])
         else:
             # An object moves only along with the agent, so at most these two cells have changed.
             for cell in (agent_cells[i], now):
-                source = codes[cell] * _CELL_BYTES
-                copy_bytes(grids, cell * channels, OBJECT_BITS, source, _CELL_BYTES)
-            draw_agent(grids[i], state)
+                source = codes[cell] * width
+                copy_bytes(grids, cell * channels, view.cell_bits, source, width)
+            draw_agent(grids[i], view, state)
             write_history(histories[i], episode)
         agent_cells[i] = now

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gscan_env.core.actions import DONE
 from gscan_env.core.episode import Episode, demonstrated_action
-from gscan_env.core.observation import observe
+from gscan_env.core.observation import View, observe
 from gscan_env.core.step import start, step
-from gscan_env.core.world import DONE
 from gscan_env.utils.jit import compilable, compilable_view, kernel
 from gscan_env.utils.memory import prefetch
 from gscan_env.utils.rng import below
@@ -180,16 +180,16 @@ def step_all(
 def observe_some(
     batch: Any,
     which: np.ndarray,
-    background: np.ndarray,
+    view: Any,
     grids: np.ndarray,
     commands: np.ndarray,
     histories: np.ndarray,
 ) -> None:
     """Write the observations of the episodes `which`, one a row."""
-    batch = Batch(*batch)
+    batch, view = Batch(*batch), View(*view)
     for j in range(len(which)):
         episode = episode_at(batch, np.uint64(which[j]))
-        observe(episode, background, grids[j], commands[j], histories[j])
+        observe(episode, view, grids[j], commands[j], histories[j])
 
 
 @kernel

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gscan_env.core.world import objects_in
 from gscan_env.evaluation.rollout import Rollouts
 from gscan_env.figures import board
 from gscan_env.figures.style import COLUMN, FONT_SIZE, new_figure, styled
@@ -104,7 +103,10 @@ def _draw_moment(panel: Any, frame: Frame, side: float) -> None:
         board.draw_target(panel, example.target)
     if frame.grid_attention is not None:
         board.draw_attention(panel, frame.grid_attention)
-    for item in (*objects_in(frame.boxes), *objects_in(frame.cells)):
+    for item in (
+        *frame.example.world.objects_in(frame.boxes),
+        *frame.example.world.objects_in(frame.cells),
+    ):
         board.draw_object(panel, item, cell_points=_POINTS_PER_INCH * side / example.grid_size)
     board.draw_agent(panel, frame.trail)
 

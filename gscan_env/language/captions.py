@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gscan_env.core.world import BOX, COLORS, HEADINGS, SHAPES, THING_TYPES
+from gscan_env.core.world import BOX, HEADINGS, WALL, World
 from gscan_env.language.commands import Words
 from gscan_env.language.vocabulary import PAD, SPECIAL_TOKENS, Vocabulary
 from gscan_env.utils.errors import GscanError, unknown
@@ -42,9 +42,11 @@ def place_words(row: int, column: int) -> Words:
     return _ordinal(row + 1), "row", "column", str(column + 1)
 
 
-def object_words(code: int, level: str) -> Words:
-    """Describe an object or a box, as in "tiny red circle", in as much detail as the level has."""
-    shape, color, size = THING_TYPES[code - 1]
+def object_words(code: int, level: str, world: World) -> Words:
+    """Describe an object, a box or a wall, as in "tiny red circle", in the detail of a level."""
+    if code == WALL:
+        return ("wall",)
+    shape, color, size = world.thing_types[code - 1]
     words = []
     if level in ("sizes", "full"):
         words.append(SIZE_NAMES[size - 1])
@@ -58,22 +60,28 @@ def agent_words(heading: int) -> Words:
     return "agent", "facing", HEADINGS[heading]
 
 
-def caption_vocabulary(grid_size: int, has_boxes: bool = False) -> Vocabulary:
+def caption_vocabulary(grid_size: int, world: World) -> Vocabulary:
     """Return every word that a caption of such a grid can have."""
-    words = [SPECIAL_TOKENS[PAD], *SHAPES, *COLORS, *SIZE_NAMES]
+    words = [SPECIAL_TOKENS[PAD], *world.shapes, *world.colors, *SIZE_NAMES]
     for heading in range(len(HEADINGS)):
         words += agent_words(heading)
     for i in range(grid_size):
         words += place_words(i, i)
-    if has_boxes:
+    if world.has_boxes:
         words.append(BOX)
+    if world.has_walls:
+        words.append("wall")
     return Vocabulary(tuple(dict.fromkeys(words)))
 
 
 def phrases(
-    cells: np.ndarray, pose: Sequence[int], level: str, boxes: np.ndarray | None = None
+    world: World,
+    cells: np.ndarray,
+    pose: Sequence[int],
+    level: str,
+    boxes: np.ndarray | None = None,
 ) -> list[Words]:
-    """Return a phrase for the agent, then one for each object, and then one for each box.
+    """Return a phrase for the agent, then one for each object and wall, and then one for each box.
 
     Objects come in reading order, which does not reveal the target. A box's place is its top left
     corner. `cells` and `boxes` are `[row, column]`.
@@ -84,19 +92,23 @@ def phrases(
     layers = [cells] if boxes is None else [cells, boxes]
     for layer in layers:
         for row, column in np.argwhere(layer).tolist():
-            found.append(object_words(layer[row, column], level) + place_words(row, column))
+            found.append(object_words(layer[row, column], level, world) + place_words(row, column))
     return found
 
 
 def caption(
-    cells: np.ndarray, pose: Sequence[int], level: str, boxes: np.ndarray | None = None
+    world: World,
+    cells: np.ndarray,
+    pose: Sequence[int],
+    level: str,
+    boxes: np.ndarray | None = None,
 ) -> str:
     """Return the `phrases` as one text.
 
     An example is "agent facing east, 1st row, column 2. tiny red circle, 3rd row, column 5".
     """
     sentences = []
-    for words in phrases(cells, pose, level, boxes):
+    for words in phrases(world, cells, pose, level, boxes):
         subject = " ".join(words[:-_PLACE_LENGTH])
         row_ordinal, _, _, column_number = words[-_PLACE_LENGTH:]
         sentences.append(f"{subject}, {row_ordinal} row, column {column_number}")

@@ -6,6 +6,7 @@ from typing import Any, overload
 
 import numpy as np
 
+from gscan_env.core.world import World
 from gscan_env.language.commands import Command, Language, Words
 from gscan_env.language.grammar import Grammar
 from gscan_env.language.vocabulary import Vocabulary
@@ -55,6 +56,11 @@ class CommandList(Sequence[Words]):
     def __getitem__(self, index: int | slice) -> Words | list[Words]:
         return self._commands[index]
 
+    @property
+    def world(self) -> World:
+        """The world whose verbs, colours and shapes the commands can name."""
+        return self.grammar.world
+
     @cached_property
     def outlines(self) -> list[Command]:
         """Each command's parts in English, as far as `Grammar.outline` can find them."""
@@ -86,7 +92,8 @@ class CommandList(Sequence[Words]):
     def vocabulary(self) -> Vocabulary:
         """The tokens in use, and those that the language or the grammar defines."""
         adverbs = self.language.from_english(list(self.language.adverbs))
-        words = (*self.words_in_use, *self.language.meanings, *adverbs, *self.grammar.extra_words)
+        extra_words = self.grammar.extra_words
+        words = (*self.words_in_use, *self.language.meanings, *adverbs, *extra_words)
         return Vocabulary.including(self.grammar.observed(words))
 
     @cached_property

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from gscan_env.core.actions import TURN_LEFT, TURN_RIGHT
 from gscan_env.core.adverbs import PLAIN, Program
-from gscan_env.core.world import TURN_LEFT, TURN_RIGHT
 
 Words = tuple[str, ...]
 

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gscan_env.core.world import COLORS, SHAPES, Scenes
+from gscan_env.core.scenes import Scenes
+from gscan_env.core.world import OFFICIAL, World
 from gscan_env.language.commands import Command, Language, Phrase, Words
-from gscan_env.language.vocabulary import GSCAN_WORDS, SIZE_WORDS, VERBS
+from gscan_env.language.vocabulary import GSCAN_WORDS, SIZE_WORDS
 from gscan_env.utils.errors import GscanError, brief, unknown
 
 
@@ -59,7 +60,9 @@ class Grammar(ABC):
     longest: int
     """The most tokens that a command has."""
     most_clauses = 0
-    nouns: Words = SHAPES
+    world: World = OFFICIAL
+    """It gives the verbs and the colours."""
+    nouns: Words = OFFICIAL.shapes
     relations: Words = ()
     extra_words: Words = ()
     """Its tokens besides gSCAN's."""
@@ -77,6 +80,10 @@ class Grammar(ABC):
     @abstractmethod
     def resolve(self, commands: Sequence[Command], scenes: Scenes) -> Referents:
         """Find the object that each scene's command refers to, going by the objects alone."""
+
+    def in_world(self, world: World) -> "Grammar | None":
+        """Return this grammar with the words of an own world, or None if it cannot have any."""
+        return None
 
     def bind(self, commands: Sequence[Command], scenes: Scenes) -> np.ndarray:
         """Find the reference objects that make each scene's target fit, `[scene, clause]`.
@@ -101,11 +108,12 @@ class Grammar(ABC):
         """Return the first noun, with the adjectives that stand before it."""
         noun = first_of(self.nouns, english)
         before_noun = english[: english.index(noun)] if noun else english
-        return Phrase(first_of(COLORS, before_noun), first_of(SIZE_WORDS, before_noun), noun)
+        color = first_of(self.world.colors, before_noun)
+        return Phrase(color, first_of(SIZE_WORDS, before_noun), noun)
 
     def accepts(self, english: Words, command: Command) -> bool:
         """Say whether the words spell a complete command, with colour and size in either order."""
-        if command.verb not in VERBS:
+        if command.verb not in self.world.verbs_by_name:
             return False
         if not all(phrase.shape for phrase in command.phrases):
             return False

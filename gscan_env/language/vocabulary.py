@@ -6,18 +6,18 @@ from functools import cached_property
 
 import numpy as np
 
-from gscan_env.core.world import COLORS, SHAPES
+from gscan_env.core.world import OFFICIAL
 from gscan_env.utils.errors import GscanError, unknown
 
 SPECIAL_TOKENS = ("<pad>", "<start>", "<end>")
 PAD, START, END = range(len(SPECIAL_TOKENS))
 
-VERBS = ("walk", "push", "pull")
+VERBS = tuple(OFFICIAL.verbs_by_name)
 FILLERS = ("to", "a")
 SIZE_WORDS = ("small", "big")
 ADVERBS = ("cautiously", "hesitantly", "while spinning", "while zigzagging")
 
-GSCAN_WORDS = (*VERBS, *FILLERS, *COLORS, *SIZE_WORDS, *SHAPES, *ADVERBS)
+GSCAN_WORDS = (*VERBS, *FILLERS, *OFFICIAL.colors, *SIZE_WORDS, *OFFICIAL.shapes, *ADVERBS)
 ENGLISH = (*SPECIAL_TOKENS, *GSCAN_WORDS)
 """The tokens that have the same id in every dataset, in the order of those ids."""
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 
 from gscan_env.core.adverbs import Program
 from gscan_env.data.benchmark import generated_sets
+from gscan_env.data.checks import number
 from gscan_env.data.formats.lexicon import checked_hold_outs
 from gscan_env.data.formats.reader import members_of
 from gscan_env.data.formats.sources import dataset_in, open_text
@@ -94,6 +96,47 @@ def hold_outs(value: Any) -> list[str] | dict[str, Any]:
     if checked_hold_outs(conditions):
         return found
     return list(found)
+
+
+def color_choice(colors: Any) -> Any:
+    """Read a number of colours, their names, a table of their shades, or `NAME=SHADE` texts."""
+    if isinstance(colors, str):
+        colors = [colors]
+    if not isinstance(colors, list | tuple):
+        return colors
+
+    # A comma within brackets, as in "rgb(1, 2, 3)", separates nothing.
+    items = [
+        part.strip() if isinstance(part, str) else part
+        for item in colors
+        for part in (re.split(r",(?![^(]*\))", item) if isinstance(item, str) else [item])
+    ]
+    if not all(isinstance(item, str) for item in items):
+        raise GscanError(f"colors is a number, a list of names or a table, not {brief(colors)}")
+    if len(items) == 1 and items[0].isdecimal():
+        return int(items[0])
+    if not any("=" in item for item in items):
+        return items
+
+    shades = {}
+    for name, _, shade in (item.partition("=") for item in items):
+        if name.strip() in shades:
+            raise GscanError(f"colors: {name.strip()!r} is listed twice")
+        shades[name.strip()] = shade or None
+    return shades
+
+
+def verb_definitions(verbs: Any) -> Any:
+    """Return a table of verbs in which a short definition such as "push:1" is written out."""
+    if not isinstance(verbs, Mapping):
+        return verbs
+
+    definitions = dict(verbs)
+    for name, text in verbs.items():
+        if isinstance(text, str):
+            action, _, cells = (part.strip() for part in text.partition(":"))
+            definitions[name] = {"action": action, "cells": number(cells) if cells else None}
+    return definitions
 
 
 def program_texts(adverbs: Any) -> dict[str, str]:

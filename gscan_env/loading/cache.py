@@ -21,7 +21,7 @@ from gscan_env.data.dataset import Dataset
 from gscan_env.loading.cache_file import map_cache_file, write_cache_file
 from gscan_env.utils.rng import hash64
 
-VERSION = 5
+VERSION = 6
 """Raise this when the layout changes, or what the reader or generator makes of the same input."""
 
 

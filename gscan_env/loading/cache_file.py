@@ -17,6 +17,7 @@ import numpy as np
 from gscan_env.data.benchmark import benchmark_named
 from gscan_env.data.dataset import Dataset
 from gscan_env.data.storage import ARRAYS, FACTS, Table
+from gscan_env.data.worlds import make_world, options_of
 from gscan_env.language.command_list import CommandList
 from gscan_env.language.commands import Language
 from gscan_env.utils.files import atomic_write
@@ -25,8 +26,6 @@ _PREFIX = struct.Struct("<QI4x")
 """The header's length and the checksum."""
 _ALIGNMENT = 64
 """Every array starts at a multiple of this many bytes."""
-_ARRAY_TYPES = {"facts": FACTS, "references": "<i2"}
-"""The other arrays of a table are bytes."""
 
 
 def _padding_at(position: int) -> int:
@@ -40,6 +39,7 @@ def write_cache_file(path: Path, dataset: Dataset, stamp: str) -> None:
         "stamp": stamp,
         "language": table.language.to_json(),
         "benchmark": table.benchmark.name,
+        "world": table.benchmark.own_world and options_of(table.world),
         "generated": table.generated,
         "held_out": dataset.held_out,
         "commands": list(table.commands),
@@ -104,12 +104,15 @@ def map_cache_file(path: Path, stamp: str) -> Dataset | None:
         return array.reshape(shape)
 
     benchmark = benchmark_named(header["benchmark"])
+    if header["world"] is not None:
+        benchmark = benchmark.in_world(make_world(**header["world"]))
     language = Language.from_json(header["language"])
     commands = CommandList(benchmark.grammar, language, list(map(tuple, header["commands"])))
 
     arrays: dict[str, Any] = {}
+    types = {"facts": FACTS, "cells": benchmark.world.code_type, "references": "<i2"}
     for name in ARRAYS:
-        arrays[name] = next_array(_ARRAY_TYPES.get(name, "u1"), *header["shapes"][name])
+        arrays[name] = next_array(types.get(name, "u1"), *header["shapes"][name])
     table = Table(benchmark, commands, **arrays, generated=header["generated"])
     table.digests = next_array("<u8", len(table))
     rows = {name: next_array("<i8", size) for name, size in header["splits"].items()}

@@ -12,11 +12,19 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import Any, Self
 
-from gscan_env.core.world import MAX_GRID_SIZE
+from gscan_env.core.world import MAX_COLORS, MAX_GRID_SIZE, MAX_SHAPES, OFFICIAL, World
 from gscan_env.data.benchmark import GeneratedSet, generated_sets
 from gscan_env.data.formats.reader import members_of
+from gscan_env.data.worlds import make_world, most_walls, options_of
 from gscan_env.language.adverbs.sampler import MAX_ADVERBS, SAMPLERS
-from gscan_env.loading.arguments import find_dataset, hold_outs, listed, program_texts
+from gscan_env.loading.arguments import (
+    color_choice,
+    find_dataset,
+    hold_outs,
+    listed,
+    program_texts,
+    verb_definitions,
+)
 from gscan_env.utils.errors import GscanError, brief, unknown
 from gscan_env.utils.validation import build
 
@@ -109,6 +117,25 @@ class DataOptions:
         "Generate a world with nonsense words and other adverbs and routes, from this seed.",
         low=0,
     )
+    colors: list[str] | int | dict[str, str | None] | None = _option(
+        Stage.WORLD,
+        f"The number of colours, from 4 to {MAX_COLORS}. Or further colours besides the official "
+        "ones: their names, or each name with its CSS colour; on the command line, NAME=COLOUR.",
+    )
+    shapes: int | None = _option(
+        Stage.WORLD,
+        f"The number of shapes, from 3 to {MAX_SHAPES}.",
+        low=len(OFFICIAL.shapes),
+        high=MAX_SHAPES,
+    )
+    verbs: dict[str, Any] | None = _option(
+        Stage.WORLD,
+        "Further verbs, each with its action (push or pull) and optionally the number of cells "
+        "after which it stops; on the command line, WORD=ACTION or WORD=ACTION:CELLS.",
+    )
+    walls: int | None = _option(
+        Stage.WORLD, "The number of walls in each scene, up to a third of its cells.", low=0
+    )
     extra_adverbs: int | None = _option(
         Stage.ADVERBS,
         "Add this many sampled adverbs to train, named manner1 and so on.",
@@ -159,6 +186,8 @@ class DataOptions:
         given["adverbs"] = program_texts(given.get("adverbs")) or None
         given["adverb_types"] = list(dict.fromkeys(listed(given.get("adverb_types")))) or None
         given["held_out"] = hold_outs(given.get("held_out")) or None
+        given["colors"] = color_choice(given.get("colors"))
+        given["verbs"] = verb_definitions(given.get("verbs")) or None
 
         # Importing the validator would double the time that an environment takes to start.
         declared = {option.name: option for option in fields(cls)}
@@ -171,6 +200,7 @@ class DataOptions:
             raise GscanError(unknown("adverb_sampler", checked.adverb_sampler, SAMPLERS))
         if checked.extra_adverbs == 0:
             checked = replace(checked, extra_adverbs=None)
+        checked = checked._without_official_values()
 
         # A `Path` means a file even if it has the name of a generated set.
         is_path = not isinstance(given.get("dataset", DEFAULT_DATASET), str)
@@ -181,6 +211,22 @@ class DataOptions:
 
         checked._check_options_suit_dataset()
         return checked
+
+    @property
+    def world(self) -> World:
+        """The world that the options describe. A file states its own."""
+        return make_world(self.colors, self.shapes, self.verbs, self.walls)
+
+    def _without_official_values(self) -> Self:
+        """Drop options such as colors=4, so that the official data has only one description."""
+        world = self.world
+        return replace(
+            self,
+            colors=None if world.palette == OFFICIAL.palette else self.colors,
+            shapes=None if world.shapes == OFFICIAL.shapes else self.shapes,
+            verbs=options_of(world)["verbs"] or None,
+            walls=self.walls or None,
+        )
 
     def _check_options_suit_dataset(self) -> None:
         generated = self.generated_set
@@ -194,6 +240,13 @@ class DataOptions:
         for name in generated.fixed:
             if getattr(self, name) not in (None, getattr(generated, name, None)):
                 raise GscanError(f"{name} cannot be changed for {self.dataset}; leave it out")
+        grid_size = self.grid_size or generated.grid_size
+        if (self.walls or 0) > most_walls(grid_size):
+            raise GscanError(
+                f"walls={self.walls} is too many for a grid of {grid_size} by {grid_size}, on "
+                "which they would seldom leave a way to the target. Give at most "
+                f"{most_walls(grid_size)}, or a larger grid_size"
+            )
         if self.exam is not None and generated.exam is None:
             raise GscanError(f"exams are drawn for {DEFAULT_DATASET}, not for {self.dataset}")
 

@@ -17,7 +17,8 @@ from typing import Any, NamedTuple
 
 from gscan_env.core.adverb_rules import ADVERB_TYPES
 from gscan_env.core.adverbs import Program
-from gscan_env.data import augment, holdouts
+from gscan_env.core.world import OFFICIAL
+from gscan_env.data import augment, holdouts, worlds
 from gscan_env.data.benchmark import (
     ORDINARY_SPLITS,
     Benchmark,
@@ -89,19 +90,28 @@ class DataSpec(DataOptions):
             read = partial(read_dataset, Path(self.dataset))
             return self._from_cache({}, read, self._cached_examples)
 
-        key = {"seed": self.seed} | self.changed(Stage.WORLD)
+        # The key has the world in full, since options such as colors=5 do not spell it out.
+        key = {"seed": self.seed, "world": worlds.text_of(self.world)} | self.changed(Stage.WORLD)
         if self._replaces_splits:  # A generator leaves out what meets several hold-outs.
             key |= self.changed(Stage.SPLITS)
         return self._from_cache(key, partial(self._generate, generated), self._cached_examples)
 
     def _generate(self, generated: GeneratedSet) -> Dataset:
-        language = Language() if self.rewired is None else augment.rewired_language(self.rewired)
+        benchmark = generated_sets()[self.dataset]
+        if self.world != OFFICIAL:
+            benchmark = benchmark.in_world(self.world)
+        language = Language()
+        if self.rewired is not None:
+            language = augment.rewired_language(self.rewired, benchmark.grammar.extra_words)
+
         request = Request(
             seed=self.seed,
             grid_size=self.grid_size or generated.grid_size,
             resampling=self.resampling or generated.resampling,
             language=language,
-            held_out=self._main_hold_outs(generated_sets()[self.dataset], language),
+            held_out=self._main_hold_outs(benchmark, language),
+            world=benchmark.world,
+            walls=self.walls or 0,
         )
         return generated.generate(request)
 
@@ -133,7 +143,7 @@ class DataSpec(DataOptions):
         if self.exam is not None:
             if generated.exam is None:
                 raise GscanError(f"exams are drawn for gSCAN, and this is {benchmark.title}")
-            return generated.exam(self.exam, language)
+            return generated.exam(self.exam, language, benchmark.world)
         if not self.benchmark_splits:
             return self._user_hold_outs(benchmark).before_adverbs
         return benchmark.conditions(generated.splits)
@@ -184,7 +194,7 @@ class DataSpec(DataOptions):
 
     def _cached_with_adverbs(self) -> Dataset:
         # Options that take effect later are kept out of the key, so that they share one entry.
-        key = replace(self, train_fraction=1.0).source
+        key = replace(self, train_fraction=1.0).source | {"world": worlds.text_of(self.world)}
         if not self._user_hold_outs().adverbs:
             key["k"] = None
         return self._from_cache(key, self._add_adverbs, self._cached_with_adverbs)

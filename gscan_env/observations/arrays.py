@@ -3,7 +3,8 @@
 import numpy as np
 from gymnasium import spaces
 
-from gscan_env.core.world import HEADINGS, NO_ACTION
+from gscan_env.core.actions import NO_ACTION
+from gscan_env.core.world import HEADINGS
 from gscan_env.observations.observer import Observer, Parts
 from gscan_env.task import Observation, Task
 from gscan_env.utils.errors import whole_number

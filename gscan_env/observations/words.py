@@ -9,37 +9,39 @@ import string
 import numpy as np
 from gymnasium import spaces
 
-from gscan_env.core.world import (
-    ACTION_NAMES,
-    AGENT_CHANNEL,
-    HEADINGS,
-    NO_ACTION,
-    THING_TYPES,
-    decode_boxes,
-    decode_grids,
-)
+from gscan_env.core.actions import ACTION_NAMES, NO_ACTION
+from gscan_env.core.grids import decode_boxes, decode_cells, decode_grids
+from gscan_env.core.world import HEADINGS, WALL
 from gscan_env.language import captions
 from gscan_env.observations import text_space
 from gscan_env.observations.observer import Observer, Parts
 from gscan_env.task import Observation, Task
 
 # Generous limits on the characters of a text: for its fixed lines, and for each object.
-_FIXED_CHARACTERS, _CHARACTERS_EACH = 400, 60
+_FIXED_CHARACTERS, _CHARACTERS_EACH = 400, 60  # Even a colour's longest name fits into 60.
 
 
-def shown_worlds(batch: Observation) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def shown_worlds(batch: Observation, task: Task) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return the cells, the poses and the boxes that observations of either view show."""
-    grids = batch["grid"]
-    if "heading" in batch:
-        # Put the agent's channels back, in the middle cell, and drop `wall`.
-        agent = np.zeros((*grids.shape[:3], 1 + len(HEADINGS)), grids.dtype)
-        middle = grids.shape[1] // 2
-        agent[:, middle, middle, 0] = 1
-        agent[np.arange(len(grids)), middle, middle, 1 + batch["heading"]] = 1
-        objects, boxes = grids[..., :AGENT_CHANNEL], grids[..., AGENT_CHANNEL:-1]
-        grids = np.concatenate([objects, agent, boxes], axis=3)
-    cells, poses = decode_grids(grids)
-    return cells, poses, decode_boxes(grids)
+    grids, world = batch["grid"], task.world
+    boxes = decode_boxes(grids, world, task.channels)
+    if task.view_size is None:
+        return *decode_grids(grids, world), boxes
+
+    # The channel `wall` also marks what is off the grid: the rows and columns that are all wall,
+    # from the edges of the view inwards.
+    cells = decode_cells(grids, world, task.channels)
+    is_floor = cells != WALL
+    on_grid = _between(is_floor.any(axis=2))[:, :, None] & _between(is_floor.any(axis=1))[:, None]
+    middle = np.full(len(grids), task.view_size // 2)
+    return cells * on_grid, np.stack([middle, middle, batch["heading"]], axis=1), boxes
+
+
+def _between(flags: np.ndarray) -> np.ndarray:
+    """Set all of `[scene, position]` flags that lie between a scene's first and last true one."""
+    from_start = np.logical_or.accumulate(flags, axis=1)
+    from_end = np.logical_or.accumulate(flags[:, ::-1], axis=1)[:, ::-1]
+    return from_start & from_end
 
 
 def _most_things(task: Task) -> int:
@@ -57,20 +59,21 @@ class Captions(Observer):
         super().__init__(task, parts)
         captions.caption_level(level)
         self._side, _, _ = task.grid_shape
-        self.vocabulary = captions.caption_vocabulary(self._side, task.world.has_boxes)
+        self.vocabulary = captions.caption_vocabulary(self._side, task.world)
 
         # The ids of every part of a phrase are looked up once, by code, heading and flat cell.
-        things = [
-            captions.object_words(code, level)
-            for code, (shape, _, _) in enumerate(THING_TYPES, start=1)
-            if shape in self.vocabulary.ids
-        ]
+        world = task.world
+        codes = [*world.codes.values(), WALL] if world.has_walls else world.codes.values()
+        things = {code: captions.object_words(code, level, world) for code in codes}
         agents = [captions.agent_words(heading) for heading in range(len(HEADINGS))]
         places = [captions.place_words(*cell) for cell in np.ndindex(self._side, self._side)]
-        self._thing_ids = self._encode(things)
+        longest = max(map(len, things.values()))
+        self._thing_ids = np.zeros((world.code_count, longest), np.int64)
+        for code, words in things.items():
+            self._thing_ids[code] = self.vocabulary.encode(words, longest)
         self._agent_ids = self._encode(agents)
         self._place_ids = self._encode(places)
-        tables = self._thing_ids, self._agent_ids, self._place_ids
+        tables = self._thing_ids[list(things)], self._agent_ids, self._place_ids
         self.words_used = np.unique(np.concatenate(tables, axis=None))
 
         self._phrase_count = 1 + _most_things(task)
@@ -88,7 +91,7 @@ class Captions(Observer):
         return self._phrases({"grid": grids})
 
     def _phrases(self, batch: Observation) -> np.ndarray:
-        cells, poses, boxes = shown_worlds(batch)
+        cells, poses, boxes = shown_worlds(batch, self.task)
         count, area = len(cells), self._side**2
         ids = np.zeros((count, self._phrase_count, captions.PHRASE_LENGTH), np.int64)
 
@@ -99,7 +102,7 @@ class Captions(Observer):
         # [batch, place]: the objects in reading order, and then the boxes.
         codes = np.hstack([cells.reshape(count, area), boxes.reshape(count, boxes.shape[1] ** 2)])
         worlds, places = np.nonzero(codes)
-        things = self._thing_ids[codes[worlds, places] - 1]
+        things = self._thing_ids[codes[worlds, places]]
         words = np.hstack([things, self._place_ids[places % area]])
         phrase_numbers = np.cumsum(codes != 0, axis=1)[worlds, places]
         ids[worlds, phrase_numbers, : words.shape[1]] = words
@@ -122,14 +125,15 @@ class Text(Observer):
         self.space = text_space.Text(longest, charset=frozenset(string.printable + "".join(words)))
 
     def __call__(self, batch: Observation) -> tuple[str, ...]:
-        cells, poses, boxes = shown_worlds(batch)
+        cells, poses, boxes = shown_worlds(batch, self.task)
         texts = []
         for i, history in enumerate(batch["history"].tolist()):
+            caption = captions.caption(self.task.world, cells[i], poses[i], self._level, boxes[i])
             recent = [ACTION_NAMES[action] for action in history if action != NO_ACTION]
             texts.append(
                 f"Command: {' '.join(self.task.vocabulary.decode(batch['command'][i]))}.\n"
                 f"{self._layout(batch['grid'][i])}.\n"
-                f"World: {captions.caption(cells[i], poses[i], self._level, boxes[i])}.\n"
+                f"World: {caption}.\n"
                 f"Last actions: {', '.join(recent) or 'none'}.\n"
                 f"Answer with one of: {', '.join(ACTION_NAMES)}."
             )

@@ -1,8 +1,8 @@
 """Turning a live episode into the `Frame` that the renderers take."""
 
+from gscan_env.core.actions import DONE
 from gscan_env.core.episode import Episode, actions_taken
 from gscan_env.core.rewards import REWARDS
-from gscan_env.core.world import DONE
 from gscan_env.data.example import Example
 from gscan_env.rendering.frame import Frame, Outcome
 

@@ -7,8 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
+from gscan_env.core.actions import DONE
 from gscan_env.core.rules import replay
-from gscan_env.core.world import DONE, Pose
+from gscan_env.core.world import Pose
 from gscan_env.data.example import Example, layers_of
 
 ACTION_LETTERS = "LRWPQSD"

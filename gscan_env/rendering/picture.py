@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from gscan_env.core.world import Action
+from gscan_env.core.actions import Action
 from gscan_env.rendering import palette
 from gscan_env.rendering.canvas import Canvas
 from gscan_env.rendering.frame import Frame, Outcome

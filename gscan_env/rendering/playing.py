@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from gscan_env.core.world import ACTION_NAMES, DONE, Action
+from gscan_env.core.actions import ACTION_NAMES, DONE, Action
 from gscan_env.rendering.frame import Frame
 from gscan_env.rendering.instructions import counted, instructions
 from gscan_env.rendering.palette import FAINT, ICON_BACKGROUND, INK, RIGHT, WRONG

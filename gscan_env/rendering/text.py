@@ -1,6 +1,8 @@
 """The `ansi` picture. It uses no escape codes, so it reads the same in a log or a notebook."""
 
-from gscan_env.core.world import ACTION_NAMES, COLORS, SHAPES, SIZES, Object, objects_in
+from gscan_env.core.actions import ACTION_NAMES
+from gscan_env.core.official import COLORS, SHAPES
+from gscan_env.core.world import SIZES, Object
 from gscan_env.rendering.frame import Frame
 from gscan_env.rendering.palette import COLOR_LETTERS
 
@@ -14,7 +16,7 @@ _EMPTY_CELL = " . "
 def describe(frame: Frame) -> str:
     """Return a frame as text: the command, the board, a key, the actions and any outcome."""
     lines = [frame.example.mission, *_board_lines(frame)]
-    lines += [_box_line(box) for box in objects_in(frame.boxes)]
+    lines += [_box_line(box) for box in frame.example.world.objects_in(frame.boxes)]
     lines.append(_key())
 
     actions = ", ".join(ACTION_NAMES[action] for action in frame.actions)
@@ -28,7 +30,7 @@ def _board_lines(frame: Frame) -> list[str]:
     """Return a line for each row. A cell such as ">ro1" has the agent on a red circle of size 1."""
     objects = {
         (item.row, item.column): f"{COLOR_LETTERS[item.color]}{SHAPE_MARKS[item.shape]}{item.size}"
-        for item in objects_in(frame.cells)
+        for item in frame.example.world.objects_in(frame.cells)
     }
     agents = {(frame.pose.row, frame.pose.column): _ARROWS[frame.pose.heading]}
 

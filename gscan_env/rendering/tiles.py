@@ -5,7 +5,8 @@ Trained models depend on every pixel, so these pictures must never change.
 
 import numpy as np
 
-from gscan_env.core.world import CHANNELS, NORTH
+from gscan_env.core.official import CHANNELS
+from gscan_env.core.world import NORTH
 from gscan_env.rendering.pixels.boxes import draw_boxes
 from gscan_env.rendering.pixels.contents import OBJECT_CHANNELS
 from gscan_env.rendering.pixels.egocentric import paint_cells

@@ -23,9 +23,16 @@ def copy_array(target: np.ndarray, source: np.ndarray) -> None:
     target[...] = source
 
 
-def look_up(target: np.ndarray, table: np.ndarray, codes: np.ndarray) -> None:
-    """Fill `[row, column, channel]` with the row of `table` for each of `[row, column]` codes.
+def as_table(rows: np.ndarray) -> np.ndarray:
+    """Return `[code, channel]` bytes as one record for each code, as `look_up` takes them.
 
-    The entries of `target` and `table` are single bytes, and each row of `table` is contiguous.
+    The number of channels is then part of the array's type, so compiled code knows it in advance.
     """
-    target[...] = table[codes]
+    table = np.empty(len(rows), [("row", rows.dtype, rows.shape[1:])])
+    table["row"] = rows
+    return table
+
+
+def look_up(target: np.ndarray, table: np.ndarray, codes: np.ndarray) -> None:
+    """Fill the first channels of `[row, column, channel]` with the table's row for each code."""
+    target[:, :, : table.itemsize] = table["row"][codes]

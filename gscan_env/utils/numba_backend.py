@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from types import FunctionType
+from types import FunctionType, SimpleNamespace
 from typing import Any
 
 import numba
@@ -101,7 +101,7 @@ def _instruction_for(function: Callable[..., None], *argument_types: Any) -> Any
             arguments = []
             for kind, value in zip(signature.args, values, strict=True):
                 if isinstance(kind, numba.types.Array):
-                    arguments.append(context.make_array(kind)(context, builder, value))
+                    arguments.append(_array_parts(context, builder, kind, value))
                 else:
                     arguments.append(context.cast(builder, value, kind, numba.intp))
             build(builder, *arguments)
@@ -112,6 +112,19 @@ def _instruction_for(function: Callable[..., None], *argument_types: Any) -> Any
         lower_builtin(function, *argument_types)(lower)
 
     return decorate
+
+
+def _array_parts(context: Any, builder: Any, kind: Any, value: Any) -> SimpleNamespace:
+    """Unpack an array. Its item size follows from its type, so that is given as a constant."""
+    array = context.make_array(kind)(context, builder, value)
+    itemsize = context.get_abi_sizeof(context.get_data_type(kind.dtype))
+    return SimpleNamespace(
+        data=array.data,
+        shape=cgutils.unpack_tuple(builder, array.shape),
+        strides=cgutils.unpack_tuple(builder, array.strides),
+        size=array.nitems,
+        itemsize=context.get_constant(numba.intp, itemsize),
+    )
 
 
 _ARRAY, _INTEGER = numba.types.Array, numba.types.Integer
@@ -138,20 +151,20 @@ def _copy_bytes(builder: Any, target: Any, at: Any, source: Any, start: Any, cou
 
 @_instruction_for(memory.copy_array, _ARRAY, _ARRAY)
 def _copy_array(builder: Any, target: Any, source: Any) -> None:
-    cgutils.raw_memcpy(builder, target.data, source.data, source.nitems, source.itemsize)
+    cgutils.raw_memcpy(builder, target.data, source.data, source.size, source.itemsize)
 
 
 @_instruction_for(memory.look_up, _ARRAY, _ARRAY, _ARRAY)
 def _look_up(builder: Any, target: Any, table: Any, codes: Any) -> None:
-    rows, columns = cgutils.unpack_tuple(builder, codes.shape)
-    target_row, target_column, _ = cgutils.unpack_tuple(builder, target.strides)
-    code_row, code_column = cgutils.unpack_tuple(builder, codes.strides)
-    table_row, _ = cgutils.unpack_tuple(builder, table.strides)
-    _, width = cgutils.unpack_tuple(builder, table.shape)
+    rows, columns = codes.shape
+    target_row, target_column, _ = target.strides
+    code_row, code_column = codes.strides
+    width = table.itemsize
 
     def copy_row(target_offset: Any, code_offset: Any) -> None:
-        code = builder.zext(builder.load(_address(builder, codes, code_offset)), rows.type)
-        source = _address(builder, table, builder.mul(code, table_row))
+        place = builder.bitcast(_address(builder, codes, code_offset), codes.data.type)
+        code = builder.zext(builder.load(place), rows.type)
+        source = _address(builder, table, builder.mul(code, width))
         cgutils.raw_memcpy(builder, _address(builder, target, target_offset), source, width, 1)
 
     def offset(cell: Any, row_stride: Any, column_stride: Any) -> Any:
@@ -161,8 +174,8 @@ def _look_up(builder: Any, target: Any, table: Any, codes: Any) -> None:
     # Where both arrays are contiguous, one long loop with fixed steps is much quicker.
     contiguous = cgutils.true_bit
     for stride, if_contiguous in (
-        (code_column, rows.type(1)),
-        (code_row, columns),
+        (code_column, codes.itemsize),
+        (code_row, builder.mul(columns, codes.itemsize)),
         (target_column, width),
         (target_row, builder.mul(columns, width)),
     ):
@@ -170,6 +183,6 @@ def _look_up(builder: Any, target: Any, table: Any, codes: Any) -> None:
 
     with builder.if_else(contiguous) as (one_loop, two_loops):
         with one_loop, cgutils.for_range(builder, builder.mul(rows, columns)) as loop:
-            copy_row(builder.mul(loop.index, width), loop.index)
+            copy_row(builder.mul(loop.index, width), builder.mul(loop.index, codes.itemsize))
         with two_loops, cgutils.loop_nest(builder, (rows, columns), rows.type) as cell:
             copy_row(offset(cell, target_row, target_column), offset(cell, code_row, code_column))

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from gscan_env.core.world import DONE
+from gscan_env.core.actions import DONE
 from gscan_env.data.ragged import Ragged
 from gscan_env.utils.errors import GscanError
 

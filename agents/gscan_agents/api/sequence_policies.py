@@ -13,7 +13,7 @@ from gscan_agents.api.agent import device_of
 from gscan_agents.api.decoding import beam_search
 from gscan_agents.api.loader import support_tensors
 from gscan_env import Insight, Planner, Support, Task
-from gscan_env.core.world import DONE, NO_ACTION
+from gscan_env.core.actions import DONE, NO_ACTION
 from gscan_env.data.ragged import Ragged
 from gscan_env.evaluation.policy import Origin, PolicyParts, arguments_of
 from gscan_env.records.code import class_digests

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from gscan_agents.layers.sparse_convolution import sparse_convolutions
-from gscan_env.core.world import AGENT_CHANNEL, CHANNELS
+from gscan_env.core.official import AGENT_CHANNEL, CHANNELS
 
 # Standard deviations of the initial weights under `init_strong`.
 _OWN_CELL_STD = 1.2

@@ -6,17 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from gscan_env.core.actions import DONE, NO_ACTION
 from gscan_env.core.episode import HISTORY
-from gscan_env.core.world import (
-    AGENT_CHANNEL,
-    CHANNELS,
-    COLUMN_STEP,
-    DONE,
-    HEADINGS,
-    NO_ACTION,
-    ROW_STEP,
-    SIZES,
-)
+from gscan_env.core.official import AGENT_CHANNEL, CHANNELS
+from gscan_env.core.world import COLUMN_STEP, HEADINGS, ROW_STEP, SIZES
 from gscan_env.evaluation.policy import Insight
 from gscan_env.language.vocabulary import PAD
 from gscan_env.task import Observation

@@ -14,15 +14,9 @@ import torch
 from torch import Tensor
 
 from gscan_agents.layers.precision import without_autocast
-from gscan_env.core.world import (
-    AGENT_BITS,
-    BOX_BITS,
-    CHANNELS,
-    FIRST_BOX,
-    OBJECT_BITS,
-    decode_boxes,
-    decode_grids,
-)
+from gscan_env.core.grids import decode_boxes, decode_grids
+from gscan_env.core.official import AGENT_BITS, BOX_BITS, CHANNELS, FIRST_BOX, OBJECT_BITS
+from gscan_env.core.world import World
 from gscan_env.utils.jit import kernel
 
 # Entity types are numbered so: the object codes, then the agent by its heading, then the boxes.
@@ -68,7 +62,8 @@ def _entities_in(grids: np.ndarray) -> np.ndarray:
 
     agents = np.c_[np.arange(len(poses)), poses[:, :2], _FIRST_AGENT_TYPE + poses[:, 2]]
 
-    box_codes = decode_boxes(grids)
+    world = World(has_boxes=grids.shape[3] > len(CHANNELS))
+    box_codes = decode_boxes(grids, world, world.channels)
     corners = np.argwhere(box_codes)
     boxes = np.c_[corners, box_codes[*corners.T] - FIRST_BOX + _FIRST_BOX_TYPE]
 

@@ -5,7 +5,7 @@ They are the six actions that move the agent, by their own numbers, and STOP, PA
 
 import numpy as np
 
-from gscan_env.core.world import DONE, NO_ACTION
+from gscan_env.core.actions import DONE, NO_ACTION
 from gscan_env.data.ragged import Ragged
 
 STOP = DONE

@@ -11,8 +11,8 @@ from torch import Tensor
 from torch.nn.functional import one_hot
 
 from gscan_agents.layers.reactive import GroundedFeatures
+from gscan_env.core.actions import NO_ACTION
 from gscan_env.core.episode import HISTORY
-from gscan_env.core.world import NO_ACTION
 from gscan_env.utils.errors import GscanError
 
 

@@ -11,7 +11,7 @@ from gscan_agents.api.loader import training_tensors
 from gscan_agents.api.sequence import SequenceModel, checked_logits, inputs_of
 from gscan_agents.lookup.sequence_agent import SequenceAdapter
 from gscan_env import Examples
-from gscan_env.core.world import DONE
+from gscan_env.core.actions import DONE
 from gscan_env.utils.validation import parameters_of
 
 NOT_SAVED = (

@@ -9,7 +9,7 @@ from collections import defaultdict
 from typing import Any
 
 from gscan_env.core.adverbs import Program
-from gscan_env.core.world import COLORS, SHAPES
+from gscan_env.core.official import COLORS, SHAPES
 from gscan_env.data.checks import command_words
 from gscan_env.data.conditions import SHOTS, Condition, check_keys
 from gscan_env.data.dataset import Dataset

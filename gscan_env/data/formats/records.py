@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from gscan_env.core.world import ACTION_NAMES, THING_TYPES
+from gscan_env.core.actions import ACTION_NAMES
+from gscan_env.core.official import THING_TYPES
 from gscan_env.data.answers import NO_REFERENCE
 from gscan_env.data.benchmark import Dialect
 from gscan_env.data.example import Example

@@ -69,7 +69,9 @@ class _Writer:
         fact = table.facts[row]
         before, after = self._command_json(int(fact["command"]))
         if self._captions:
-            text = caption(table.cells[row], fact["agent"], self._captions, table.boxes[row])
+            text = caption(
+                table.world, table.cells[row], fact["agent"], self._captions, table.boxes[row]
+            )
             after += f', "caption": {json.dumps(text)}'
         return (
             f'{{{before}, "situation": {situation_json(table, row)}, '

@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from gscan_env.core.world import World
 from gscan_env.data.benchmark import Benchmark, GeneratedSet
 from gscan_env.datasets.gscan.dialect import GscanDialect
 from gscan_env.datasets.gscan.generator import generate, redraw
@@ -14,7 +13,6 @@ from gscan_env.language.vocabulary import ADVERBS
 BENCHMARK = Benchmark(
     name="gscan",
     title="gSCAN",
-    world=World(),
     grammar=GRAMMAR,
     splits=SPLITS,
     sets={

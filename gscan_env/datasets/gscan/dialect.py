@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from gscan_env.core.world import AGENT_CHANNEL, OBJECT_BITS, SIZES
+from gscan_env.core.official import AGENT_CHANNEL, OBJECT_BITS
+from gscan_env.core.world import SIZES
 from gscan_env.data.benchmark import Dialect
 from gscan_env.data.formats.lexicon import WORD_TABLES
 from gscan_env.data.storage import Table

@@ -12,8 +12,9 @@ object is `kind * SIZE_COUNT + size`.
 
 import numpy as np
 
-from gscan_env.core.world import COLORS, SHAPES, SIZE_OF, SIZES
-from gscan_env.utils.jit import compilable, kernel
+from gscan_env.core.official import COLORS, SHAPES
+from gscan_env.core.world import SIZE_OF, SIZES
+from gscan_env.utils.jit import compilable, compilable_view, kernel
 from gscan_env.utils.rng import below
 
 SHAPE_COUNT = len(SHAPES)
@@ -24,6 +25,12 @@ _OTHER_KINDS_IN_A_SCENE = 5
 
 CONTRASTS = {"small": 1, "big": -1, "": 0}
 """Whether similar objects must be larger (1) or smaller (-1) than the one with this size word."""
+
+
+@compilable_view
+def stream_of(states: np.ndarray, scene: int) -> np.ndarray:
+    """Return an array that starts with a scene's random state: its own, or the shared one."""
+    return states[min(scene, len(states) - 1) :]
 
 
 @compilable
@@ -50,10 +57,11 @@ def add_distractors(
     target_codes: np.ndarray,
     names_color: np.ndarray,
     contrasts: np.ndarray,
+    floor_cells: np.ndarray,
     states: np.ndarray,
     other_kinds: np.ndarray,
 ) -> None:
-    """Add the distractors to grids that hold only their targets.
+    """Add the distractors to grids that hold only their targets and any walls.
 
     Args:
         grids: `[scene, cell]`.
@@ -61,15 +69,15 @@ def add_distractors(
         target_codes: `[scene]`.
         names_color: `[scene]`, whether the command has a colour word.
         contrasts: `[scene]`, the value in `CONTRASTS` of the command's size word.
+        floor_cells: `[scene]`, the number of cells that are not walls.
         states: one random state that all scenes share, or one for each, which makes them
             independent of one another.
         other_kinds: the numbers from 0 to `KIND_COUNT` - 2, which this function shuffles. Number n
             stands for the kind that comes n + 1 after the target's.
     """
-    rng = states
     for i in range(len(grids)):
+        rng = stream_of(states, i)
         if len(states) == len(grids):
-            rng = states[i:]
             for n in range(len(other_kinds)):
                 other_kinds[n] = n
 
@@ -77,7 +85,7 @@ def add_distractors(
         target_shape = target_kind // COLOR_COUNT
         contrast = contrasts[i]
         shape_alone = contrast == 0 and not names_color[i]
-        free_cells = grids.shape[1] - 2  # The agent and the target have one each.
+        free_cells = floor_cells[i] - 2  # The agent and the target have one each.
 
         for group in range(1 if shape_alone else 1 + _OTHER_KINDS_IN_A_SCENE):
             # Choose the kind of this group of distractors, and how many objects it has.

@@ -6,52 +6,52 @@ from functools import lru_cache
 
 import numpy as np
 
-from gscan_env.core.world import COLORS, OBJECT_TYPES, SHAPES, SIZES, Scenes
+from gscan_env.core.scenes import Scenes
+from gscan_env.core.world import OFFICIAL, SIZE_OF, SIZES, World
 from gscan_env.language.commands import Command, Phrase, Words
 from gscan_env.language.grammar import Grammar, Referents, first_of, present, verb_words
-from gscan_env.language.vocabulary import SIZE_WORDS, VERBS
+from gscan_env.language.vocabulary import GSCAN_WORDS, SIZE_WORDS
 from gscan_env.utils.jit import kernel
 
 
-def phrases_with(nouns: Sequence[str]) -> list[Phrase]:
+def phrases_with(nouns: Sequence[str], colors: Sequence[str] = OFFICIAL.colors) -> list[Phrase]:
     """Return every phrase with one of the nouns, with or without a colour and a size word."""
-    words = itertools.product(("", *COLORS), ("", *SIZE_WORDS), nouns)
+    words = itertools.product(("", *colors), ("", *SIZE_WORDS), nouns)
     return [Phrase(color, size, noun) for color, size, noun in words]
 
 
-PHRASES = tuple(phrases_with(SHAPES))
+PHRASES = tuple(phrases_with(OFFICIAL.shapes))
 
 
-def all_commands(adverbs: Sequence[str]) -> Iterator[Command]:
+def all_commands(adverbs: Sequence[str], world: World = OFFICIAL) -> Iterator[Command]:
     """Yield every verb with every phrase, without an adverb and with each of `adverbs`."""
-    for verb, phrase, adverb in itertools.product(VERBS, PHRASES, ("", *adverbs)):
-        yield Command(verb, *phrase, adverb)
+    phrases = phrases_with(world.shapes, world.colors)
+    for verb, phrase, adverb in itertools.product(world.verbs, phrases, ("", *adverbs)):
+        yield Command(verb.name, *phrase, adverb)
 
 
-def _score(phrase: Phrase, shape: str, color: str, size: int) -> int:
-    if shape != phrase.shape or phrase.color not in ("", color):
-        return 0
-    if phrase.size == "big":
-        return size
-    if phrase.size == "small":
-        return max(SIZES) + 1 - size
-    return 1
+@lru_cache(maxsize=1024)
+def _scores_by_code(phrase: Phrase, world: World) -> bytes:
+    if phrase.shape not in world.shapes:
+        return bytes(world.code_count)
+    fits = world.shape_of == world.shapes.index(phrase.shape)
+    if phrase.color:
+        fits &= world.color_of == world.colors.index(phrase.color)
+
+    sizes = SIZE_OF[: world.code_count]
+    scores = {"big": sizes, "small": max(SIZES) + 1 - sizes, "": np.ones_like(sizes)}[phrase.size]
+    return np.where(fits, scores, 0).astype(np.uint8).tobytes()
 
 
-@lru_cache(maxsize=256)
-def _scores_by_code(phrase: Phrase) -> bytes:
-    empty_cell = 0
-    return bytes([empty_cell, *(_score(phrase, *attributes) for attributes in OBJECT_TYPES)])
-
-
-def match_scores(phrases: Sequence[Phrase]) -> np.ndarray:
+def match_scores(phrases: Sequence[Phrase], world: World = OFFICIAL) -> np.ndarray:
     """Return how well each object fits each phrase, `[phrase, object code]`.
 
     An object of the wrong shape or colour scores 0. Size words are relative, so a phrase refers to
     the object with the highest score in its scene: "small circle" is the smallest circle there.
     """
-    scores = bytearray().join(map(_scores_by_code, phrases))
-    return np.frombuffer(scores, np.uint8).reshape(-1, len(OBJECT_TYPES) + 1)
+    by_phrase = {phrase: _scores_by_code(phrase, world) for phrase in set(phrases)}
+    scores = bytearray().join(by_phrase[phrase] for phrase in phrases)
+    return np.frombuffer(scores, np.uint8).reshape(-1, world.code_count)
 
 
 @kernel
@@ -82,8 +82,19 @@ def _find_best_cells(
 class GscanGrammar(Grammar):
     """Commands such as "push a red small circle while spinning"."""
 
-    summary = "'walk to a | push a | pull a', then '[colour] [small | big] shape [adverb]'"
     longest = 7
+
+    def __init__(self, world: World = OFFICIAL) -> None:
+        self.world = world
+        self.nouns = world.shapes
+        words = *world.verbs_by_name, *world.colors, *world.shapes
+        self.extra_words = tuple(word for word in words if word not in GSCAN_WORDS)
+        starts = " | ".join(" ".join((*verb_words(verb), "a")) for verb in world.verbs_by_name)
+        self.summary = f"'{starts}', then '[colour] [small | big] shape [adverb]'"
+
+    def in_world(self, world: World) -> "GscanGrammar":
+        """Return the grammar with the verbs, colours and shapes of an own world."""
+        return GscanGrammar(world)
 
     def outline(self, english: Words, adverbs: Collection[str]) -> Command:
         """Take the first word for the verb, and the last for the adverb if it is one."""
@@ -98,7 +109,7 @@ class GscanGrammar(Grammar):
         found = Referents(np.zeros((scenes.size, 2), np.int64), np.zeros(scenes.size, np.int64))
         # The copies have one type wherever the scenes come from, so Numba compiles only once.
         _find_best_cells(
-            match_scores([command.head for command in commands]),
+            match_scores([command.head for command in commands], self.world),
             scenes.command_ids.astype(np.int64),
             np.array(scenes.cells),
             scenes.targets.astype(np.int64),

@@ -5,7 +5,8 @@ A layout is four numbers: the agent's row and column, and then the target's.
 
 import numpy as np
 
-from gscan_env.core.world import COLUMN_STEP, EAST, OBJECT_TYPES, ROW_STEP
+from gscan_env.core.official import OBJECT_TYPES
+from gscan_env.core.world import COLUMN_STEP, EAST, ROW_STEP
 from gscan_env.utils.rng import Stream, below_each, scale_below
 
 LAYOUT_LENGTH = 4

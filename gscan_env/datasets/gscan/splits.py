@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from itertools import product
 
-from gscan_env.core.world import COLORS, SHAPES
+from gscan_env.core.actions import WALK
+from gscan_env.core.world import World
 from gscan_env.data.benchmark import Condition, Split
 from gscan_env.data.dataset import EXAM_PREFIX
 from gscan_env.language.adverbs.metagrammar import WRAPPING_TYPES
@@ -13,7 +14,6 @@ from gscan_env.utils.rng import Stream
 
 _MIDDLE_SIZES = (2, 3)
 _HEAVY_SIZES = (3, 4)
-_TRANSITIVE_VERBS = ("push", "pull")
 _DIAGONALS = ("ne", "se", "sw", "nw")
 
 
@@ -56,19 +56,21 @@ SPLITS = (
 COMPOSITIONAL = tuple(split.name for split in _COMPOSITIONAL_SPLITS)
 
 
-def exam(seed: int, language: Language) -> dict[str, Condition]:
+def exam(seed: int, language: Language, world: World) -> dict[str, Condition]:
     """Draw hold-outs of the kinds B to H, none of which is the authors'.
 
     Train keeps the parts of each hold-out, so that a learner that composes them can pass.
     """
     stream = Stream(seed, "exam")
     official = [split.condition for split in SPLITS]
+    shapes = world.shapes
+    transitive_verbs = [verb.name for verb in world.verbs if verb.action != WALK]
 
     def draw(candidates: Iterable[Condition]) -> Condition:
         return stream.choice([each for each in candidates if each not in official])
 
     # The order of these draws is part of every seed's data.
-    kinds = list(product(COLORS, SHAPES))
+    kinds = list(product(world.colors, shapes))
     drawn = {"B": draw(_target_named_by_color(color, shape) for color, shape in kinds)}
 
     # A few examples can show only an adverb that treats all directions alike.
@@ -81,12 +83,12 @@ def exam(seed: int, language: Language) -> dict[str, Condition]:
     drawn["D"] = draw({"direction": direction} for direction in _DIAGONALS)
 
     # E and F hide an object in one use only: under one size word, or with one verb.
-    drawn["E"] = draw(_size_word_for(*each) for each in product(SIZE_WORDS, SHAPES, _MIDDLE_SIZES))
-    drawn["F"] = draw(_verb_on(*each) for each in product(_TRANSITIVE_VERBS, SHAPES, _HEAVY_SIZES))
+    drawn["E"] = draw(_size_word_for(*each) for each in product(SIZE_WORDS, shapes, _MIDDLE_SIZES))
+    drawn["F"] = draw(_verb_on(*each) for each in product(transitive_verbs, shapes, _HEAVY_SIZES))
 
-    # H's adverb is not G's, so that train shows it with the other two verbs.
+    # H's adverb is not G's, so that train shows it with the other verbs.
     other_adverbs = [name for name in ADVERBS if name != drawn["G"]["adverb"]]
-    pairs = product(_TRANSITIVE_VERBS, other_adverbs)
+    pairs = product(transitive_verbs, other_adverbs)
     drawn["H"] = draw({"verb": verb, "adverb": adverb} for verb, adverb in pairs)
 
     return {EXAM_PREFIX + letter: drawn[letter] for letter in sorted(drawn)}

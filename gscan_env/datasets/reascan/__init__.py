@@ -1,7 +1,6 @@
 """ReaSCAN (Wu, Kreiss, Ong and Potts 2021)."""
 
-from gscan_env.core.world import World
-from gscan_env.data.benchmark import Benchmark, GeneratedSet
+from gscan_env.data.benchmark import FIXED_RECIPE, Benchmark, GeneratedSet
 from gscan_env.datasets.reascan.dialect import ReascanDialect
 from gscan_env.datasets.reascan.examples import redraw
 from gscan_env.datasets.reascan.generator import OFFICIAL_SCENES_PER_COMMAND, generate
@@ -11,7 +10,6 @@ from gscan_env.datasets.reascan.splits import HELD_OUT, OFFICIAL_FILE, PUBLISHED
 BENCHMARK = Benchmark(
     name="reascan",
     title="ReaSCAN",
-    world=World(has_boxes=True),
     grammar=GRAMMAR,
     splits=SPLITS,
     sets={
@@ -19,7 +17,7 @@ BENCHMARK = Benchmark(
             generate,
             HELD_OUT,
             resampling=OFFICIAL_SCENES_PER_COMMAND,
-            fixed=("grid_size", "rewired"),
+            fixed=FIXED_RECIPE,
         )
     },
     dialect=ReascanDialect(),

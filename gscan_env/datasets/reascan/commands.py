@@ -5,7 +5,8 @@ import itertools
 from collections.abc import Iterator
 from functools import cache
 
-from gscan_env.core.world import BOX, SHAPES
+from gscan_env.core.official import SHAPES
+from gscan_env.core.world import BOX
 from gscan_env.datasets.gscan.grammar import phrases_with
 from gscan_env.datasets.reascan.meaning import ANY_NOUN, RELATIONS
 from gscan_env.language.commands import Clause, Command, Phrase

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gscan_env.core.world import Scenes
+from gscan_env.core.scenes import Scenes
 from gscan_env.data.benchmark import benchmark_named
 from gscan_env.data.selection import Examples
 from gscan_env.data.storage import Table

@@ -9,7 +9,9 @@ from types import MappingProxyType
 
 import numpy as np
 
-from gscan_env.core.world import ALL_SHAPES, Scenes
+from gscan_env.core.official import ALL_SHAPES
+from gscan_env.core.scenes import Scenes
+from gscan_env.core.world import World
 from gscan_env.datasets.gscan.layouts import flat_cells, rows_and_columns
 from gscan_env.datasets.reascan import meaning
 from gscan_env.datasets.reascan.meaning import ANY_NOUN, MOST_PHRASES, RELATIONS
@@ -61,6 +63,7 @@ class ReascanGrammar(Grammar):
     )
     longest = 39
     most_clauses = MOST_PHRASES - 1
+    world = World(has_boxes=True)
     nouns = (*ALL_SHAPES, ANY_NOUN)
     relations = RELATIONS
     extra_words = (*nouns, *_OTHER_WORDS.split())

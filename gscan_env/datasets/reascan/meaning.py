@@ -13,7 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from gscan_env.core.world import ALL_SHAPES, BOX, COLOR_OF, COLORS, SHAPE_OF, SIZE_OF, SIZES
+from gscan_env.core.official import ALL_SHAPES, COLOR_OF, COLORS, SHAPE_OF
+from gscan_env.core.world import BOX, SIZE_OF, SIZES
 from gscan_env.language.commands import Command, Phrase
 from gscan_env.utils.jit import compilable, compiled
 

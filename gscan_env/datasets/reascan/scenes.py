@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from gscan_env.core.official import COLOR_OF, SHAPE_OF
 from gscan_env.core.rules import inside
-from gscan_env.core.world import COLOR_OF, SHAPE_OF, SIZE_OF
+from gscan_env.core.world import SIZE_OF
 from gscan_env.datasets.reascan.distractors import (
     NOTHING_CHANGED,
     add_attribute_distractor,

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from gscan_env.core.world import AGENT_BITS, AGENT_CHANNEL, BOX, SIZES, THING_TYPES
+from gscan_env.core.official import AGENT_BITS, AGENT_CHANNEL, THING_TYPES
+from gscan_env.core.world import BOX, SIZES
 from gscan_env.data.example import Example, layers_of
 from gscan_env.data.selection import Examples
 

@@ -1,7 +1,6 @@
 """The spatial-relation splits (Qiu, Hu, Zhang, Shaw and Sha 2021)."""
 
-from gscan_env.core.world import World
-from gscan_env.data.benchmark import Benchmark, GeneratedSet
+from gscan_env.data.benchmark import FIXED_RECIPE, Benchmark, GeneratedSet
 from gscan_env.datasets.spatial.dialect import SpatialDialect
 from gscan_env.datasets.spatial.generator import generate, redraw
 from gscan_env.datasets.spatial.grammar import GRAMMAR
@@ -10,12 +9,9 @@ from gscan_env.datasets.spatial.splits import HELD_OUT, OFFICIAL_FILE, PUBLISHED
 BENCHMARK = Benchmark(
     name="spatial",
     title="the spatial-relation splits",
-    world=World(),
     grammar=GRAMMAR,
     splits=SPLITS,
-    sets={
-        "spatial": GeneratedSet(generate, HELD_OUT, resampling=2, fixed=("grid_size", "rewired"))
-    },
+    sets={"spatial": GeneratedSet(generate, HELD_OUT, resampling=2, fixed=FIXED_RECIPE)},
     dialect=SpatialDialect(),
     redraw=redraw,
     published=PUBLISHED,

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gscan_env.core.world import Scenes
+from gscan_env.core.scenes import Scenes
 from gscan_env.data.benchmark import Request, benchmark_named
 from gscan_env.data.dataset import Dataset
 from gscan_env.data.holdouts import TEST_PERCENT, make_splits

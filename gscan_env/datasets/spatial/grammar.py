@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gscan_env.core.rules import inside
-from gscan_env.core.world import Scenes
+from gscan_env.core.scenes import Scenes
 from gscan_env.datasets.gscan.grammar import match_scores
 from gscan_env.datasets.gscan.layouts import flat_cells, rows_and_columns
 from gscan_env.language.command_list import distinct_commands

@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gscan_env.core.world import OBJECT_TYPES, SIZE_OF
+from gscan_env.core.official import OBJECT_TYPES
+from gscan_env.core.world import SIZE_OF
 from gscan_env.datasets.gscan.distractors import (
     COLOR_COUNT,
     KIND_COUNT,

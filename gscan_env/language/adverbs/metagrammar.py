@@ -6,10 +6,11 @@ zigzag and detour types change the route.
 
 import itertools
 
+from gscan_env.core.actions import PULL, PUSH
 from gscan_env.core.adverb_rules import COMPASS, GESTURES, WILDCARDS, Rule, rotation
 from gscan_env.core.adverbs import Program
 from gscan_env.core.routes import steps_of, straight_route
-from gscan_env.core.world import EAST, PULL, PUSH
+from gscan_env.core.world import EAST
 
 WRAPPING_TYPES = {"spinning": "Move", "cautious": "move"}
 """The types that put gestures around moves, each with the wildcard for the symbols it rewrites."""

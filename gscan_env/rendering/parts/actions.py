@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from gscan_env.core.world import Action
+from gscan_env.core.actions import Action
 from gscan_env.rendering.canvas import Area, Canvas, Points
 from gscan_env.rendering.palette import FAINT, ICON_BACKGROUND, INK, MARKED, PAPER
 from gscan_env.rendering.parts.layout import padded, paste, side_by_side, width_of

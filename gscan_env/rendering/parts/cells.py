@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gscan_env.core.world import COLORS, Object, Pose, objects_in
+from gscan_env.core.official import COLORS
+from gscan_env.core.world import Object, Pose
 from gscan_env.rendering.board import Board
 from gscan_env.rendering.canvas import Area
 from gscan_env.rendering.frame import Frame
@@ -126,7 +127,8 @@ def draw_board(floor: np.ndarray, frame: Frame) -> None:
     colors = _floor_colors(frame)
     steps = _trail_steps(frame.trail)
     items = {
-        (item.row, item.column): item._replace(row=0, column=0) for item in objects_in(frame.cells)
+        (item.row, item.column): item._replace(row=0, column=0)
+        for item in frame.example.world.objects_in(frame.cells)
     }
     start, agent = frame.trail[0][:2], frame.pose[:2]
 
@@ -142,6 +144,6 @@ def draw_board(floor: np.ndarray, frame: Frame) -> None:
         paste(floor, _cell(cell, look), column * cell, row * cell)
 
     line_width = max(int(cell * _BOX_LINE_WIDTH), 1)
-    for box in objects_in(frame.boxes):
+    for box in frame.example.world.objects_in(frame.boxes):
         top, left = box.row * cell, box.column * cell
         draw_box(floor, top, left, box.size, COLORS.index(box.color), cell, line_width)

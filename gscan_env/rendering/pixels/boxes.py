@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from gscan_env.core.world import COLORS, EAST, SIZES, SOUTH, WEST
+from gscan_env.core.official import COLORS
+from gscan_env.core.world import EAST, SIZES, SOUTH, WEST
 from gscan_env.rendering.canvas import pygame
 from gscan_env.rendering.palette import OBJECT_COLORS
 from gscan_env.utils.jit import compilable, kernel

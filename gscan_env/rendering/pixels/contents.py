@@ -9,16 +9,8 @@ from functools import cache
 
 import numpy as np
 
-from gscan_env.core.world import (
-    AGENT_CHANNEL,
-    COLORS,
-    HEADINGS,
-    OBJECT_TYPES,
-    SHAPES,
-    SIZES,
-    Object,
-    Pose,
-)
+from gscan_env.core.official import AGENT_CHANNEL, COLORS, OBJECT_TYPES, SHAPES
+from gscan_env.core.world import HEADINGS, SIZES, Object, Pose
 from gscan_env.rendering.board import Board
 from gscan_env.rendering.canvas import pygame
 from gscan_env.utils.errors import GscanError

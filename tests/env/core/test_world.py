@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from gscan_env import Action, Dataset, Example, GscanError
+from gscan_env.core.grids import decode_grids, encode_grids
 from gscan_env.core.rules import replay
-from gscan_env.core.world import decode_grids, encode_grids
 from gscan_env.data.builder import TableBuilder
 from gscan_env.data.example import layers_of
 from gscan_env.data.formats.records import parse_record

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from shared import SEEDED
 
 from gscan_env import load
-from gscan_env.core.world import SHAPES
+from gscan_env.core.official import SHAPES
 from gscan_env.data.conditions import canonical_text, in_words
 from gscan_env.language.vocabulary import ADVERBS, VERBS
 from gscan_env.loading.arguments import hold_outs

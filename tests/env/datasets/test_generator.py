@@ -3,7 +3,7 @@ import pytest
 
 import gscan_env
 from gscan_env import GscanError
-from gscan_env.core.world import SHAPE_OF
+from gscan_env.core.official import SHAPE_OF
 from gscan_env.data.audit import audit
 
 FIXED_SIZES = {

@@ -11,7 +11,7 @@ from PIL import Image
 import gscan_env
 from gscan_agents import compare, write_report
 from gscan_env import Example, GscanError, Oracle, RandomPolicy, evaluate
-from gscan_env.core.world import COLORS, SHAPES
+from gscan_env.core.official import COLORS, SHAPES
 
 
 def test_a_file_is_what_its_suffix_says(gscan, here, data):

@@ -7,7 +7,7 @@ from shared import SEEDED
 
 from gscan_env import Program, sample_adverbs
 from gscan_env.core.adverb_rules import ADVERB_TYPES
-from gscan_env.core.world import COLORS
+from gscan_env.core.official import COLORS
 from gscan_env.data.benchmark import benchmark_named
 from gscan_env.language.adverbs.metagrammar import rule_choices
 from gscan_env.language.commands import Clause, Command, Language, Phrase

@@ -6,7 +6,9 @@ import pytest
 from PIL import ImageColor
 
 from gscan_env import Example
-from gscan_env.core.world import COLORS, COLUMN_STEP, DONE, ROW_STEP, SHAPES, STAY, WALK
+from gscan_env.core.actions import DONE, STAY, WALK
+from gscan_env.core.official import COLORS, SHAPES
+from gscan_env.core.world import COLUMN_STEP, ROW_STEP
 from gscan_env.figures.board import SHAPE_PATCHES
 from gscan_env.rendering import palette
 from gscan_env.rendering.board import SHAPE_DRAWINGS

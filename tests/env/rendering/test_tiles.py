@@ -5,7 +5,9 @@ import pytest
 from PIL import Image
 
 from gscan_env import GscanError
-from gscan_env.core.world import EAST, FIRST_BOX, NORTH, Pose, encode_grids, objects_in
+from gscan_env.core.grids import encode_grids
+from gscan_env.core.official import FIRST_BOX
+from gscan_env.core.world import EAST, NORTH, Pose, World
 from gscan_env.rendering import board
 from gscan_env.rendering.pixels import contents, overhead
 from gscan_env.rendering.tiles import paint, paint_egocentric
@@ -31,7 +33,7 @@ def random_worlds(grid_size, count, with_boxes=False):
 def drawn_whole(cells, pose, size):
     """Return the picture as it is defined: the whole board, drawn large and shrunk by Pillow."""
     whole = board.Board(len(cells), max(size, 32 * len(cells)))
-    for item in objects_in(cells):
+    for item in World(has_boxes=True).objects_in(cells):
         whole.draw_object(item)
     whole.draw_agent(Pose(*pose), on_object=cells[pose[0], pose[1]] != 0)
     image = Image.fromarray(whole.canvas.pixels())

@@ -3,7 +3,7 @@ import pytest
 from PIL import Image
 
 from gscan_env import Example, GscanEnv
-from gscan_env.core.world import DONE, TURN_LEFT, TURN_RIGHT, WALK
+from gscan_env.core.actions import DONE, TURN_LEFT, TURN_RIGHT, WALK
 from gscan_env.evaluation.rollout import demonstrations
 from gscan_env.rendering import playing, watching
 from gscan_env.rendering.frame import Frame, Outcome

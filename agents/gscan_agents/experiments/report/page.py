@@ -23,8 +23,8 @@ from gscan_env import (
     plot_endings,
     plot_paths,
 )
+from gscan_env.core.actions import ACTION_NAMES
 from gscan_env.core.rules import replay
-from gscan_env.core.world import ACTION_NAMES
 from gscan_env.data.example import layers_of
 from gscan_env.figures.style import figure_bytes
 from gscan_env.rendering.frame import ACTION_LETTERS

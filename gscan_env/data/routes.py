@@ -1,0 +1,156 @@
+"""The route to the target in many scenes at once, as `core.search.route_to` gives it for one.
+
+Hundreds of thousands of scenes share a few thousand routes, so each is worked out only once.
+"""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from gscan_env.core.adverbs import PLAIN, Program
+from gscan_env.core.routes import straight_route
+from gscan_env.core.scenes import Scenes
+from gscan_env.core.search import (
+    UNREACHED,
+    distances_to,
+    is_clear,
+    reroute_between_walls,
+    shortest_route,
+)
+from gscan_env.data.ragged import Ragged
+from gscan_env.utils.arrays import combine_hashes, distinct_rows
+from gscan_env.utils.jit import compiled, kernel
+
+Route = tuple[int, ...]
+
+
+class Routes(NamedTuple):
+    """The routes of some scenes. Scenes that share a route also share their adverb."""
+
+    distinct: list[Route]
+    of_scene: np.ndarray
+    """`[scene]`, a position in `distinct`."""
+
+
+def official_routes(
+    programs: Sequence[Program], manners: np.ndarray, vertical_first: bool, scenes: Scenes
+) -> Routes:
+    """Return the routes that the scenes would have without walls.
+
+    Args:
+        programs: one for each adverb.
+        manners: `[scene]`, a position in `programs`.
+        vertical_first: as in `Language`.
+        scenes: the questions.
+    """
+    # Only a detour depends on where the grid ends. Other routes are the same from every start.
+    is_detour = np.array([program.type == "detour" for program in programs])[manners]
+    starts = np.where(is_detour[:, None], scenes.poses[:, :2], 0)
+
+    keys = manners, *scenes.offsets.T, *starts.T
+    first_rows, of_scene = distinct_rows(*keys)
+    columns = [key[first_rows].tolist() for key in keys]
+    distinct = [
+        _route(programs[manner], vertical_first, scenes.grid_size, down, right, (row, column))
+        for manner, down, right, row, column in zip(*columns, strict=True)
+    ]
+    return Routes(distinct, of_scene)
+
+
+@lru_cache(maxsize=1 << 14)
+def _route(
+    program: Program, vertical_first: bool, size: int, down: int, right: int, start: tuple[int, int]
+) -> Route:
+    return tuple(program.reroute(straight_route(down, right, vertical_first), start, size))
+
+
+def routes_around_walls(
+    programs: Sequence[Program], manners: np.ndarray, vertical_first: bool, scenes: Scenes
+) -> Routes:
+    """Return the `official_routes`, and a shortest route wherever a wall is in the way of one."""
+    official = official_routes(programs, manners, vertical_first, scenes)
+    rows = np.flatnonzero(_enter_walls(official, scenes))
+    blocked, manners = scenes.take(rows), manners[rows]
+    shortest = _shortest_routes(blocked, vertical_first)
+
+    # A zigzag or a detour depends on the walls beside the route, so each scene gets its own.
+    changes_route = np.array([program.changes_route for program in programs])[manners]
+    changed = np.flatnonzero(changes_route)
+    starts = blocked.poses[changed, :2].tolist()
+    new_routes = [
+        reroute_between_walls(programs[manners[i]], shortest[i].tolist(), start, blocked.cells[i])
+        for i, start in zip(changed.tolist(), starts, strict=True)
+    ]
+    routes = shortest.replace(changed, Ragged.of(new_routes))
+
+    keys = combine_hashes(routes.hashes(), manners)
+    _, first_rows, which = np.unique(keys, return_index=True, return_inverse=True)
+    of_scene = official.of_scene.copy()
+    of_scene[rows] = len(official.distinct) + which
+    return Routes([*official.distinct, *(tuple(routes[i].tolist()) for i in first_rows)], of_scene)
+
+
+def blocked_by_walls(scenes: Scenes, vertical_first: bool) -> np.ndarray:
+    """Return `[scene]` flags, true where a wall is on the official route without an adverb."""
+    if not scenes.size:
+        return np.zeros(0, bool)
+    no_adverb = np.zeros(scenes.size, np.int64)
+    return _enter_walls(official_routes([PLAIN], no_adverb, vertical_first, scenes), scenes)
+
+
+def _enter_walls(routes: Routes, scenes: Scenes) -> np.ndarray:
+    """Return `[scene]` flags for the routes that enter a wall."""
+    each = Ragged.of(routes.distinct).take(routes.of_scene)
+    enters = np.empty(scenes.size, bool)
+    _flag_blocked(np.array(scenes.cells), np.array(scenes.poses), each.values, each.starts, enters)
+    return enters
+
+
+@kernel
+def _flag_blocked(
+    cells: np.ndarray, poses: np.ndarray, walks: np.ndarray, starts: np.ndarray, flags: np.ndarray
+) -> None:
+    for i in range(len(cells)):
+        flags[i] = not is_clear(cells[i], poses[i], walks[starts[i] : starts[i + 1]])
+
+
+def _shortest_routes(scenes: Scenes, vertical_first: bool) -> Ragged:
+    padded = np.empty((scenes.size, scenes.grid_size**2), np.uint8)
+    lengths = np.empty(scenes.size, np.int64)
+    poses, targets = scenes.poses.astype(np.int64), scenes.targets.astype(np.int64)
+    _fill_in_routes(scenes.cells, poses, targets, vertical_first, padded, lengths)
+    return Ragged.from_padded(padded, lengths)
+
+
+@compiled
+def _fill_in_routes(
+    cells: np.ndarray,
+    poses: np.ndarray,
+    targets: np.ndarray,
+    vertical_first: bool,
+    padded: np.ndarray,
+    lengths: np.ndarray,
+) -> None:
+    for i in range(len(cells)):
+        route = shortest_route(cells[i], poses[i], targets[i], vertical_first)
+        lengths[i] = len(route)
+        for j in range(len(route)):
+            padded[i, j] = route[j]
+
+
+def walled_off(scenes: Scenes) -> np.ndarray:
+    """Return `[scene]` flags, true where walls cut the agent off from its target."""
+    flags = np.empty(scenes.size, bool)
+    poses, targets = scenes.poses.astype(np.int64), scenes.targets.astype(np.int64)
+    _flag_walled_off(np.array(scenes.cells), poses, targets, flags)
+    return flags
+
+
+@compiled
+def _flag_walled_off(
+    cells: np.ndarray, poses: np.ndarray, targets: np.ndarray, flags: np.ndarray
+) -> None:
+    for i in range(len(cells)):
+        flags[i] = distances_to(targets[i], cells[i])[poses[i, 0], poses[i, 1]] == UNREACHED
