@@ -26,6 +26,7 @@ plugins:
           options:
             show_root_heading: true
             show_source: false
+            inherited_members: true
             merge_init_into_class: true
             docstring_options:
               warn_unknown_params: false

@@ -12,6 +12,7 @@ from gscan_env.data.selection import Examples
 from gscan_env.export import SINGLE_KEY, STEP_KEYS, in_chunks
 from gscan_env.utils.errors import GscanError
 from gscan_env.utils.extras import require_extra
+from gscan_env.utils.files import errors_naming
 
 _ARGUMENTS_OF_ARRAYS = ("reward", "observation", "view", "view_size")
 
@@ -53,7 +54,7 @@ def export_minari(dataset_id: str, *, limit: int | None = None, **env_arguments:
 
         if not get_dataset_path(dataset_id).exists():
             new_folder = get_dataset_path(dataset_id)
-        with warnings.catch_warnings():
+        with errors_naming(get_dataset_path(dataset_id)), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "`.*` is set to None")  # The author and the links.
             dataset = minari.create_dataset_from_buffers(
                 dataset_id,

@@ -57,7 +57,13 @@ def headline():
             _training_time(composer),
         ]
     )
-    header = ["baseline, published", "our run", "pipeline, published", "our run", "composer"]
+    header = [
+        "baseline, published",
+        "our run",
+        "pipeline, published, as quoted",
+        "our run",
+        "composer",
+    ]
     return TextTable("", ["exact match, %", *header], rows)
 
 

@@ -5,6 +5,7 @@ user names (`ExamplesInDataset`). Both take records one by one with `add`, and t
 """
 
 import re
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -150,8 +151,10 @@ def _indices_by_question(examples: Examples) -> dict[bytes, list[int]]:
 class ExamplesInDataset:
     """Matches records to the examples of a dataset, by their index or else by their scene."""
 
-    def __init__(self, dataset: Dataset) -> None:
+    def __init__(self, dataset: Dataset, filter: Mapping[str, Any]) -> None:
         self._dataset = dataset
+        self._filter = filter
+        """The filter that the user says the answered examples meet. It may be empty."""
         self._answers: dict[str, dict[int, Answer]] = {}
         """For each split, the answers by the index of their example."""
         self._questions: dict[str, dict[bytes, list[int]]] = {}
@@ -233,8 +236,12 @@ class ExamplesInDataset:
 
         if self._selections:
             selection = common_selection(self._selections.values())
+            if self._filter and self._filter != selection.filter:
+                raise GscanError(
+                    f"its records state the filter {selection.filter}. Leave --filter out"
+                )
         else:
-            selection = recognize_sample(self._dataset, self._answers)
+            selection = recognize_sample(self._dataset, self._answers, self._filter)
         names = [name for name in self._dataset if name in self._answers]
         return self._dataset, [self._answered(name, selection) for name in names]
 
@@ -258,7 +265,7 @@ class ExamplesInDataset:
         if outside:
             raise GscanError(
                 f"it answers example {min(outside)} of {name}, which is not in the selection that "
-                "its records state. Score the answers to each export in a file of their own"
+                "its records or --filter state. Score each export's answers in a file of their own"
             )
 
         answers = [self._answers[name].get(index) for index in indices]

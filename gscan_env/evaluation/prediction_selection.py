@@ -5,7 +5,7 @@ split. Each record that we write states its selection, and a sample is also know
 """
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from gscan_env.data.dataset import Dataset
@@ -61,13 +61,16 @@ def common_selection(selections: Iterable[Selection]) -> Selection:
     return max(selections, key=lambda selection: selection.limit or 0, default=Selection())
 
 
-def recognize_sample(dataset: Dataset, answered: Mapping[str, Collection[int]]) -> Selection:
-    """Return the `--limit` that draws exactly the answered indices of each split, if one does."""
-    if all(len(indices) == len(dataset[name]) for name, indices in answered.items()):
-        return Selection()
+def recognize_sample(
+    dataset: Dataset, answered: Mapping[str, Collection[int]], filter: Mapping[str, Any]
+) -> Selection:
+    """Return the filter's selection, with the limit that draws the answered indices if one does."""
+    whole = Selection(dict(filter))
+    if all(len(indices) == len(whole.apply(dataset[name])) for name, indices in answered.items()):
+        return whole
 
-    sample = Selection(limit=max(len(indices) for indices in answered.values()))
+    sample = replace(whole, limit=max(len(indices) for indices in answered.values()))
     for name, indices in answered.items():
         if set(sample.apply(dataset[name]).indices.tolist()) != set(indices):
-            return Selection()
+            return whole
     return sample

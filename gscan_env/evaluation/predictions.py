@@ -4,7 +4,7 @@
 Here the answers are replayed in the environment, and scored like any policy's episodes.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -124,6 +124,7 @@ def score_predictions(
     dataset: Dataset | PathLike | None = None,
     *,
     split: str | None = None,
+    filter: Mapping[str, Any] | None = None,
     label: str | None = None,
     training_seed: int | None = None,
 ) -> Result:
@@ -136,10 +137,12 @@ def score_predictions(
         path: a `predict.json` in the authors' format, or JSON Lines. It may be compressed.
         dataset: the data that the predictions answer. A record then needs only `split`, `index`
             and `prediction`, and an example without an answer counts as wrong. The answers to an
-            export that was made with `--limit` or `--filter` are scored on that part of the split.
+            export that was made with `--limit` are scored on that sample.
             Without a dataset, each record must hold its own scene.
         split: the split of the records that name none. Without this or a `dataset`, they are
             scored together, under the name "predictions".
+        filter: the filter with which the answered examples were exported, unless the records
+            state their `selection`. Only that part of each split is scored. It needs a `dataset`.
         label: what a report calls the model. Results with the same label are averaged.
         training_seed: the seed with which the model was trained.
 
@@ -152,7 +155,11 @@ def score_predictions(
     """
     if dataset is not None and not isinstance(dataset, Dataset):
         dataset = load(dataset)
-    collector = ExamplesInFile(path) if dataset is None else ExamplesInDataset(dataset)
+    if filter and dataset is None:
+        raise GscanError("a filter picks examples from a dataset. Give --dataset, or no --filter")
+    collector = (
+        ExamplesInFile(path) if dataset is None else ExamplesInDataset(dataset, filter or {})
+    )
     path = Path(path).expanduser()
     dataset, splits = _read_file(path, collector, split)
 

@@ -1,3 +1,5 @@
+import errno
+
 import minari
 import pytest
 
@@ -36,3 +38,12 @@ def test_an_interrupted_export_leaves_nothing(monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         gscan_env.export_minari("gscan/second-v0", limit=2)
     assert list(minari.list_local_datasets()) == ["gscan/first-v0"]
+
+
+def test_a_full_disk_is_reported_with_the_folder_of_the_dataset(monkeypatch):
+    def full_disk(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(minari_export, "_observations", full_disk)
+    with pytest.raises(OSError, match=r"No space left on device: .*second-v0"):
+        gscan_env.export_minari("gscan/second-v0", limit=2)

@@ -103,8 +103,12 @@ def export(
     view: options.View = None,
     view_size: options.ViewSize = None,
     reward: Annotated[
-        str, Option(metavar="TEXT", help=f"The reward to record: {', '.join(REWARDS)}.")
-    ] = _DEFAULT_REWARD,
+        str | None,
+        Option(
+            metavar="TEXT",
+            help=f"The reward to record: {', '.join(REWARDS)}. The default is {_DEFAULT_REWARD}.",
+        ),
+    ] = None,
     captions: Captions = None,
     setting: Annotated[
         list[str] | None,
@@ -130,13 +134,15 @@ def export(
             raise GscanError("chats are exported as text. Leave --observation out")
         if view not in (None, WORLD_VIEW) or view_size is not None:
             raise GscanError("chats describe the world view. Leave --view and --view-size out")
-        ignored = {"--captions": captions, "--reward": reward != _DEFAULT_REWARD}
-        warn_if_ignored("it is for another format", ignored)
+        if reward is not None:
+            raise GscanError("chats hold no rewards. Leave --reward out")
+        warn_if_ignored("it is for another format", {"--captions": captions})
     else:
         warn_if_ignored("it is for chats, in a .jsonl file", {"--set": setting})
     _check_is_new(out, force, data)
 
     split = split or "train"
+    reward = reward or _DEFAULT_REWARD
     dataset = load(**{"dataset": default_dataset(split), **data})
     conditions = options.pairs(filter, "--filter")
     examples = dataset.nonempty(split).filter(**conditions).sample(limit)

@@ -15,7 +15,7 @@ from gscan_agents.experiments.outputs import (
 from gscan_agents.experiments.scoring import Evaluation
 from gscan_agents.terminal import options
 from gscan_agents.terminal.printing import print_with_notes
-from gscan_agents.training.flags import command_line, data_flags
+from gscan_agents.training.flags import command_line, data_flags, pair_flags
 from gscan_env import Result, TableSection, load, score_predictions
 from gscan_env.evaluation.prediction_writer import write_predictions
 from gscan_env.evaluation.results import BREAKDOWNS
@@ -176,6 +176,10 @@ def score(
     split: Annotated[
         str | None, Option(metavar="TEXT", help="The split of the records that name none.")
     ] = None,
+    filter: Annotated[
+        list[str] | None,
+        Option(metavar="KEY=VALUE", help="The --filter of the export that the file answers."),
+    ] = None,
     by: By = None,
     json: options.JsonFile = None,
     label: Label = None,
@@ -196,15 +200,23 @@ def score(
         check_outputs([Output(json)], inputs, force)
 
     dataset = load(**data) if data else None
+    conditions = options.pairs(filter, "--filter")
     result = score_predictions(
-        predictions, dataset, split=split, label=label, training_seed=training_seed
+        predictions,
+        dataset,
+        split=split,
+        filter=conditions,
+        label=label,
+        training_seed=training_seed,
     )
     words = ["gscan", "score", predictions.name]
     if dataset is not None:
         words += data_flags(dataset.source)
     if split:
         words += ["--split", split]
-    result.command = command_line(words)
+    result.command = command_line(words + pair_flags("--filter", conditions))
 
     check_outputs([result_output(json, result)], inputs, force)
     _save_and_print(result, by, json)
+    if not result.filter and any(scores.get("missing") for scores in result.splits.values()):
+        print("If the file answers an export that had a --filter, give the same --filter here.")

@@ -24,6 +24,7 @@ def test_a_minari_dataset_in_the_egocentric_view(gscan, here, monkeypatch):
     ("options", "message"),
     [
         ("--view egocentric --out a.jsonl", "Leave --view"),
+        ("--reward command --out a.jsonl", "Leave --reward"),
         ("--view-size 5 --out a.npz", "needs view='egocentric'"),
         ("--view egocentric --view-size 4 --out a.npz", "must be odd"),
         ("--view egocentrik --out a.npz", "Did you mean 'egocentric'"),
@@ -32,4 +33,11 @@ def test_a_minari_dataset_in_the_egocentric_view(gscan, here, monkeypatch):
 )
 def test_a_bad_view_or_reward_is_refused(gscan, here, options, message):
     assert message in gscan("export", "--limit", 2, *options.split(), fails=True)
+    assert not list(here.iterdir())
+
+
+@pytest.mark.parametrize("option", ["--view egocentric", "--view-size 5", "--reward command"])
+def test_a_dataset_file_has_no_view_and_no_reward(gscan, here, option):
+    name, value = option.split()
+    assert name in gscan("generate", "--out", "dataset.txt", name, value, fails=True)
     assert not list(here.iterdir())

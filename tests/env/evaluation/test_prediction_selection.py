@@ -28,6 +28,34 @@ def test_the_answers_to_an_export_with_a_limit_are_scored_as_that_sample(gscan, 
     assert (result.limit, scores["outcomes"]) == (20, sampled.splits["random"]["outcomes"])
 
 
+@pytest.mark.parametrize("limit", [20, None])
+def test_the_answers_to_a_filtered_export_are_scored_with_that_filter(
+    gscan, here, saved, data, limit
+):
+    exported = data["A"].filter(verb="walk", length=3).sample(limit)
+    command = "score", saved(right_answers(exported)), "--dataset", "compositional"
+    assert "give the same --filter" in gscan(*command)
+
+    gscan(*command, "--filter", "verb=walk", "--filter", "length=3", "--json", "r.json")
+
+    result = Result.read("r.json")
+    scores = result.splits["random"]
+    assert (scores["examples"], scores["exact_match"]) == (len(exported), 100)
+    assert (result.filter, result.limit) == ({"verb": "walk", "length": 3}, limit)
+
+
+def test_a_filter_that_does_not_fit_the_file_is_refused(saved, data):
+    walks, pulls = data["A"].filter(verb="walk").sample(5), {"verb": "pull"}
+    with pytest.raises(GscanError, match="Give --dataset"):
+        score_predictions(saved(right_answers(walks)), filter=pulls)
+    with pytest.raises(GscanError, match="not in the selection"):
+        score_predictions(saved(right_answers(walks)), data, filter=pulls)
+
+    stated = right_answers(walks, selection={"filter": {"verb": "walk"}, "limit": 5})
+    with pytest.raises(GscanError, match="Leave --filter out"):
+        score_predictions(saved(stated), data, filter=pulls)
+
+
 def test_answers_that_are_no_sample_are_scored_on_the_whole_split(saved, data):
     result = score_predictions(saved(right_answers(data["A"][:20])), data)
     assert (result.limit, result.splits["random"]["missing"]) == (None, len(data["A"]) - 20)
