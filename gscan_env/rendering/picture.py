@@ -15,8 +15,9 @@ from gscan_env.rendering.frame import Frame, Outcome
 from gscan_env.rendering.parts.actions import ICON_SPACING, draw_icons, icon, key_line
 from gscan_env.rendering.parts.cells import draw_board, empty_board
 from gscan_env.rendering.parts.command import draw_command
-from gscan_env.rendering.parts.layout import MARGIN, blank, paste, stacked, width_of
+from gscan_env.rendering.parts.layout import MARGIN, blank, padded, paste, stacked, width_of
 from gscan_env.rendering.parts.lettering import LARGE, NORMAL, SMALL, line, paragraph
+from gscan_env.rendering.parts.view import VIEW_SIDE, draw_view
 
 # The layout, in pixels. Video encoders want the width and the height to be multiples of 16.
 _BOARD_SIDE = 480
@@ -50,6 +51,9 @@ def draw(frame: Frame) -> np.ndarray:
 
     if frame.notes:
         picture = stacked([picture, _notes(frame)])
+    if frame.view_size is not None:
+        picture = padded(picture, WIDTH + VIEW_SIDE + MARGIN, len(picture))
+        paste(picture, draw_view(frame, frame.view_size), WIDTH, BOARD_TOP)
     return picture
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from gscan_agents.cli.levels import Setup
 from gscan_agents.experiments.named import NamedAgent
 from gscan_env import Examples, Policy, roll_out
 from gscan_env.evaluation.failures import FAILURE_KINDS, failure_kinds
@@ -55,7 +56,7 @@ def _varied_order(command_ids: np.ndarray, first: int) -> np.ndarray:
 
 
 def failed_examples(
-    agent: NamedAgent, policy: Policy, examples: Examples, kinds: Sequence[str]
+    agent: NamedAgent, policy: Policy, examples: Examples, kinds: Sequence[str], setup: Setup
 ) -> Examples:
     """Return the first examples that an agent gets wrong in one of these ways, or in any way."""
     wanted = [FAILURE_KINDS.index(kind) for kind in kinds or FAILURE_KINDS]
@@ -63,8 +64,11 @@ def failed_examples(
     with progress_bar("looking for failures", len(examples)) as advance:
         for first in range(0, len(examples), BATCH_SIZE):
             batch = examples[first : first + BATCH_SIZE]
-            rollouts = roll_out(policy, batch, observation=agent.observation, advance=advance)
-            found += list(first + np.flatnonzero(np.isin(failure_kinds(rollouts), wanted)))
+            rollouts = roll_out(policy, batch, advance=advance, **setup.shown_to(agent))
+            failed = np.isin(failure_kinds(rollouts), wanted)
+            if setup.reward == "command":
+                failed &= ~rollouts.obeyed  # Another route is no failure under this reward.
+            found += list(first + np.flatnonzero(failed))
             if len(found) >= MOST_EPISODES:
                 break
 

@@ -1,11 +1,13 @@
 """Showing agents at work, in a window or in a file."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from gscan_agents.cli.levels import PLAIN_SETUP, Setup
 from gscan_agents.experiments.named import NamedAgent
 from gscan_agents.terminal.printing import printable
 from gscan_env import Examples, Policy, roll_out, save_figure
@@ -37,20 +39,22 @@ def panels_of(
     one: Examples,
     save: Path | None,
     attention: bool = False,
+    setup: Setup = PLAIN_SETUP,
 ) -> "Panels":
     """Return each agent's frames on one example. A single agent gets the expert beside it."""
     panels = []
     has_attention = False
     for agent, policy in zip(agents, policies, strict=True):
-        rollouts = roll_out(policy, one, observation=agent.observation)
-        insight = insight_into(policy, one, agent.observation)
+        rollouts = roll_out(policy, one, **setup.shown_to(agent))
+        insight = insight_into(policy, one, **setup.shown_to(agent))
         if insight is not None and (insight.has_attention or insight.reading):
             has_attention = True
         if insight is not None and not attention:
             insight.grid_attention = insight.word_attention = None
 
         title = agent.title if is_strip(save) else f"{agent.title}   ({one.name} {one.indices[0]})"
-        panels.append(rollouts.frames(0, title, insight))
+        frames = rollouts.frames(0, title, insight)
+        panels.append([replace(frame, reward=setup.reward) for frame in frames])
 
     if attention and not has_attention:
         raise GscanError(f"{agents[0].title} has no attention to show; leave --attention out")

@@ -10,6 +10,7 @@ import numpy as np
 from typer import Argument, Option
 
 from gscan_agents.cli.browsing import MOST_EPISODES, examples_to_show, failed_examples
+from gscan_agents.cli.levels import LevelName, Setup, ViewName, ViewSize
 from gscan_agents.cli.showing import Save, is_strip, panels_of, report, show_episodes
 from gscan_agents.experiments.named import NamedAgent
 from gscan_agents.experiments.outputs import check_outputs, picture_output
@@ -48,6 +49,9 @@ def watch(
     split: options.Split = None,
     index: Index = None,
     filter: options.Filter = None,
+    level: LevelName = None,
+    view: ViewName = None,
+    view_size: ViewSize = None,
     save: Save = None,
     episodes: Episodes = 1,
     failures: Failures = False,
@@ -74,6 +78,8 @@ def watch(
     given = NamedAgent(agent, code, options.pairs(setting, "--set"), observation, device, beam=beam)
     agents = _each_with_its_options(names, given)
 
+    setup = Setup.of(level, view, view_size)
+    data = setup.data | data
     first_trained = next((each for each in agents if each.run), given)
     spec = first_trained.data_spec(data, [split] if split else [])
     inputs = [file for each in agents for file in each.files] + options.data_files(data, spec)
@@ -83,16 +89,16 @@ def watch(
     _warn_of_unused_options(save, episodes, moments, fps)
 
     dataset = spec.load()
-    conditions = options.pairs(filter, "--filter")
+    conditions = setup.filter | options.pairs(filter, "--filter")
     shown = examples_to_show(shown_split(dataset, split), conditions, index)
     with ExitStack() as stack:
         policies = [stack.enter_context(each.policy(dataset)) for each in agents]
         if failures:
-            shown = failed_examples(agents[0], policies[0], shown, kinds)
+            shown = failed_examples(agents[0], policies[0], shown, kinds, setup)
 
         def episode(number: int) -> "Panels":
             one = shown[np.array([number % len(shown)])]
-            return panels_of(agents, policies, one, save, attention)
+            return panels_of(agents, policies, one, save, attention, setup)
 
         show_episodes(episode, save, min(episodes, len(shown)), fps, moments)
 
@@ -102,6 +108,9 @@ def play(
     split: options.Split = None,
     index: Index = None,
     filter: options.Filter = None,
+    level: LevelName = None,
+    view: ViewName = None,
+    view_size: ViewSize = None,
     *,
     data: dict[str, Any],
 ) -> None:
@@ -112,12 +121,14 @@ def play(
         raise GscanError(
             "there is no display to open a window on; try gscan watch oracle --save FILE.gif"
         )
-    dataset = NamedAgent("oracle").data_spec(data, [split] if split else []).load()
-    conditions = options.pairs(filter, "--filter")
+    setup = Setup.of(level, view, view_size)
+    dataset = NamedAgent("oracle").data_spec(setup.data | data, [split] if split else []).load()
+    conditions = setup.filter | options.pairs(filter, "--filter")
     shown = examples_to_show(shown_split(dataset, split), conditions, index)
 
+    env = GscanEnv(dataset=shown, reward=setup.reward, view=setup.view, view_size=setup.view_size)
     print(f"Keys: {playing.PLAY_KEYS}", flush=True)
-    playing.play(GscanEnv(dataset=shown), report)
+    playing.play(env, report)
 
 
 def _names_and_kinds(arguments: Sequence[str]) -> tuple[list[str], list[str]]:

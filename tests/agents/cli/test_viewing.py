@@ -1,8 +1,11 @@
+import re
+
 import numpy as np
+import pytest
 from PIL import Image
 
 from gscan_agents.cli.browsing import examples_to_show
-from gscan_env.rendering import playing, window
+from gscan_env.rendering import playing, watching, window
 from gscan_env.rendering.picture import WIDTH
 
 
@@ -39,3 +42,41 @@ def test_play_takes_a_filter(gscan, monkeypatch):
     gscan("play", "--filter", "verb=push")
     assert {example.command[0] for example in played} == {"push"}
     assert len({example.command for example in played}) == 20
+
+
+@pytest.fixture
+def saved_frames(monkeypatch):
+    """The last frame of each panel that `watch` would write to a GIF."""
+    frames = []
+
+    def record(episodes, path, fps):
+        frames.extend(panel[-1] for panels in episodes for panel in panels)
+
+    monkeypatch.setattr(watching, "save_gif", record)
+    return frames
+
+
+def test_a_level_brings_its_examples_reward_and_view(gscan, here, saved_frames):
+    level = "--level", "walk", "--filter", "color=red"
+    gscan("watch", "oracle", *level, "--episodes", 5, "--save", "a.gif")
+    assert len(saved_frames) == 5
+    for frame in saved_frames:
+        assert re.fullmatch(r"walk to a (\w+ )?red \w+", frame.example.mission)
+        assert (frame.reward, frame.view_size, frame.succeeded) == ("command", 11, True)
+    assert "Did you mean 'walk'" in gscan("watch", "oracle", "--level", "wolk", fails=True)
+
+
+def test_a_model_keeps_its_view_in_a_level_and_refuses_another(gscan, here, saved_frames):
+    watch = "watch", "composer", "oracle", "--save", "a.gif"
+    gscan(*watch, "--level", "gSCAN-Manner-v0")
+    assert [frame.view_size for frame in saved_frames] == [None, 11]
+    assert "egocentric" in gscan(*watch, "--view-size", 5, fails=True)
+
+
+def test_play_takes_a_level_and_a_view_size(gscan, monkeypatch):
+    envs = []
+    monkeypatch.setattr(window, "has_display", lambda: True)
+    monkeypatch.setattr(playing, "play", lambda env, on_end: envs.append(env))
+    gscan("play", "--level", "interact", "--view-size", 5)
+    envs[0].reset()
+    assert (envs[0].frame().reward, envs[0].frame().view_size) == ("command", 5)

@@ -6,7 +6,7 @@ import pytest
 from PIL import ImageColor
 
 from gscan_env import Example
-from gscan_env.core.actions import DONE, STAY, WALK
+from gscan_env.core.actions import DONE, STAY, TURN_RIGHT, WALK
 from gscan_env.core.official import COLORS, SHAPES
 from gscan_env.core.world import COLUMN_STEP, ROW_STEP
 from gscan_env.figures.board import SHAPE_PATCHES
@@ -14,8 +14,10 @@ from gscan_env.rendering import palette
 from gscan_env.rendering.board import SHAPE_DRAWINGS
 from gscan_env.rendering.canvas import pygame
 from gscan_env.rendering.frame import Frame, Outcome
+from gscan_env.rendering.parts.view import VIEW_SIDE
 from gscan_env.rendering.picture import BOARD_TOP, HEIGHT, WIDTH, draw, picture_height
 from gscan_env.rendering.text import SHAPE_MARKS
+from gscan_env.wrappers import PixelObservation
 
 CIRCLE = ("circle", "red", 1, 0, 1)
 SCENE = Example("walk to a circle", (0, 0), [CIRCLE], 3, actions=["walk"])
@@ -89,3 +91,17 @@ def test_another_route_is_a_mistake_only_where_the_reward_says_so(reward, mistak
     frame = Frame(SCENE, (STAY, WALK, DONE), outcome, reward=reward)
     assert frame.first_mistake == mistake
     assert frame.succeeded == (reward != "exact")
+
+
+@pytest.mark.parametrize("view_size, hides_cells", [(3, True), (11, False)])
+def test_the_view_beside_the_board_is_the_agents_observation(view_size, hides_cells):
+    options = {"view": "egocentric", "view_size": view_size, "render_mode": "rgb_array"}
+    env = PixelObservation(gym.make("gSCAN-v0", dataset=[SCENE], **options), size=VIEW_SIDE)
+    env.reset()
+    observation, *_ = env.step(TURN_RIGHT)
+    picture = env.render()
+
+    assert np.array_equal(picture[BOARD_TOP:, WIDTH:][:VIEW_SIDE, :VIEW_SIDE], observation["image"])
+    assert picture.shape[1] % 16 == 0
+    far_corner = picture[BOARD_TOP + 400 :, 400:][:20, :20]
+    assert has_color(far_corner, palette.OUT_OF_VIEW).all() == hides_cells

@@ -79,3 +79,11 @@ def test_play_marks_the_first_wrong_action_at_once_and_then_shows_the_answer(pre
     assert written.count("The answer: walk, done") == 2
     assert any('Action 2, "stay", was wrong: the answer has "done"' in text for text in written)
     assert written[0] == '"walk": Walk onto the object.'
+
+
+def test_under_the_command_reward_only_what_cannot_be_undone_is_a_mistake(press, written):
+    drawn = press("space", "up", "return", "r", "up", "p")
+    playing.play(GscanEnv(dataset=[SCENE], reward="command"), print)
+    assert [frame.first_mistake for frame in drawn] == [None] * 6 + [1]
+    assert drawn[3].succeeded
+    assert "One answer: walk, done" in written
