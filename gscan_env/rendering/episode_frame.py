@@ -12,6 +12,7 @@ def frame_of(episode: Episode, example: Example, view_size: int | None) -> Frame
     state = episode.state
     reward = REWARDS[episode.reward]
     actions = tuple(actions_taken(episode).tolist())
+    reward = REWARDS[episode.reward]
 
     outcome = None
     if state.terminated and actions[-1] != DONE:  # The dense reward has ended it.
