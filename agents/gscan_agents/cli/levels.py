@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from gscan_agents.experiments.named import UNTRAINED, NamedAgent
-from gscan_env.core.observation import EGOCENTRIC_VIEW, VIEWS, WORLD_VIEW
+from gscan_env.core.observation import EGOCENTRIC_VIEW, WORLD_VIEW
 from gscan_env.levels import LEVELS
 from gscan_env.utils.errors import GscanError, unknown
 
@@ -16,15 +16,9 @@ _SHORT_NAMES = {name.split("-")[1].lower(): name for name in LEVELS}
 LevelName = Annotated[
     str | None,
     Option(
-        help=f"Use the examples, the reward and the view of a level: {', '.join(_SHORT_NAMES)}."
+        metavar="TEXT",
+        help=f"Use the examples, the reward and the view of a level: {', '.join(_SHORT_NAMES)}.",
     ),
-]
-ViewName = Annotated[
-    str | None,
-    Option(help=f"The agent's view: {' or '.join(VIEWS)}. The second is shown beside the board."),
-]
-ViewSize = Annotated[
-    int | None, Option(min=1, help="The side of the egocentric view, an odd number of cells.")
 ]
 
 

@@ -22,7 +22,10 @@ if TYPE_CHECKING:
 
 Save = Annotated[
     Path | None,
-    Option(help="Write a file in place of a window: a .gif, or a figure as .png, .svg or .pdf."),
+    Option(
+        metavar="PATH",
+        help="Write a file in place of a window: a .gif, or a figure as .png, .svg or .pdf.",
+    ),
 ]
 _EXPERT = "expert"
 """The title of the panel that shows the demonstration."""

@@ -10,7 +10,7 @@ import numpy as np
 from typer import Argument, Option
 
 from gscan_agents.cli.browsing import MOST_EPISODES, examples_to_show, failed_examples
-from gscan_agents.cli.levels import LevelName, Setup, ViewName, ViewSize
+from gscan_agents.cli.levels import LevelName, Setup
 from gscan_agents.cli.showing import Save, is_strip, panels_of, report, show_episodes
 from gscan_agents.experiments.named import NamedAgent
 from gscan_agents.experiments.outputs import check_outputs, picture_output
@@ -26,10 +26,13 @@ if TYPE_CHECKING:
     from gscan_env.rendering.watching import Panels
 
 Index = Annotated[
-    int | None, Option(min=0, help="Start with the example at this position in the split.")
+    int | None,
+    Option(min=0, metavar="N", help="Start with the example at this position in the split."),
 ]
 OtherAgents = Annotated[list[str] | None, Argument(help="More agents, to show side by side.")]
-Episodes = Annotated[int, Option(min=1, max=MOST_EPISODES, help="The number of episodes in a GIF.")]
+Episodes = Annotated[
+    int, Option(min=1, max=MOST_EPISODES, metavar="N", help="The number of episodes in a GIF.")
+]
 Failures = Annotated[
     bool,
     Option(
@@ -37,9 +40,13 @@ Failures = Annotated[
         help='Show only what the first agent gets wrong. You may add a kind, as in "wrong route".',
     ),
 ]
-Moments = Annotated[int, Option(min=1, max=MOST_MOMENTS, help="The number of moments in a figure.")]
+Moments = Annotated[
+    int, Option(min=1, max=MOST_MOMENTS, metavar="N", help="The number of moments in a figure.")
+]
 Attention = Annotated[bool, Option("--attention", help="Highlight what the model attends to.")]
-Fps = Annotated[float, Option(min=0.1, max=50, help="The number of actions a second.")]
+Fps = Annotated[
+    float, Option(min=0.1, max=50, metavar="NUMBER", help="The number of actions a second.")
+]
 
 
 @options.with_data_options
@@ -50,8 +57,8 @@ def watch(
     index: Index = None,
     filter: options.Filter = None,
     level: LevelName = None,
-    view: ViewName = None,
-    view_size: ViewSize = None,
+    view: options.View = None,
+    view_size: options.ViewSize = None,
     save: Save = None,
     episodes: Episodes = 1,
     failures: Failures = False,
@@ -109,8 +116,8 @@ def play(
     index: Index = None,
     filter: options.Filter = None,
     level: LevelName = None,
-    view: ViewName = None,
-    view_size: ViewSize = None,
+    view: options.View = None,
+    view_size: options.ViewSize = None,
     *,
     data: dict[str, Any],
 ) -> None:

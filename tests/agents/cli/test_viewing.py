@@ -61,7 +61,9 @@ def test_a_level_brings_its_examples_reward_and_view(gscan, here, saved_frames):
     gscan("watch", "oracle", *level, "--episodes", 5, "--save", "a.gif")
     assert len(saved_frames) == 5
     for frame in saved_frames:
-        assert re.fullmatch(r"walk to a (\w+ )?red \w+", frame.example.mission)
+        assert re.fullmatch(
+            r"walk to a red (big |small )?(circle|square|cylinder)", frame.example.mission
+        )
         assert (frame.reward, frame.view_size, frame.succeeded) == ("command", 11, True)
     assert "Did you mean 'walk'" in gscan("watch", "oracle", "--level", "wolk", fails=True)
 
