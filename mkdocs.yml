@@ -10,7 +10,7 @@ validation:
   unrecognized_links: warn
 nav:
   - index.md
-  - Watch and play: install.md
+  - Watch and play: [install.md, watching.md]
   - Train my model: [own-agent.md, agents.md, composer.md]
   - Use my RL library: [environment.md, rl.md]
   - Design my split: [splits.md, data.md, adverbs.md, relations.md]
