@@ -12,6 +12,7 @@ from gscan_env.evaluation.rollout import Rollouts
 from gscan_env.figures.board import draw_floor
 from gscan_env.figures.style import COLUMN, SERIES, panels, styled
 from gscan_env.rendering.palette import INK
+from gscan_env.rendering.titles import split_label
 from gscan_env.utils.errors import GscanError
 
 if TYPE_CHECKING:
@@ -127,10 +128,7 @@ def _split_label(source: Rollouts | Result, split: str | None) -> str:
     """Return the split's letter if it has one, and otherwise its name."""
     if isinstance(source, Result):
         return source.split_label(_chosen_split(source, split))
-    name, dataset = source.examples.name, source.examples.dataset
-    if dataset is None:
-        return name
-    return dataset.letter(name) or name
+    return split_label(source.examples)
 
 
 def _measured(source: Rollouts | Result, split: str | None, measure: str) -> dict[str, Any]:

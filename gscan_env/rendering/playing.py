@@ -16,6 +16,7 @@ from gscan_env.rendering.parts.actions import ICON_SPACING, draw_icons, icon
 from gscan_env.rendering.parts.layout import MARGIN, blank, side_by_side, stacked
 from gscan_env.rendering.parts.lettering import NORMAL, paragraph
 from gscan_env.rendering.picture import BOARD_TOP, draw
+from gscan_env.rendering.titles import example_title
 from gscan_env.rendering.window import QUIT_KEYS, Window
 
 PLAY_KEYS = (
@@ -51,7 +52,7 @@ class _Game:
         self._env.reset(options={"index": self._index})
 
         one = self._env.examples[self._index : self._index + 1]
-        self._frame = replace(self._env.frame(), title=f"{one.name} {one.indices[0]}")
+        self._frame = replace(self._env.frame(), title=example_title(one))
         self._instructions = instructions(one, exact=self._frame.needs_demonstration)
 
     def press(self, key: str) -> None:

@@ -15,6 +15,7 @@ from gscan_env.evaluation.rollout import demonstrations, insight_into
 from gscan_env.figures.strip import MOMENTS, strip_of
 from gscan_env.rendering.frame import Frame
 from gscan_env.rendering.screen import RENDER_FPS
+from gscan_env.rendering.titles import example_title
 from gscan_env.utils.errors import GscanError
 
 if TYPE_CHECKING:
@@ -55,7 +56,7 @@ def panels_of(
         if insight is not None and not attention:
             insight.grid_attention = insight.word_attention = None
 
-        title = agent.title if is_strip(save) else f"{agent.title}   ({one.name} {one.indices[0]})"
+        title = agent.title if is_strip(save) else f"{agent.title}   ({example_title(one)})"
         frames = rollouts.frames(0, title, insight)
         panels.append([replace(frame, reward=setup.reward) for frame in frames])
 
