@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gscan_env.core.observation import egocentric_grid
+from gscan_env.core.observation import draw_egocentric_view, view_of
 from gscan_env.core.world import HEADINGS
 from gscan_env.rendering.frame import Frame
 from gscan_env.rendering.palette import FAINT, OUT_OF_VIEW, WALL
@@ -18,7 +18,10 @@ _GAP = 8
 
 def draw_view(frame: Frame, view_size: int) -> np.ndarray:
     """Return the picture that `observation="pixels"` would give the agent, above a key to it."""
-    grid = egocentric_grid(frame.cells, frame.pose, frame.boxes, view_size)
+    tables = view_of(frame.example.world, view_size)
+    grid = np.empty_like(tables.background)
+    draw_egocentric_view(grid, tables, frame.cells, frame.boxes, frame.pose)
+
     side = VIEW_SIDE // view_size * view_size
     (view,) = paint_egocentric(grid[None], np.array([frame.pose.heading]), side)
 
