@@ -1,0 +1,60 @@
+"""The actor and the critic of the `ppo` agent."""
+
+import torch
+from gymnasium import spaces
+from stable_baselines3.common.policies import MultiInputActorCriticPolicy
+
+from gscan_agents import open_run
+from gscan_agents.layers import GroundedFeatures, ReactivePolicy
+from gscan_agents.sb3 import GscanExtractor
+from gscan_agents.zoo.ppo.config import PpoConfig
+from gscan_agents.zoo.ppo.learner import PpoModel
+from gscan_env import Action, GscanError, Task
+
+
+class ActorCritic(PpoModel):
+    """The imitation agent's features, with one linear head for the actor and one for the critic."""
+
+    built_in = (
+        "Our design, on the features of the imitation agent: a pointer matches words to an "
+        "object's attributes, and the policy sees the way to that object at every step."
+    )
+
+    def __init__(self, config: PpoConfig, task: Task) -> None:
+        super().__init__()
+        self.network = MultiInputActorCriticPolicy(
+            task.observation_space(),
+            spaces.Discrete(len(Action)),
+            lr_schedule=lambda _: config.learning_rate,
+            net_arch=[],  # No layers stand between the features and the two heads.
+            ortho_init=False,  # The features keep their own initialisation.
+            features_extractor_class=GscanExtractor,
+            features_extractor_kwargs={"features_dim": config.width, "blind": config.blind},
+        )
+
+    @property
+    def features(self) -> GroundedFeatures:
+        """The part of the network that the actor and the critic share."""
+        features = self.network.features_extractor.features
+        assert isinstance(features, GroundedFeatures)
+        return features
+
+    def policy(self, task: Task) -> ReactivePolicy:
+        """Return a policy that takes the actor's likeliest action."""
+        return ReactivePolicy(self.features, self.network.action_net)
+
+    def start_from(self, name: str, task: Task) -> None:
+        """Copy the weights of an imitation run into the features and the actor."""
+        run = open_run(name)
+        if run.kind != "imitation" or run.task.vocabulary != task.vocabulary:
+            raise GscanError(
+                f"start_from needs an imitation run with this data's vocabulary, and {name} is none"
+            )
+        if run.settings["width"] != self.network.features_dim:
+            raise GscanError(f"{name} has width {run.settings['width']}; set the same width here")
+
+        imitator = run.best_model()
+        self.features.load_state_dict(imitator.get_submodule("features").state_dict())
+        self.network.action_net.load_state_dict(imitator.get_submodule("head").state_dict())
+        # The critic shares the features. From 0, its first errors do the least harm to them.
+        torch.nn.init.zeros_(self.network.value_net.weight)
