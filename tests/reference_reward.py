@@ -28,7 +28,8 @@ def moments(example, actions):
 
 
 def verb_is_right(example, verb, actions):
-    states, target, moves = moments(example, actions), tuple(example.target), set()
+    states, target, moves = moments(example, actions), tuple(example.target), []
+    definition = example.world.verbs_by_name[verb]
     for action, ((cells, pose), (next_cells, next_pose)) in zip(
         actions, itertools.pairwise(states), strict=True
     ):
@@ -36,16 +37,19 @@ def verb_is_right(example, verb, actions):
             if pose[:2] != target:
                 return False
             target = next_pose[:2]
-            moves.add((Action(action).name.lower(), target[0] - pose[0], target[1] - pose[1]))
+            moves.append((action, target[0] - pose[0], target[1] - pose[1]))
 
     cells, pose = states[-1]
-    if pose[:2] != target or len(moves) > 1:
+    if pose[:2] != target or len(set(moves)) > 1:
         return False
     if not moves:
         return verb == "walk" or np.array_equal(moments(example, example.actions)[-1][0], cells)
-    ((action, down, right),) = moves
+    action, down, right = moves[0]
+    if action != definition.action or len(moves) > (definition.cells or len(cells)):
+        return False
     walled = np.pad(cells, 1, constant_values=1)
-    return action == verb and walled[1 + pose.row + down, 1 + pose.column + right] != 0
+    is_blocked = walled[1 + pose.row + down, 1 + pose.column + right] != 0
+    return is_blocked or len(moves) == definition.cells
 
 
 def walks_of(example, actions):

@@ -28,3 +28,12 @@ class Mine(gscan_agents.SequenceModel):
         x = self.actions(previous) + self.extra(self.words(command)).mean(1, keepdim=True)
         return self.out(self.gru(x)[0])
 """
+
+
+OWN_WORLD = {
+    "colors": 12,
+    "shapes": 8,
+    "verbs": {"nudge": {"action": "push", "cells": 1}, "drag": {"action": "pull", "cells": 2}},
+    "walls": 3,
+}
+"""Options of `load` that change everything that an own world can change."""

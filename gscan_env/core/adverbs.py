@@ -1,9 +1,10 @@
 """An adverb as a program of rewrite rules, and what it does to a route and to its moves."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from typing import Any
 
 from gscan_env.core.actions import ACTION_NAMES, TURN_LEFT, WALK
 from gscan_env.core.adverb_rules import (
@@ -188,15 +189,30 @@ class Program:
             half_turn: the action with which it turns around.
         """
         actions: list[int] = []
+        perform_move = self._remembered_moves
         for direction, action in steps:
-            before, after = self.gestures(direction, action)
-            turns = turns_towards(direction, heading + rotation(before), half_turn)
-            if self.turns_first:
-                actions += (*turns, *before, action, *after)
-            else:
-                actions += (*before, *turns, action, *after)
-            heading = direction + rotation(after)
+            actions_of_move, heading = perform_move(direction, action, heading, half_turn)
+            actions += actions_of_move
         return actions
+
+    def _perform_move(
+        self, direction: int, action: int, heading: int, half_turn: int
+    ) -> tuple[Run, int]:
+        """Return the actions for one move, and the way that the agent faces after them."""
+        before, after = self.gestures(direction, action)
+        turns = turns_towards(direction, heading + rotation(before), half_turn)
+        final_heading = direction + rotation(after)
+        if self.turns_first:
+            return (*turns, *before, action, *after), final_heading
+        return (*before, *turns, action, *after), final_heading
+
+    @cached_property
+    def _remembered_moves(self) -> Callable[[int, int, int, int], tuple[Run, int]]:
+        """A dataset's demonstrations repeat the same few moves millions of times."""
+        return cache(self._perform_move)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Program, (self.rules,)  # A pickle leaves out what is remembered.
 
 
 def _parse_rule(text: str) -> Rule:

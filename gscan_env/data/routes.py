@@ -25,6 +25,8 @@ from gscan_env.utils.jit import compiled, kernel
 
 Route = tuple[int, ...]
 
+_ANY_START = (0, 0)
+
 
 class Routes(NamedTuple):
     """The routes of some scenes. Scenes that share a route also share their adverb."""
@@ -73,23 +75,40 @@ def routes_around_walls(
     official = official_routes(programs, manners, vertical_first, scenes)
     rows = np.flatnonzero(_enter_walls(official, scenes))
     blocked, manners = scenes.take(rows), manners[rows]
-    shortest = _shortest_routes(blocked, vertical_first)
+    routes = _shortest_routes(blocked, vertical_first)
+    types = np.array([program.type for program in programs])[manners]
 
-    # A zigzag or a detour depends on the walls beside the route, so each scene gets its own.
-    changes_route = np.array([program.changes_route for program in programs])[manners]
-    changed = np.flatnonzero(changes_route)
-    starts = blocked.poses[changed, :2].tolist()
-    new_routes = [
-        reroute_between_walls(programs[manners[i]], shortest[i].tolist(), start, blocked.cells[i])
-        for i, start in zip(changed.tolist(), starts, strict=True)
+    # A zigzag follows from the route alone. It is left out as a whole where it enters a wall.
+    zigzagging = np.flatnonzero(types == "zigzag")
+    plain, their_manners = _distinct(routes.take(zigzagging), manners[zigzagging])
+    rerouted = [
+        tuple(programs[manner].reroute(route, _ANY_START, scenes.grid_size))
+        for manner, route in zip(their_manners, plain.distinct, strict=True)
     ]
-    routes = shortest.replace(changed, Ragged.of(new_routes))
+    fits = ~_enter_walls(Routes(rerouted, plain.of_scene), blocked.take(zigzagging))
+    routes = routes.replace(zigzagging[fits], Ragged.of(rerouted).take(plain.of_scene[fits]))
 
-    keys = combine_hashes(routes.hashes(), manners)
-    _, first_rows, which = np.unique(keys, return_index=True, return_inverse=True)
+    # Each side step of a detour depends on the walls beside it, so each scene gets its own.
+    detouring = np.flatnonzero(types == "detour")
+    starts = blocked.poses[detouring, :2].tolist()
+    detours = [
+        reroute_between_walls(programs[manners[i]], routes[i].tolist(), start, blocked.cells[i])
+        for i, start in zip(detouring.tolist(), starts, strict=True)
+    ]
+    routes = routes.replace(detouring, Ragged.of(detours))
+
+    around, _ = _distinct(routes, manners)
     of_scene = official.of_scene.copy()
-    of_scene[rows] = len(official.distinct) + which
-    return Routes([*official.distinct, *(tuple(routes[i].tolist()) for i in first_rows)], of_scene)
+    of_scene[rows] = len(official.distinct) + around.of_scene
+    return Routes(official.distinct + around.distinct, of_scene)
+
+
+def _distinct(routes: Ragged, manners: np.ndarray) -> tuple[Routes, list[int]]:
+    """Find the distinct pairs of a route and an adverb. Return the routes, and their adverbs."""
+    keys = combine_hashes(routes.hashes(), manners)
+    _, first_rows, of_scene = np.unique(keys, return_index=True, return_inverse=True)
+    distinct = [tuple(routes[i].tolist()) for i in first_rows]
+    return Routes(distinct, of_scene), manners[first_rows].tolist()
 
 
 def blocked_by_walls(scenes: Scenes, vertical_first: bool) -> np.ndarray:

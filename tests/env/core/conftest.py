@@ -1,4 +1,5 @@
 import pytest
+from shared import OWN_WORLD
 
 import gscan_env
 
@@ -11,8 +12,12 @@ OWN_ADVERBS = {
 }
 
 
-@pytest.fixture(scope="session")
-def small_world(_own_cache):
-    """Examples on a grid of 4, with the official adverbs and own ones of every type."""
-    data = gscan_env.load(grid_size=4, resampling=1, adverbs=OWN_ADVERBS, per_adverb=3000)
+@pytest.fixture(scope="session", params=["official", "own"])
+def small_world(request, _own_cache):
+    """Examples on a grid of 4, with the official adverbs and own ones of every type.
+
+    They come from the official world, and from one with more colours, shapes and verbs, and walls.
+    """
+    world = OWN_WORLD if request.param == "own" else {}
+    data = gscan_env.load(grid_size=4, resampling=1, adverbs=OWN_ADVERBS, per_adverb=3000, **world)
     return data["train"]

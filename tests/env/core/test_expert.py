@@ -118,7 +118,7 @@ def can_still_obey(example, verb, program, actions):
             frontier.append(actions + program.perform([(heading, WALK)], pose.heading))
             if on_target and verb != "walk":
                 for count in range(1, 7):
-                    pushes = [(heading, Action[verb.upper()])] * count
+                    pushes = [(heading, example.world.verbs_by_name[verb].action)] * count
                     whole = actions + program.perform(pushes, pose.heading)
                     if reference_verdict(example, verb, program, whole)[0]:
                         return True

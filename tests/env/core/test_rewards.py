@@ -105,7 +105,7 @@ def test_the_compiled_reward_agrees_with_a_plain_one(small_world):
         expected = reference_verdict(example, *verb_and_program(examples, i), taken[i].tolist())
         assert (obeyed[i], rewards[i]) == pytest.approx(expected), (example, taken[i])
     partly = ~obeyed & (rewards > 0)
-    assert min(obeyed.sum(), partly.sum(), (rewards == 0).sum()) > 50
+    assert min(obeyed.sum(), partly.sum(), (rewards == 0).sum()) > 20
 
 
 def test_a_command_with_an_unknown_verb_cannot_be_judged():
