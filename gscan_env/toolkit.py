@@ -1,6 +1,7 @@
 """Lower-level parts for an agent's author: the world's tables and rules, adverb programs, batches.
 
-The built-in agents are written with these and the names of `gscan_env`, and with nothing else.
+`CHANNELS`, `AGENT_CHANNEL` and `OBJECT_BITS` describe the official world's grid, seen from above.
+An agent that should also work in own worlds asks `task.channels` and `task.world` instead.
 """
 
 from gscan_env.core.actions import ACTION_NAMES
@@ -9,7 +10,7 @@ from gscan_env.core.grids import decode_grids
 from gscan_env.core.official import AGENT_CHANNEL, CHANNELS, OBJECT_BITS
 from gscan_env.core.routes import steps_of, straight_route
 from gscan_env.core.rules import replay, room_to_move
-from gscan_env.core.world import COLUMN_STEP, HEADINGS, ROW_STEP, SIZE_OF, Pose
+from gscan_env.core.world import COLUMN_STEP, HEADINGS, ROW_STEP, SIZE_OF, Pose, World
 from gscan_env.data.augment import add_adverbs
 from gscan_env.data.formats.sources import open_text
 from gscan_env.data.ragged import Ragged
@@ -36,7 +37,7 @@ from gscan_env.utils.progress import progress_bar
 from gscan_env.utils.rng import Stream
 
 warn_of_idle = warn_if_ignored
-"""A second name for `warn_if_ignored`, which an earlier manual promised."""
+"""The name under which the manual lists `warn_if_ignored`."""
 
 __all__ = [
     "ACTION_NAMES",
@@ -59,6 +60,7 @@ __all__ = [
     "Rule",
     "Stream",
     "Vocabulary",
+    "World",
     "add_adverbs",
     "atomic_write",
     "behaviour",

@@ -1,7 +1,7 @@
 """A text space that works in an `AsyncVectorEnv`.
 
-That reads its shared memory once, and counts on getting a live view. For Gymnasium's own `Text`
-it gets a copy, from before any worker has written.
+An `AsyncVectorEnv` reads its shared memory only once, and expects a view that changes whenever a
+worker writes. Gymnasium's own `Text` space returns a copy instead, so its texts would stay empty.
 """
 
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from gymnasium.vector.utils import read_from_shared_memory, write_to_shared_memo
 
 
 class Text(spaces.Text):
-    """Gymnasium's own, but for how it is kept in shared memory."""
+    """Gymnasium's `Text` space, with another layout in shared memory."""
 
 
 def _texts(space: Text, memory: Any) -> np.ndarray:

@@ -165,3 +165,5 @@ class Agent:
     """The benchmarks that it can take, if not all."""
     preset: Mapping[str, Any] = field(default_factory=dict)
     """Settings on top of every recipe, by which one agent makes several kinds."""
+    own_worlds: bool = True
+    """Whether it can take a world with more colours or shapes, own verbs or walls."""

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from gscan_agents.layers.sparse_convolution import sparse_convolutions
-from gscan_env.core.official import AGENT_CHANNEL, CHANNELS
+from gscan_env.core.world import HEADINGS, OFFICIAL, World
 
 # Standard deviations of the initial weights under `init_strong`.
 _OWN_CELL_STD = 1.2
@@ -47,17 +47,21 @@ class GridEncoder(nn.Module):
         self.features = channels * len(kernel_sizes)
 
     @torch.no_grad()
-    def init_strong(self) -> None:
+    def init_strong(self, world: World = OFFICIAL) -> None:
         """Draw large initial weights for what a cell holds, and for where the agent is from it.
 
         torch scales its initial weights for dense inputs. On sparse grids both signals then drown
         in that of the other objects nearby, and training spends long on a plateau.
+
+        Args:
+            world: `task.world`, which says where the agent's channels are.
         """
         # Each weight is [output channel, input channel, row, column].
         own_cell, *wider = (layer.get_parameter("weight") for layer in self.convolutions)
         own_cell.normal_(0, _OWN_CELL_STD)
+        agent_and_heading = slice(world.agent_channel, world.agent_channel + 1 + len(HEADINGS))
         for weight in wider:
-            weight[:, AGENT_CHANNEL : len(CHANNELS)].normal_(0, _AGENT_STD)
+            weight[:, agent_and_heading].normal_(0, _AGENT_STD)
 
     def forward(self, grids: np.ndarray, dense: bool = False) -> Tensor:
         """Return the features of every cell, `[batch, cell, feature]`, row by row.

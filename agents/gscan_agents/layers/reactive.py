@@ -8,14 +8,11 @@ from torch import Tensor, nn
 
 from gscan_env.core.actions import DONE, NO_ACTION
 from gscan_env.core.episode import HISTORY
-from gscan_env.core.official import AGENT_CHANNEL, CHANNELS
-from gscan_env.core.world import COLUMN_STEP, HEADINGS, ROW_STEP, SIZES
+from gscan_env.core.world import COLUMN_STEP, HEADINGS, OFFICIAL, ROW_STEP, SIZES, World
 from gscan_env.evaluation.policy import Insight
 from gscan_env.language.vocabulary import PAD
 from gscan_env.task import Observation
-
-_OBJECT_CHANNELS = AGENT_CHANNEL
-"""The channels before the agent's hold an object's size, shape and colour."""
+from gscan_env.utils.errors import GscanError
 
 _HISTORY_SYMBOLS = NO_ACTION + 1
 
@@ -41,6 +38,7 @@ class GroundedFeatures(nn.Module):
         words: The size of the vocabulary.
         width: The size of the two layers, and so of the output.
         blind: Ignore the command, as a control.
+        world: `task.world`. It can be left out for the official world.
 
     Example:
         >>> import gscan_env
@@ -51,12 +49,15 @@ class GroundedFeatures(nn.Module):
         torch.Size([2, 64])
     """
 
-    def __init__(self, words: int, width: int, blind: bool = False) -> None:
+    def __init__(
+        self, words: int, width: int, blind: bool = False, world: World = OFFICIAL
+    ) -> None:
         super().__init__()
         self.words = words
         self._blind = blind
+        self._world = world
 
-        self.pointer = nn.Embedding(words, _OBJECT_CHANNELS)
+        self.pointer = nn.Embedding(words, len(world.attribute_channels))
         nn.init.zeros_(self.pointer.weight)
 
         inputs = _AXES * _SIGNS + _NEIGHBOURS + len(HEADINGS) + words + HISTORY * _HISTORY_SYMBOLS
@@ -70,6 +71,8 @@ class GroundedFeatures(nn.Module):
 
     def prepare(self, observation: Observation) -> tuple[Tensor, Tensor, Tensor]:
         """Turn a batch of observations into the three arguments of `forward`."""
+        if "heading" in observation:
+            raise GscanError("GroundedFeatures cannot read view='egocentric'; give view='world'")
         device = self.steps.device
         grid = torch.tensor(observation["grid"], device=device)
         command = torch.tensor(observation["command"], device=device)
@@ -82,9 +85,11 @@ class GroundedFeatures(nn.Module):
 
     def point(self, grid: Tensor, command: Tensor) -> Tensor:
         """Return `[batch, cell]` logits for which cell holds the target."""
+        self._check_channels(grid)
         cells = grid.flatten(1, 2)  # [batch, cell, channel]
+        attributes = cells[..., : len(self._world.attribute_channels)]
         channel_scores = self._bag_of_words(command) @ self.pointer.weight * _POINTER_GAIN
-        logits = (cells[..., :_OBJECT_CHANNELS] * channel_scores[:, None]).sum(2)
+        logits = (attributes * channel_scores[:, None]).sum(2)
         return logits.masked_fill(_has_no_object(cells), _EMPTY_CELL_LOGIT)
 
     def forward(self, grid: Tensor, command: Tensor, history: Tensor) -> Tensor:
@@ -95,14 +100,18 @@ class GroundedFeatures(nn.Module):
             command: One-hot words, `[batch, position, word]`, or with the last two axes flattened.
             history: One-hot actions, `[batch, step, action]`, or flattened likewise.
         """
+        attention = self.point(grid, command).softmax(1)  # [batch, cell]
+
         grid_size = grid.shape[1]
         cells = grid.flatten(1, 2)  # [batch, cell, channel]
         batch = torch.arange(len(grid), device=grid.device)
 
         # Read the agent's pose off the grid.
-        agent_cell = cells[..., AGENT_CHANNEL].argmax(1)  # [batch]
+        agent_channel = self._world.agent_channel
+        heading_channels = slice(agent_channel + 1, agent_channel + 1 + len(HEADINGS))
+        agent_cell = cells[..., agent_channel].argmax(1)  # [batch]
         agent = torch.stack([agent_cell // grid_size, agent_cell % grid_size], 1)  # [batch, 2]
-        heading = cells[batch, agent_cell, AGENT_CHANNEL + 1 : len(CHANNELS)]  # [batch, heading]
+        heading = cells[batch, agent_cell, heading_channels]  # [batch, heading]
         step = self.steps[heading.argmax(1)]  # [batch, 2]
 
         # Each cell's offset from the agent, [batch, cell]: on the compass, then from its own view.
@@ -112,16 +121,33 @@ class GroundedFeatures(nn.Module):
         ahead = down * step[:, :1] + right * step[:, 1:]
         aside = down * step[:, 1:] - right * step[:, :1]
 
-        attention = self.point(grid, command).softmax(1)  # [batch, cell]
         inputs = [
             *(_attention_by_sign(attention, offsets) for offsets in (down, right, ahead, aside)),
-            _is_free(grid, agent + step),
-            _is_free(grid, agent - step),
+            self._is_free(grid, agent + step),
+            self._is_free(grid, agent - step),
             heading,
             self._bag_of_words(command),
             history.flatten(1),
         ]
         return self.layers(torch.cat(inputs, 1))
+
+    def _check_channels(self, grid: Tensor) -> None:
+        expected = len(self._world.channels)
+        if grid.shape[3] != expected:
+            raise GscanError(
+                f"GroundedFeatures was made for grids of {expected} channels, and these have "
+                f"{grid.shape[3]}. Give it world=task.world, and use view='world'"
+            )
+
+    def _is_free(self, grid: Tensor, places: Tensor) -> Tensor:
+        """Return `[batch, 1]`: 1 where a (row, column) of `places` is an empty cell of the grid."""
+        clamped = places.clamp(0, grid.shape[1] - 1)
+        on_grid = (clamped == places).all(1)
+        cells = grid[torch.arange(len(grid), device=grid.device), clamped[:, 0], clamped[:, 1]]
+        is_free = on_grid & _has_no_object(cells)
+        if self._world.has_walls:
+            is_free &= cells[:, self._world.channels.index("wall")] == 0
+        return is_free.float()[:, None]
 
     def _bag_of_words(self, command: Tensor) -> Tensor:
         """Return how often each word occurs, `[batch, word]`."""
@@ -141,14 +167,6 @@ def _attention_by_sign(attention: Tensor, offsets: Tensor) -> Tensor:
     """Return `[batch, 3]`: the attention on the cells whose offset is below, at and above 0."""
     sides = (offsets < 0, offsets == 0, offsets > 0)
     return torch.stack([(attention * side).sum(1) for side in sides], 1)
-
-
-def _is_free(grid: Tensor, places: Tensor) -> Tensor:
-    """Return `[batch, 1]`: 1 where a (row, column) of `places` is on the grid and has no object."""
-    clamped = places.clamp(0, grid.shape[1] - 1)
-    on_grid = (clamped == places).all(1)
-    cells = grid[torch.arange(len(grid), device=grid.device), clamped[:, 0], clamped[:, 1]]
-    return (on_grid & _has_no_object(cells)).float()[:, None]
 
 
 class ReactivePolicy:

@@ -9,6 +9,8 @@ from gscan_agents.api.config import BUDGET, Config
 from gscan_agents.lookup import registry
 from gscan_agents.lookup.own_code import Code, code_of, import_named, names_code
 from gscan_env import Task
+from gscan_env.core.world import World
+from gscan_env.data import worlds
 from gscan_env.data.benchmark import benchmark_named
 from gscan_env.utils.errors import GscanError, brief, unknown
 from gscan_env.utils.extras import require_extra
@@ -99,8 +101,13 @@ class Kind:
             raise GscanError(f"the model of {self.name} must be a subclass of gscan_agents.Model")
         return model
 
-    def check_benchmark(self, benchmark: str) -> None:
-        """Raise an error if it is not built for this benchmark."""
+    def check_benchmark(self, benchmark: str, own_world: World | None = None) -> None:
+        """Raise an error if it is not built for this benchmark, or for an own world."""
+        if own_world is not None and not self.agent.own_worlds:
+            raise GscanError(
+                f"{self.name} is built for the official world, and cannot take one with "
+                f"{worlds.in_words(own_world)}. seq2seq, transformer and composer take every world"
+            )
         able = self.agent.benchmarks
         if able is not None and benchmark not in able:
             titles = " and ".join(benchmark_named(name).title for name in able)

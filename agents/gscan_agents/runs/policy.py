@@ -9,6 +9,7 @@ import numpy as np
 from gscan_agents.runs.folder import Run
 from gscan_env import Dataset, Examples, GscanError, NoteSection, Result, Section, Support, Task
 from gscan_env.evaluation.policy import Origin, PolicyParts
+from gscan_env.utils.errors import within
 
 _READ_TARGET = "Training read each example's target cell, besides its actions."
 _METHODS_WITH_AN_OBSERVATION = ("reset", "plan", "inspect")
@@ -17,8 +18,11 @@ _CACHED_COMMANDS = 65_536
 
 def _check_fit(run: Run, task: Task) -> None:
     """Raise an error if a run's model cannot take the grids of a task."""
-    run.trainable.check_benchmark(task.benchmark)
-    if task.world != run.task.world:
+    run.trainable.check_benchmark(task.benchmark, task.own_world)
+    if task.own_world or run.task.own_world:
+        with within(f"the model in {run.folder}"):
+            run.task.check_can_show(task.world)
+    elif task.world != run.task.world:
         raise GscanError(
             f"the model in {run.folder} takes grids of {run.task.grid_shape[2]} channels, and this "
             f"data has {task.grid_shape[2]}. Train on this data"

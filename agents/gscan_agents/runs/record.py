@@ -83,7 +83,7 @@ def new_run(
         dataset, derived = data, data != load_if_possible(data.source)
     else:
         dataset, derived = DataSpec.of(data).load(), False
-    kind.check_benchmark(dataset.benchmark.name)
+    kind.check_benchmark(dataset.benchmark.name, dataset.benchmark.own_world)
     settings = as_json_value("the settings", asdict(config))
     defaults = defaults_of(config)
     # A plug-in has code, but it is found again by its registered name.

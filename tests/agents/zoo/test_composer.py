@@ -11,8 +11,8 @@ from safetensors.torch import load_file
 
 import gscan_env
 from gscan_agents import check_agent, load_agent, open_run, train
-from gscan_agents.zoo.composer import features
 from gscan_agents.zoo.composer.agent import AGENT
+from gscan_agents.zoo.composer.features import GridReader
 from gscan_agents.zoo.composer.hmm import Arc, HiddenMarkovModel
 from gscan_agents.zoo.composer.labels import Demonstrations, labels_of
 from gscan_agents.zoo.composer.manner import Manner
@@ -25,10 +25,8 @@ from gscan_env.language.vocabulary import END, Vocabulary
 
 def test_it_learns_every_split_with_words_and_channels_permuted(data, monkeypatch):
     rng = np.random.default_rng(0)
-    words, channels = data.vocabulary.words, features.attribute_channels
+    words = data.vocabulary.words
     shuffled = Vocabulary((*words[: END + 1], *map(str, rng.permutation(words[END + 1 :]))))
-    order = rng.permutation(len(channels(16)))
-    monkeypatch.setattr(features, "attribute_channels", lambda count: channels(count)[order])
     commands = data.table.commands.shown_in(shuffled, Task.of(data).command_length)
     permuted = Dataset(replace(data.table, commands=commands, reopen=None), data.rows)
     assert (permuted["A"][:9].tokens != data["A"][:9].tokens).mean() > 0.5
@@ -36,6 +34,8 @@ def test_it_learns_every_split_with_words_and_channels_permuted(data, monkeypatc
     torch.manual_seed(0)
     config, task = AGENT.config(steps=600, batch_size=32), Task.of(permuted)
     model = AGENT.model(config, task)
+    channels = model.reader._attribute_channels
+    monkeypatch.setattr(model.reader, "_attribute_channels", rng.permutation(channels))
     learner = AGENT.learner(config, model, permuted["train"])
     for step in range(config.steps):
         learner.step(step, step / config.steps)
@@ -80,7 +80,7 @@ def test_decoding_picks_the_likeliest_symbol_and_not_the_likeliest_arc():
 
 def test_the_replay_shows_the_target(data):
     examples = data["dev"].sample(300)
-    targets = labels_of(Demonstrations.of(examples)).targets
+    targets = labels_of(Demonstrations.of(examples), GridReader(examples.world)).targets
     assert np.array_equal(targets, examples.targets)
 
 

@@ -154,7 +154,8 @@ def test_the_model_reads_exactly_the_caption(data, level):
     keys, lengths = encoder.keys(batch.grids, torch.nn.Identity())
     ids, vectors = encoder.captions.vocabulary.ids, encoder.embedding.weight
     for i, (cells, pose) in enumerate(zip(batch.cells, batch.poses, strict=True)):
-        expected = [sum(vectors[ids[word]] for word in p) / 7 for p in phrases(cells, pose, level)]
+        caption = phrases(data.world, cells, pose, level)
+        expected = [sum(vectors[ids[word]] for word in phrase) / 7 for phrase in caption]
         assert torch.allclose(keys[i, : lengths[i]], torch.stack(expected), atol=1e-5)
 
 

@@ -17,6 +17,7 @@ from gscan_agents.experiments.sweeps.job import Entry, Job
 from gscan_agents.lookup.kinds import DEFAULT_RECIPE, find_kind
 from gscan_agents.lookup.own_code import forget_imports, import_named, names_code
 from gscan_env.core.observation import VIEWS
+from gscan_env.core.world import OFFICIAL
 from gscan_env.data.benchmark import Benchmark, generated_sets
 from gscan_env.data.conditions import check_keys
 from gscan_env.loading.arguments import read_toml
@@ -99,6 +100,8 @@ def _splits_of(options: str) -> tuple[Benchmark | None, list[str]]:
         dataset = spec.load()
         return dataset.benchmark, list(dataset)
     benchmark = generated_sets().get(spec.dataset)
+    if benchmark and spec.world != OFFICIAL:
+        benchmark = benchmark.in_world(spec.world)
     return benchmark, [split.name for split in benchmark.splits] if benchmark else []
 
 
@@ -111,7 +114,7 @@ def _check_agent(job: Job, benchmark: Benchmark | None) -> None:
                 f"derive names a function, as in 'mine.py:augment', not {job.derive!r}"
             )
         if benchmark:
-            kind.check_benchmark(benchmark.name)
+            kind.check_benchmark(benchmark.name, benchmark.own_world)
         return
     factory = job.agent().factory
     accepted = {"seed", *(factory.arguments if factory else ())}

@@ -123,7 +123,8 @@ class ComposerLearner(Learner):
         chosen = rng.permutation(self._examples_with(word))[:SEARCH_EXAMPLES]
         batch = Demonstrations.of(self._train[chosen])
         bags = self._model.bags(batch.tokens)
-        refit_manner(self._model.manner, word, bags, labels_of(batch).gestures, self._config.starts)
+        gestures = labels_of(batch, self._model.reader).gestures
+        refit_manner(self._model.manner, word, bags, gestures, self._config.starts)
         self._searched_count += 1
 
     def problems(self) -> list[str]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from torch import Tensor
 
-from gscan_agents.zoo.composer.features import attribute_channels
+from gscan_agents.zoo.composer.features import GridReader
 from gscan_agents.zoo.composer.manner import (
     MOMENTS,
     STOP,
@@ -30,8 +30,7 @@ _OPEN_GATE = 0.5
 def explain(task: Task, pointer: Pointer, way: Way, route: Route, manner: Manner) -> str:
     """Return a few lines on each word, and then a list of the words that do nothing."""
     words = task.vocabulary.words
-    channels = task.world.channels
-    attributes = [channels[index] for index in attribute_channels(len(channels))]
+    attributes = list(GridReader(task.world).attribute_names)
     width = max(len(text) for text in words) + 2
 
     lines = []

@@ -1,7 +1,8 @@
 """The inputs of the composer's parts, computed from the `command` and `grid` observations.
 
-The composer is told the grid's geometry and which channels describe the agent. Every other channel
-is an attribute, such as "red" or "size 2", whose meaning it has to learn. Words are only numbers.
+The composer is told the grid's geometry, and which channels describe the agent and the walls. Every
+other channel is an attribute, such as "red" or "size 2", whose meaning it has to learn. Words are
+only numbers.
 
 Throughout this file, `grids` is `[batch, row, column, channel]`, and a cell is a row and a column.
 """
@@ -11,9 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gscan_agents.zoo.composer.symbols import DIRECTION_COUNT, DIRECTION_STEPS
-from gscan_env.toolkit import AGENT_CHANNEL, PAD
-
-_HEADING_CHANNELS = slice(AGENT_CHANNEL + 1, AGENT_CHANNEL + 1 + DIRECTION_COUNT)
+from gscan_env.toolkit import PAD, World
 
 
 class Objects(NamedTuple):
@@ -50,62 +49,71 @@ def bags_of_words(tokens: np.ndarray, vocabulary_size: int) -> np.ndarray:
     return bags
 
 
-def attribute_channels(channel_count: int) -> np.ndarray:
-    """Return `[attribute]`: the indices of the grid's channels that do not describe the agent."""
-    return np.r_[:AGENT_CHANNEL, _HEADING_CHANNELS.stop : channel_count]
+class GridReader:
+    """Reads the agent's pose, the objects and the situation off the grids of one world."""
 
+    def __init__(self, world: World) -> None:
+        self._agent_channel = world.agent_channel
+        first_heading = world.agent_channel + 1
+        self._heading_channels = slice(first_heading, first_heading + DIRECTION_COUNT)
+        self._wall_channel = world.channels.index("wall") if world.has_walls else None
 
-def attribute_layers(channel_count: int) -> np.ndarray:
-    """Return `[layer, attribute]`, which is true where the attribute belongs to the layer.
+        self.attribute_names = (*world.attribute_channels, *world.box_channels)
+        """Only `gscan explain` uses the names. The network never sees them."""
+        self._attribute_channels = [world.channels.index(name) for name in self.attribute_names]
 
-    A cell holds at most one object of each layer. gSCAN has one layer. ReaSCAN has a second one
-    for its boxes, whose channels come after the agent's.
-    """
-    in_second_layer = attribute_channels(channel_count) > AGENT_CHANNEL
-    if not in_second_layer.any():
-        return np.stack([~in_second_layer])
-    return np.stack([~in_second_layer, in_second_layer])
+        of_objects = np.isin(self.attribute_names, world.attribute_channels)
+        self.layers = np.stack([of_objects, ~of_objects] if world.has_boxes else [of_objects])
+        """`[layer, attribute]`, which is true where the attribute belongs to the layer.
 
+        A cell holds at most one object of each layer. gSCAN has one layer, and ReaSCAN has a second
+        one for its boxes.
+        """
 
-def agent_poses(grids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the agent's cells, `[batch, 2]`, and its headings, `[batch]`."""
-    batch, side = grids.shape[:2]
-    flat_cells = grids[..., AGENT_CHANNEL].reshape(batch, -1).argmax(1)
-    rows, columns = np.divmod(flat_cells, side)
-    headings = grids[np.arange(batch), rows, columns, _HEADING_CHANNELS].argmax(1)
-    return np.stack([rows, columns], axis=1), headings
+    def agent_poses(self, grids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the agent's cells, `[batch, 2]`, and its headings, `[batch]`."""
+        batch, side = grids.shape[:2]
+        flat_cells = grids[..., self._agent_channel].reshape(batch, -1).argmax(1)
+        rows, columns = np.divmod(flat_cells, side)
+        headings = grids[np.arange(batch), rows, columns, self._heading_channels].argmax(1)
+        return np.stack([rows, columns], axis=1), headings
 
+    def objects(self, grids: np.ndarray) -> Objects:
+        """List the objects of each grid, the first layer's before the second's."""
+        batch, side, _, channel_count = grids.shape
+        cell_count = side * side
+        by_cell = grids.reshape(batch, cell_count, channel_count)
+        by_cell = by_cell[..., self._attribute_channels]  # [batch, cell, attribute]
 
-def objects_in(grids: np.ndarray) -> Objects:
-    """List the objects of each grid, the first layer's before the second's."""
-    batch, side, _, channel_count = grids.shape
-    cell_count = side * side
-    by_cell = grids.reshape(batch, cell_count, channel_count)
-    by_cell = by_cell[..., attribute_channels(channel_count)]  # [batch, cell, attribute]
+        # A slot is one cell of one layer, so a box and an object that share a cell stay apart.
+        by_layer = [by_cell * layer for layer in self.layers]
+        by_slot = np.concatenate(by_layer, axis=1)  # [batch, slot, attribute]
+        occupied = by_slot.any(2)  # [batch, slot]
 
-    # A slot is one cell of one layer, so a box and an object that share a cell stay apart.
-    by_layer = [by_cell * layer for layer in attribute_layers(channel_count)]
-    by_slot = np.concatenate(by_layer, axis=1)  # [batch, slot, attribute]
-    occupied = by_slot.any(2)  # [batch, slot]
+        # Sort the occupied slots to the front. The empty ones that remain serve as padding.
+        object_count = max(occupied.sum(1).max(), 1)
+        slots = np.argsort(~occupied, axis=1, kind="stable")[:, :object_count]  # [batch, object]
+        attributes = by_slot[np.arange(batch)[:, None], slots]
+        rows, columns = np.divmod(slots % cell_count, side)
+        return Objects(attributes.astype(np.float32), np.stack([rows, columns], axis=2))
 
-    # Sort the occupied slots to the front. The empty ones that remain serve as padding.
-    object_count = max(occupied.sum(1).max(), 1)
-    slots = np.argsort(~occupied, axis=1, kind="stable")[:, :object_count]  # [batch, object]
-    attributes = by_slot[np.arange(batch)[:, None], slots]
-    rows, columns = np.divmod(slots % cell_count, side)
-    return Objects(attributes.astype(np.float32), np.stack([rows, columns], axis=2))
+    def situation(
+        self, grids: np.ndarray, targets: np.ndarray, previous_moves: np.ndarray
+    ) -> Situation:
+        """Describe each grid from the agent's cell. `targets` is `[batch, 2]`."""
+        batch, side = grids.shape[:2]
+        agent_cells, _ = self.agent_poses(grids)
+        target_sign = np.sign((targets - agent_cells) @ DIRECTION_STEPS.T)
 
+        adjacent = agent_cells[:, None] + DIRECTION_STEPS  # [batch, direction, 2]
+        on_grid = adjacent.clip(0, side - 1)
+        channels = grids[np.arange(batch)[:, None], on_grid[..., 0], on_grid[..., 1]]
 
-def situation_in(grids: np.ndarray, targets: np.ndarray, previous_moves: np.ndarray) -> Situation:
-    """Describe each grid from the agent's cell. `targets` is `[batch, 2]`."""
-    batch, side, _, channel_count = grids.shape
-    agent_cells, _ = agent_poses(grids)
-    target_sign = np.sign((targets - agent_cells) @ DIRECTION_STEPS.T)
+        # The edge of the grid blocks as a wall does, so the two look alike.
+        is_wall = (adjacent != on_grid).any(2, keepdims=True)  # [batch, direction, 1]
+        if self._wall_channel is not None:
+            is_wall |= channels[..., [self._wall_channel]] == 1
 
-    adjacent = agent_cells[:, None] + DIRECTION_STEPS  # [batch, direction, 2]
-    on_grid = adjacent.clip(0, side - 1)
-    is_wall = (adjacent != on_grid).any(2, keepdims=True)  # [batch, direction, 1]
-    channels = grids[np.arange(batch)[:, None], on_grid[..., 0], on_grid[..., 1]]
-    attributes = np.where(is_wall, 0, channels[..., attribute_channels(channel_count)])
-    neighbours = np.concatenate([attributes, is_wall], axis=2).astype(np.float32)
-    return Situation(target_sign, neighbours, previous_moves)
+        attributes = np.where(is_wall, 0, channels[..., self._attribute_channels])
+        neighbours = np.concatenate([attributes, is_wall], axis=2).astype(np.float32)
+        return Situation(target_sign, neighbours, previous_moves)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gscan_agents.zoo.composer.features import Situation, agent_poses, situation_in
+from gscan_agents.zoo.composer.features import GridReader, Situation
 from gscan_agents.zoo.composer.symbols import GO, NO_MOVE, bearings_of, to_gestures, to_moves
 from gscan_env import Action, Examples
 
@@ -63,13 +63,13 @@ class Labels(NamedTuple):
     gestures: GestureLabels
 
 
-def labels_of(demonstrations: Demonstrations) -> Labels:
+def labels_of(demonstrations: Demonstrations, reader: GridReader) -> Labels:
     """Read the target, the moves and the gestures off a batch of demonstrations."""
     # Drop the padding. From here on, the first axis runs over all the actions of the batch.
     example, step = np.nonzero(demonstrations.actions >= 0)
     actions = demonstrations.actions[example, step]
     grids = demonstrations.grids[example, step]
-    cells, headings = agent_poses(grids)
+    cells, headings = reader.agent_poses(grids)
 
     # Where there is no walk, the agent starts on the target. Otherwise each walk overwrites its
     # example's entry with the cell that it leads to, and the last walk's cell remains.
@@ -84,7 +84,7 @@ def labels_of(demonstrations: Demonstrations) -> Labels:
     # Each example ends with END, which equals NO_MOVE. So the shift also gives the first move of
     # each example the right predecessor.
     previous_moves = np.roll(moves, 1)
-    situation = situation_in(grids[move_steps], targets[move_example], previous_moves)
+    situation = reader.situation(grids[move_steps], targets[move_example], previous_moves)
 
     move_index = np.searchsorted(move_steps, np.arange(len(actions)))
     gesture_labels = GestureLabels(

@@ -55,9 +55,9 @@ class Composer(Model):
         self._config = config
         self.task = task
         vocabulary_size = len(task.vocabulary)
-        layers = features.attribute_layers(task.grid_shape[2])
-        self.pointer = Pointer(vocabulary_size, layers)
-        self.way = Way(vocabulary_size, attribute_count=layers.shape[1])
+        self.reader = features.GridReader(task.world)
+        self.pointer = Pointer(vocabulary_size, self.reader.layers)
+        self.way = Way(vocabulary_size, attribute_count=len(self.reader.attribute_names))
         self.route = Route(vocabulary_size)
         self.manner = Manner(vocabulary_size, config.longest_run)
 
@@ -81,7 +81,7 @@ class Composer(Model):
         This is teacher forcing between the parts: a situation is computed from the true target,
         and a bearing from the true move. So no two of the losses share a weight.
         """
-        labels = labels_of(demonstrations)
+        labels = labels_of(demonstrations, self.reader)
         tokens = demonstrations.tokens
         bags = self.bags(tokens)
         return {
@@ -92,7 +92,7 @@ class Composer(Model):
 
     def _pointing_loss(self, tokens: np.ndarray, grids: np.ndarray, targets: np.ndarray) -> Tensor:
         """Return the cross-entropy of the objects in the `[batch, 2]` target cells."""
-        objects = features.objects_in(grids)
+        objects = self.reader.objects(grids)
         in_target_cell = (objects.cells == targets[:, None]).all(2)  # [batch, object]
         is_target = in_target_cell & objects.attributes.any(2)  # padding is no object
         # If a box shares the target's cell, argmax takes the target, which is listed first.
@@ -156,7 +156,7 @@ class Composer(Model):
 
     def policy(self, task: Task) -> ComposerPolicy:
         """Return a policy that acts with the present weights, on a grid of any size."""
-        return ComposerPolicy(self.pointer, self.way, self.route, self.manner)
+        return ComposerPolicy(self.reader, self.pointer, self.way, self.route, self.manner)
 
     def state_dict(self, *arguments: Any, **options: Any) -> Any:
         """Return the weights, under the keys that a run's files use."""

@@ -49,7 +49,10 @@ class ComposerPolicy:
     episodes_at_once = 6144
     """The network is small, so large batches are needed to outweigh the overhead of each call."""
 
-    def __init__(self, pointer: Pointer, way: Way, route: Route, manner: Manner) -> None:
+    def __init__(
+        self, reader: features.GridReader, pointer: Pointer, way: Way, route: Route, manner: Manner
+    ) -> None:
+        self._reader = reader
         self._pointer = pointer
         self._way = way
         self._route = route
@@ -62,7 +65,7 @@ class ComposerPolicy:
         """Read the commands, and pick the target of each episode."""
         tokens = observation["command"]
         batch = len(tokens)
-        objects = features.objects_in(observation["grid"])
+        objects = self._reader.objects(observation["grid"])
         chosen = self._pointer(tokens, objects).argmax(1).cpu().numpy()
         self._targets = objects.cells[np.arange(batch), chosen]  # [batch, 2]
 
@@ -102,7 +105,7 @@ class ComposerPolicy:
         """Set the next move of some episodes, given their indices and their grids."""
         bags = self._bags[episodes]
         targets, previous_moves = self._targets[episodes], self._previous_move[episodes]
-        situation = features.situation_in(grids, targets, previous_moves)
+        situation = self._reader.situation(grids, targets, previous_moves)
         arc_probabilities = self._route(bags, situation, self._way(bags, situation))
         decoded = self._route.hmm.decode_step(self._route_belief[episodes], arc_probabilities)
         self._next_move[episodes] = decoded.symbols
@@ -115,7 +118,7 @@ class ComposerPolicy:
 
     def _choose_gestures(self, episodes: np.ndarray, grids: np.ndarray) -> np.ndarray:
         """Return the next gesture or `GO` of some episodes, given their indices and their grids."""
-        _, headings = features.agent_poses(grids)
+        _, headings = self._reader.agent_poses(grids)
         bearings = bearings_of(self._next_move[episodes], headings)
         at_start = self._previous_move[episodes] == NO_MOVE
         by_candidate = self._manner(self._command_manner.take(episodes), bearings, at_start)
@@ -131,7 +134,7 @@ class ComposerPolicy:
     def inspect(self, observation: Observation) -> Insight:
         """Show the first episode: the attention after each word, and the source of each action."""
         tokens, grids = observation["command"][:1], observation["grid"][:1]
-        objects = features.objects_in(grids)
+        objects = self._reader.objects(grids)
         cells = objects.cells[0]  # [object, 2]
         scores = torch.cat(self._pointer.scores_after_each_word(tokens, objects))
         attention = scores.softmax(1).cpu().numpy()  # [word read, object]

@@ -120,4 +120,5 @@ AGENT = Agent(
     model=Inducer,
     learner=InducerLearner,
     benchmarks=["gscan"],
+    own_worlds=False,
 )

@@ -190,8 +190,17 @@ def _load_reused_modules(model: Pipeline, config: PipelineConfig, run_name: str)
 
 _PUBLISHED_ADVERB_COUNT = 150
 
-ORIGINAL = Agent(OriginalConfig, ORIGINAL_RECIPES, Pipeline, OriginalLearner, benchmarks=["gscan"])
+ORIGINAL = Agent(
+    OriginalConfig,
+    ORIGINAL_RECIPES,
+    Pipeline,
+    OriginalLearner,
+    benchmarks=["gscan"],
+    own_worlds=False,
+)
 ORIGINAL_AUGMENTED = replace(ORIGINAL, preset={"adverbs": _PUBLISHED_ADVERB_COUNT})
 
-OWN = Agent(OwnConfig, OWN_RECIPES, Pipeline, PipelineLearner, benchmarks=["gscan"])
+OWN = Agent(
+    OwnConfig, OWN_RECIPES, Pipeline, PipelineLearner, benchmarks=["gscan"], own_worlds=False
+)
 OWN_AUGMENTED = replace(OWN, preset={"adverbs": _PUBLISHED_ADVERB_COUNT})

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from gscan_env import GscanError, Task
-from gscan_env.toolkit import PAD, decode_grids, observer, open_text
+from gscan_env.toolkit import PAD, World, decode_grids, observer, open_text
 
 VECTOR_SIZE = 300
 """The size of fastText's published vectors. Shorter ones are padded with zeros."""
@@ -58,12 +58,12 @@ class CaptionEncoder(nn.Module):
         return keys.unflatten(0, phrases.shape[:2]), phrases.new_tensor(phrase_counts)
 
 
-def attention_by_cell(weights: np.ndarray, grid: np.ndarray) -> np.ndarray:
+def attention_by_cell(weights: np.ndarray, grid: np.ndarray, world: World) -> np.ndarray:
     """Move attention over one caption, `[step, phrase]`, to the cells it names, `[step, cell]`."""
-    (cells,), (pose,) = decode_grids(grid[None])
+    (cells,), (pose,) = decode_grids(grid[None], world)
     agent_cell = pose[0] * len(cells) + pose[1]
 
-    # The agent's phrase comes first, and then the objects', row by row.
+    # The agent's phrase comes first, and then the objects' and the walls', row by row.
     cell_of_phrase = [agent_cell, *np.flatnonzero(cells)]
     return weights @ np.eye(cells.size)[cell_of_phrase]
 

@@ -24,7 +24,7 @@ from gscan_agents.zoo.seq2seq.decoder import Decoder, Encoding, Memory
 from gscan_agents.zoo.seq2seq.modular import CommandRouting, ModularLayer, WordRouting
 from gscan_agents.zoo.seq2seq.report import routing_sections
 from gscan_env import Dataset, GscanError, Insight, Planner, Result, Section, Task
-from gscan_env.toolkit import AGENT_CHANNEL, PAD, Observation, Ragged
+from gscan_env.toolkit import PAD, Observation, Ragged
 
 _STANDARD_GRID_SIZE = 6
 
@@ -55,6 +55,7 @@ class Seq2Seq(Model):
             )
         self.config = config
         self.vocabulary = task.vocabulary
+        self.task_world = task.world
 
         recurrent_layer = nn.GRU if config.experts else nn.LSTM
         self.command = CommandEncoder(
@@ -182,7 +183,7 @@ class Seq2Seq(Model):
             attention.energy.weight.normal_(0, energy_std)
 
         if isinstance(self.world, GridEncoder):
-            self.world.init_strong()
+            self.world.init_strong(self.task_world)
             if grid_size > _STANDARD_GRID_SIZE:
                 self._start_attention_on_objects(self.world, grid_size)
 
@@ -195,7 +196,7 @@ class Seq2Seq(Model):
         # A cell's first features come from the 1x1 convolution. Once that ignores the agent, they
         # are large only where an object is.
         channels = self.config.channels
-        world.convolutions[0].get_parameter("weight")[:, AGENT_CHANNEL:] = 0
+        world.convolutions[0].get_parameter("weight")[:, self.task_world.agent_channel :] = 0
 
         # Let those features push the key along the energy vector, which raises the score.
         attention = self.decoder.world_attention
@@ -241,7 +242,7 @@ class Seq2SeqPolicy(Planner):
         on_world = output.world_weights[0].cpu().numpy()  # [step, cell or phrase]
 
         if isinstance(model.world, CaptionEncoder):
-            on_world = attention_by_cell(on_world, grids[0])
+            on_world = attention_by_cell(on_world, grids[0], self._model.task_world)
         elif model.config.blind:
             return Insight(word_attention=on_words)
         return Insight(on_world.reshape(-1, *grids.shape[1:3]), on_words)
