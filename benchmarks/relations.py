@@ -14,8 +14,8 @@ import numpy as np
 import gscan_env
 from gscan_env.datasets.reascan.examples import examples_for
 from gscan_env.datasets.reascan.grammar import GRAMMAR
-from gscan_env.evaluation.results import hardware
 from gscan_env.language.vocabulary import ADVERBS
+from gscan_env.records.hardware import hardware
 from gscan_env.utils.files import write_json
 from relation_features import command_features, features, outlines
 

@@ -26,7 +26,7 @@ import gymnasium as gym
 import numpy as np
 
 import gscan_env
-from gscan_env.evaluation.results import hardware
+from gscan_env.records.hardware import hardware
 from gscan_env.utils.files import write_json
 
 SEED, REPEATS, ROUNDS = 0, 5, 21

@@ -1,11 +1,13 @@
 """Demonstrations as plain arrays, in memory or in an .npz file."""
 
+import json
 import zipfile
 from collections.abc import Iterator
 from typing import IO, Any
 
 import numpy as np
 
+from gscan_env.data.formats.world_entry import world_entry
 from gscan_env.data.selection import Examples
 from gscan_env.fast.episodes import Episodes
 from gscan_env.language.captions import caption, caption_level
@@ -15,7 +17,8 @@ from gscan_env.task import Observation, Task
 from gscan_env.utils.errors import GscanError
 from gscan_env.utils.files import PathLike, atomic_write, check_ending
 
-ARRAYS_VERSION = 2
+ARRAYS_VERSION = 3
+_VERSION_WITH_OFFICIAL_CHANNELS = 2
 SINGLE_KEY = "observation"
 """The key of an observation that is one array or one text, and no dictionary."""
 STEP_KEYS = ("actions", "rewards", "terminations")
@@ -88,7 +91,7 @@ def _play(episodes: Episodes) -> tuple[Observation, dict[str, np.ndarray]]:
 
     terminations = np.zeros(total, bool)
     terminations[first_steps + lengths - 1] = True
-    steps = dict(zip(STEP_KEYS, (actions, rewards, terminations), strict=True))
+    steps: dict[str, Any] = dict(zip(STEP_KEYS, (actions, rewards, terminations), strict=True))
     return observations, steps | {"lengths": lengths}
 
 
@@ -119,7 +122,8 @@ def export_arrays(
     """Write `demonstration_arrays` to an .npz file, using little memory.
 
     The file also has the `vocabulary`, its `version`, the data's `fingerprint`, the name of the
-    `split`, and each episode's `index` in that split.
+    `split`, and each episode's `index` in that split. In an own world or the egocentric view, it
+    has the names of the grid's `channels` too. An own world stands under `own_world`, as JSON.
 
     Args:
         path: the file, which ends in ".npz".
@@ -135,7 +139,7 @@ def export_arrays(
     small_arrays = {
         "lengths": lengths,
         "vocabulary": np.array(examples.table.vocabulary.words),
-        "version": np.array(ARRAYS_VERSION),
+        **_format_entries(Task.of(examples, None, view, view_size)),
         "fingerprint": np.array(examples.dataset.fingerprint if examples.dataset else ""),
         "split": np.array(examples.name),
         "index": examples.indices,
@@ -163,6 +167,17 @@ def export_arrays(
                     dtype = max((part.dtype for part in parts_of(key)), key=lambda d: d.itemsize)
                 rows = int(lengths.sum()) if key in STEP_KEYS else int((lengths + 1).sum())
                 _write_npy(member, (rows, *sample[key].shape[1:]), dtype, parts_of(key))
+
+
+def _format_entries(task: Task) -> dict[str, np.ndarray]:
+    """Return the lowest version that fits, and what a reader of that version cannot assume."""
+    if task.own_world is None and task.view_size is None:
+        return {"version": np.array(_VERSION_WITH_OFFICIAL_CHANNELS)}
+
+    entries = {"version": np.array(ARRAYS_VERSION), "channels": np.array(task.channels)}
+    if task.own_world is not None:
+        entries["own_world"] = np.array(json.dumps(world_entry(task.own_world)))
+    return entries
 
 
 def _write_npy(

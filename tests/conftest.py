@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 import pytest
+from shared import SMALL_OWN_WORLD
 
 import gscan_env
 from gscan_agents.cli import main
@@ -40,6 +41,12 @@ def reference_json(reference):
 @pytest.fixture(scope="session")
 def data(_own_cache):
     return gscan_env.load()
+
+
+@pytest.fixture(scope="session")
+def own_data(_own_cache):
+    """A dataset with own colours, shapes and verbs, and with walls."""
+    return gscan_env.load(**SMALL_OWN_WORLD)
 
 
 @pytest.fixture(scope="session")

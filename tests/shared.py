@@ -37,3 +37,12 @@ OWN_WORLD = {
     "walls": 3,
 }
 """Options of `load` that change everything that an own world can change."""
+
+SMALL_OWN_WORLD = {
+    "colors": {"purple": None, "ochre": "rgb(204, 119, 34)"},
+    "shapes": 8,
+    "verbs": {"tug": {"action": "pull"}, "nudge": {"action": "push", "cells": 1}},
+    "walls": 6,
+    "resampling": 1,
+}
+"""Another such world, with fewer examples, an own shade, and tables that are not sorted."""

@@ -10,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 from PIL import Image
 
-from gscan_env.chat.rules import MANY_TURNS_RULE, PICTURE_RULE, adverb_rules, world_rules
+from gscan_env.chat.rules import MANY_TURNS_RULE, adverb_rules, picture_rule, world_rules
 from gscan_env.data.formats.sources import open_text
 from gscan_env.data.selection import Examples
 from gscan_env.data.support import Support
@@ -131,13 +131,14 @@ class Prompt:
 
     def rules(self, pixels: bool = False) -> str:
         """Return the text of the field {rules}. With `pixels`, it explains the pictures too."""
-        lines = world_rules(self._language, self.task.benchmark)
+        world = self.task.world
+        lines = world_rules(self._language, self.task.benchmark, world)
         if pixels:
-            lines.append(PICTURE_RULE)
+            lines.append(picture_rule(world))
         if self.turns == "many":
             lines.append(MANY_TURNS_RULE)
         if self._explain_adverbs:
-            lines += adverb_rules(self._language)
+            lines += adverb_rules(self._language, world)
         return "\n".join(lines)
 
     def filled(self, question: str, form: str, near_copy_key: int | None = None) -> str:

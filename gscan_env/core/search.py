@@ -55,14 +55,19 @@ def is_clear(cells: np.ndarray, start: Any, route: Any) -> bool:
     return True
 
 
+@compilable
+def preferred_directions(vertical_first: bool) -> tuple[int, int, int, int]:
+    """Return the order in which a route tries the directions, where several are equally short.
+
+    It takes the axes in the order of the official route.
+    """
+    return (SOUTH, NORTH, EAST, WEST) if vertical_first else (EAST, WEST, SOUTH, NORTH)
+
+
 @compilable_apart
 def shortest_route(cells: np.ndarray, start: Any, target: Any, vertical_first: bool) -> np.ndarray:
-    """Return the directions of a shortest route. It is empty if the target cannot be reached.
-
-    Where there is a choice, it goes along the row first, as the official route does. After that,
-    east comes before west, and south before north.
-    """
-    preferred = (SOUTH, NORTH, EAST, WEST) if vertical_first else (EAST, WEST, SOUTH, NORTH)
+    """Return the directions of a shortest route. It is empty if the target cannot be reached."""
+    preferred = preferred_directions(vertical_first)
     distances = distances_to(target, cells)
     row, column = int(start[0]), int(start[1])
 

@@ -9,6 +9,7 @@ from gscan_env.core.actions import ACTION_NAMES, DONE
 from gscan_env.data.benchmark import DEV, RANDOM, TRAIN
 from gscan_env.data.conditions import SHOTS, clause_attributes, meets_any
 from gscan_env.data.dataset import Dataset
+from gscan_env.data.formats.world_entry import world_entry
 from gscan_env.data.selection import Examples
 from gscan_env.utils.arrays import among
 
@@ -118,11 +119,13 @@ def audit(dataset: Dataset) -> dict[str, Any]:
 
 def statistics(dataset: Dataset) -> dict[str, Any]:
     """Return all that `gscan stats` shows and stores: each split's description, and the audit."""
+    own_world = dataset.benchmark.own_world
     return {
         "format": STATISTICS_FORMAT,
         "version": _STATISTICS_VERSION,
         "benchmark": dataset.benchmark.name,
         "data": dataset.source,
+        "own_world": None if own_world is None else world_entry(own_world),
         "fingerprint": dataset.fingerprint,
         "grid_size": dataset.grid_size,
         "k": dataset.k,

@@ -101,7 +101,7 @@ class Dialect(ABC):
         """Return the entries that come before and after the scene and actions, for command `i`."""
 
     @abstractmethod
-    def vector(self, code: int) -> str:
+    def vector(self, code: int, world: World) -> str:
         """Return the entry `vector` of an object."""
 
     def find_members(self, names: Sequence[str]) -> dict[str, dict[str, str]]:

@@ -34,6 +34,7 @@ MAX_ACTIONS = 10_000
 MIN_GRID_SIZE = 2
 
 _SHAPES = (*worlds.SHAPES, BOX)
+_IN_A_FILE = "A file states its world in its header, under 'rules'"
 _CACHE_SIZE = 16_384
 _SPECIAL_TOKENS = ENGLISH[: END + 1]
 _SMALL_NUMBERS = {str(number): number for number in range(MAX_GRID_SIZE + 1)}
@@ -137,11 +138,11 @@ def code_of(shape: str, color: str, size: int, world: World) -> int:
     if shape == BOX and not world.has_boxes:
         raise GscanError("it has a box, and only dataset='reascan' has boxes")
     if shape not in world.all_shapes:
-        raise GscanError(
-            f"{unknown('shape', shape, world.all_shapes)}. The option shapes adds more"
-        )
+        problem = unknown("shape", shape, world.all_shapes)
+        raise GscanError(f"{problem}. The option shapes adds more. {_IN_A_FILE}")
     if color not in world.colors:
-        raise GscanError(f"{unknown('colour', color, world.colors)}. The option colors adds more")
+        problem = unknown("colour", color, world.colors)
+        raise GscanError(f"{problem}. The option colors adds more. {_IN_A_FILE}")
     return world.codes[shape, color, size]
 
 
@@ -150,7 +151,7 @@ def wall_code(world: World) -> int:
     if not world.has_walls:
         raise GscanError(
             "it has walls, and this world has none. Load the data with the option walls, or make "
-            "an environment for the example with dataset=[example]"
+            f"an environment for the example with dataset=[example]. {_IN_A_FILE}"
         )
     return WALL
 

@@ -10,12 +10,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gscan_env.data import worlds
 from gscan_env.data.builder import TableBuilder
 from gscan_env.data.checks import command_words, number
 from gscan_env.data.conditions import SHOTS
 from gscan_env.data.dataset import Dataset
 from gscan_env.data.example import Example, layers_of
-from gscan_env.data.formats.lexicon import Glosses, language_of, stated_hold_outs
+from gscan_env.data.formats.lexicon import Glosses, language_of, stated_benchmark, stated_hold_outs
 from gscan_env.data.formats.records import parse_record
 from gscan_env.data.selection import Examples, part_caveat
 from gscan_env.evaluation.prediction_answers import Answer, read_answer
@@ -94,7 +95,8 @@ class ExamplesInFile:
     def finish(self) -> tuple[Dataset, list[AnsweredSplit]]:
         """Return the dataset that the records make up, and its splits with their answers."""
         language = language_of(self._first_record, self._glosses)
-        table = self._builder.build(language, lambda row: f"record {row}")
+        benchmark = stated_benchmark(self._first_record)
+        table = self._builder.build(language, lambda row: f"record {row}", benchmark)
 
         # Several keys, such as "A" and "test", can name the same split.
         name_of_key = {key: table.benchmark.split_name(key) for key in set(self._split_keys)}
@@ -212,7 +214,14 @@ class ExamplesInDataset:
         dataset = self._dataset
         scene = _scene_of(record)
         words = dataset.benchmark.grammar.tokenize(scene.command)
-        key = _question_key(words, *layers_of(scene), scene.agent)
+        try:
+            cells, boxes = layers_of(scene, dataset.world)
+        except GscanError:
+            raise GscanError(
+                f"its scene does not fit this data's world of {worlds.in_words(dataset.world)}. "
+                f"{_ASK_FOR_SAME_DATA}"
+            ) from None
+        key = _question_key(words, cells, boxes, scene.agent)
 
         split = record.get("split")
         candidates = [*dataset.test_splits, *dataset] if split is None else [str(split)]

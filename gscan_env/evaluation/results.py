@@ -4,22 +4,23 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
-from pydantic import ConfigDict, NonNegativeInt, PositiveInt
+from pydantic import ConfigDict, NonNegativeInt, PositiveInt, field_validator
 from typing_extensions import TypedDict
 
 from gscan_env.core.observation import WORLD_VIEW
+from gscan_env.core.world import World
+from gscan_env.data import worlds
 from gscan_env.data.benchmark import Condition, benchmark_named
 from gscan_env.data.conditions import canonical_text
 from gscan_env.data.dataset import Dataset
+from gscan_env.data.formats.world_entry import world_entry, world_from_entry
 from gscan_env.data.selection import Examples
-from gscan_env.evaluation.outcomes import BREAKDOWNS as BREAKDOWNS
 from gscan_env.evaluation.outcomes import exact_matches, example_columns
 from gscan_env.evaluation.sections import NoteSection, StoredSection
 from gscan_env.loading.spec import DataSpec
 from gscan_env.records import differences as names
 from gscan_env.records.behaviour import Behaviour
 from gscan_env.records.differences import Fact, code_fact, data_fact, digest_of, file_name
-from gscan_env.records.hardware import hardware as hardware
 from gscan_env.records.stored import Document
 from gscan_env.records.training import RunRecord, TrainingData
 from gscan_env.utils.errors import GscanError, unknown, within
@@ -148,6 +149,8 @@ class Result(Document):
     benchmark: str
     data: dict[str, Any]
     """The arguments of `gscan_env.load`."""
+    own_world: dict[str, Any] | None = None
+    """The data's colours, shapes, verbs and walls, unless they are the benchmark's own."""
     data_sample: dict[str, int] | None = None
     """The `limit` and the `seed`, if the whole dataset was cut down by `Dataset.sample`."""
     fingerprint: str
@@ -163,6 +166,18 @@ class Result(Document):
     sections: list[StoredSection] = []
     splits: dict[str, Scores] = {}
     _in_memory: _ExamplesInMemory = _ExamplesInMemory()
+
+    @field_validator("own_world")
+    @classmethod
+    def _check_world(cls, entry: dict[str, Any] | None) -> dict[str, Any] | None:
+        return None if entry is None else world_entry(world_from_entry(entry))
+
+    @property
+    def world(self) -> World:
+        """The world of the scored examples."""
+        if self.own_world is None:
+            return benchmark_named(self.benchmark).world
+        return world_from_entry(self.own_world)
 
     def facts(self) -> dict[str, Fact]:
         """Return everything that decides its scores and can be compared exactly."""
@@ -191,7 +206,7 @@ class Result(Document):
         return facts
 
     def _facts_of_scoring(self) -> dict[str, Fact]:
-        data = self.fingerprint
+        data = self.fingerprint  # It covers the world too.
         own_hold_outs = {
             name: canonical_text(condition)
             for name, condition in self.held_out.items()
@@ -328,7 +343,10 @@ class Result(Document):
         for name, scores in self["splits"].items():
             split = benchmark_named(self.benchmark).title_of(name, self.held_out)
             rows.append([noted(split, self.remarks(name)), *(scores[key] for key in keys)])
-        data = ", ".join([file_name(self.data["dataset"]), *self.samples])
+        data = file_name(self.data["dataset"])
+        if self.own_world is not None:
+            data += f" with {worlds.in_words(self.world)}"
+        data = ", ".join([data, *self.samples])
         title = f"{self.label} on {data} (fingerprint {self.fingerprint})"
         notes = self.notes
         if self.usage:

@@ -10,6 +10,7 @@ from gscan_env.data.benchmark import TRAIN
 from gscan_env.data.conditions import clause_attributes
 from gscan_env.data.dataset import Dataset, as_examples
 from gscan_env.data.example import Example
+from gscan_env.data.formats.world_entry import world_entry
 from gscan_env.data.selection import Examples
 from gscan_env.evaluation.caveats import UNKNOWN_DATA, Learned, caveats
 from gscan_env.evaluation.endings import endings, paths
@@ -56,7 +57,7 @@ def _letters(actions: Iterable[int]) -> str:
 def _failure_sample(rollouts: Rollouts, i: int) -> dict[str, Any]:
     """Return what a report needs to draw one failed episode."""
     example = rollouts.examples[i]
-    return {
+    sample = {
         "command": example.command,
         "grid_size": example.grid_size,
         "agent": example.agent,
@@ -65,6 +66,9 @@ def _failure_sample(rollouts: Rollouts, i: int) -> dict[str, Any]:
         "expert": _letters(example.actions or ()),
         "prediction": _letters(rollouts.actions[i][:_MOST_ACTIONS_IN_A_SAMPLE]),
     }
+    if example.walls:
+        sample["walls"] = example.walls
+    return sample
 
 
 def _failures(rollouts: Rollouts, kinds: np.ndarray) -> dict[str, Any]:
@@ -127,6 +131,8 @@ def _fields_of_the_data(
         "fingerprint": dataset.fingerprint,
         "held_out": dataset.held_out,
     }
+    if dataset.benchmark.own_world is not None:
+        fields["own_world"] = world_entry(dataset.world)
     if dataset.original and TRAIN not in chosen:
         # Only train was changed, so these scores belong in one table with the original's.
         fields["data"] = {k: v for k, v in dataset.source.items() if k != "train_fraction"}

@@ -139,6 +139,15 @@ def verb_definitions(verbs: Any) -> Any:
     return definitions
 
 
+def short_verb_definitions(verbs: Mapping[str, Any]) -> dict[str, str]:
+    """Return checked verbs with definitions such as "push:1", which `verb_definitions` reads."""
+    texts = {}
+    for name, definition in verbs.items():
+        action, cells = definition["action"], definition.get("cells")
+        texts[name] = action if cells is None else f"{action}:{cells}"
+    return texts
+
+
 def program_texts(adverbs: Any) -> dict[str, str]:
     """Check each adverb's program, given as a text or a `Program`, and return its standard text."""
     if adverbs is None:

@@ -1,7 +1,9 @@
 import errno
 
 import minari
+import numpy as np
 import pytest
+from shared import SMALL_OWN_WORLD
 
 import gscan_env
 from gscan_env import GscanError, minari_export
@@ -47,3 +49,16 @@ def test_a_full_disk_is_reported_with_the_folder_of_the_dataset(monkeypatch):
     monkeypatch.setattr(minari_export, "_observations", full_disk)
     with pytest.raises(OSError, match=r"No space left on device: .*second-v0"):
         gscan_env.export_minari("gscan/second-v0", limit=2)
+
+
+def test_an_own_world_is_recovered_and_replays(own_data):
+    gscan_env.export_minari("gscan/own-v0", limit=3, split="dev", **SMALL_OWN_WORLD)
+    dataset = minari.load_dataset("gscan/own-v0")
+    env = dataset.recover_environment()
+    assert env.unwrapped.task.world == own_data.world
+
+    stored = zip(dataset, dataset.storage.get_episode_metadata(range(3)), strict=True)
+    for episode, about in stored:
+        grids = [env.reset(options=about["options"])[0]["grid"]]
+        grids += [env.step(action)[0]["grid"] for action in episode.actions]
+        assert np.array_equal(grids, episode.observations["grid"])

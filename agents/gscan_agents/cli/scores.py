@@ -17,13 +17,15 @@ from gscan_agents.terminal import options
 from gscan_agents.terminal.printing import print_with_notes
 from gscan_agents.training.flags import command_line, data_flags, pair_flags
 from gscan_env import Result, TableSection, load, score_predictions
+from gscan_env.evaluation.outcomes import BREAKDOWNS
 from gscan_env.evaluation.prediction_writer import write_predictions
-from gscan_env.evaluation.results import BREAKDOWNS
 from gscan_env.records.differences import digest_of
 from gscan_env.utils.errors import GscanError, unknown, warn_if_ignored
 from gscan_env.utils.tables import TextTable
 
-_BREAKDOWNS = (*BREAKDOWNS, "relation", "pattern")
+_NEEDED_FOR = {"relation": "clauses", "pattern": "clauses", "blocked": "walls"}
+"""The breakdowns that only some data has, each with what the data needs for it."""
+_BREAKDOWNS = (*BREAKDOWNS, *_NEEDED_FOR)
 By = Annotated[
     list[str] | None,
     Option(metavar="TEXT", help=f"Also break the scores down by {', '.join(_BREAKDOWNS)}."),
@@ -52,8 +54,9 @@ def _print_breakdown(result: Result, attribute: str) -> None:
     """Print a table for each split, with a row for each value of the attribute."""
     for split, scores in result.splits.items():
         parts = scores["breakdowns"].get(attribute, {})
-        warn_if_ignored("these commands have no clauses", {f"--by {attribute}": not parts})
         if not parts:
+            reason = f"this data has no {_NEEDED_FOR[attribute]}"
+            warn_if_ignored(reason, {f"--by {attribute}": True})
             continue
 
         # `--quick` leaves all scores but exact match unknown.

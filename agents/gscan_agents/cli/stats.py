@@ -8,6 +8,7 @@ from gscan_agents.experiments.outputs import check_outputs, json_output
 from gscan_agents.terminal import options
 from gscan_agents.terminal.printing import print_table, printable
 from gscan_env import Dataset, load
+from gscan_env.data import worlds
 from gscan_env.data.audit import FAULTS, FINDINGS, STATISTICS_FORMAT, statistics
 from gscan_env.data.conditions import in_words
 from gscan_env.utils.errors import warn_if_ignored
@@ -88,8 +89,11 @@ def stats(
     size, splits = report["grid_size"], report["splits"]
     print(
         f"{dataset.source['dataset']}: {size}x{size} grid, k = {report['k']}, "
-        f"fingerprint {dataset.fingerprint}\n"
+        f"fingerprint {dataset.fingerprint}"
     )
+    if dataset.benchmark.own_world is not None:
+        print(f"Its world has {worlds.in_words(dataset.world)}.")
+    print()
     _print_sizes(dataset, splits)
     _print_hold_outs(dataset)
     shown = shown or next(iter(splits))

@@ -9,6 +9,7 @@ from typing import Any
 
 from gscan_agents.experiments.named import UNTRAINED
 from gscan_env import GscanError, Result
+from gscan_env.data import worlds
 from gscan_env.data.benchmark import benchmark_named
 from gscan_env.evaluation.results import RESULT_FORMAT
 from gscan_env.records.behaviour import behaviour_change
@@ -25,15 +26,19 @@ from gscan_env.utils.files import parse_json
 
 _LARGEST_RESULT = 64 * 2**20
 """In bytes. A larger file, such as one of predictions, is not read to see whether it is one."""
+_NAMED_FIRST = ("dataset", "colors", "shapes", "verbs")
+"""The data options that the start of a description covers, with the dataset and its world."""
 
 
 def describe_data(result: Result) -> str:
     """Return a phrase that says which examples a result is on."""
     parts = [file_name(result.data["dataset"])]
+    if result.own_world is not None:
+        parts[0] += f" with {worlds.in_words(result.world)}"
     for key, value in result.data.items():
         if key == "held_out" and isinstance(value, dict):
             parts.append(f"held out {' and '.join(value)}")
-        elif key != "dataset" and value is not None:
+        elif key not in _NAMED_FIRST and value is not None:
             parts.append(f"{key} {value}")
     parts += result.samples
     if result.filter or result.subset:

@@ -9,6 +9,7 @@ from dataclasses import fields
 from typing import Any
 
 from gscan_agents.api.config import BUDGET
+from gscan_env.loading.arguments import short_verb_definitions
 from gscan_env.loading.options import flag_name
 from gscan_env.loading.spec import DataSpec
 
@@ -45,7 +46,9 @@ def _option_words(name: str, value: Any) -> list[str]:
 
 
 def data_flags(data: Mapping[str, Any]) -> list[str]:
-    """Return the options that stand for some arguments of `load`."""
+    """Return the options that stand for a dataset's `source`."""
+    if data.get("verbs"):
+        data = {**data, "verbs": short_verb_definitions(data["verbs"])}
     words = []
     for option in fields(DataSpec):
         words += _option_words(flag_name(option).replace("_", "-"), data.get(option.name))

@@ -1,37 +1,43 @@
-"""What a file says about its language and its hold-outs.
+"""What a file says about its language, its hold-outs and its world.
 
 The authors' files may use nonsense words. They give the English for each in the header's word
 tables, and in each example's `meaning`. Our files add one entry to the header, `rules`, if the
-adverbs' programs, the habits of route or the hold-outs are not the official ones.
+adverbs' programs, the habits of route, the hold-outs or the world are not the official ones.
 """
 
 from collections import defaultdict
 from typing import Any
 
+from gscan_env.core.actions import WALK
 from gscan_env.core.adverbs import Program
-from gscan_env.core.official import COLORS, SHAPES
+from gscan_env.core.world import OFFICIAL, World
+from gscan_env.data.benchmark import Benchmark, benchmark_named
 from gscan_env.data.checks import command_words
 from gscan_env.data.conditions import SHOTS, Condition, check_keys
 from gscan_env.data.dataset import Dataset
+from gscan_env.data.formats.world_entry import world_entry, world_from_entry
 from gscan_env.language.commands import OFFICIAL_PROGRAMS, Language, Words
 from gscan_env.language.vocabulary import ENGLISH, SIZE_WORDS
 from gscan_env.utils.errors import GscanError, brief, whole_number, within
 from gscan_env.utils.files import check_format
 
-WORD_TABLES = {
-    "intransitive_verbs": ("walk",),
-    "transitive_verbs": ("push", "pull"),
-    "nouns": SHAPES,
-    "adverbs": (),
-    "color_adjectives": COLORS,
-    "size_adjectives": SIZE_WORDS,
-}
-"""The header's entries that list words, each with its official English words."""
-
 RULES_KEY = "rules"
 RULES_FORMAT = "gscan-env rules"
-RULES_VERSION = 2
+RULES_VERSION = 3
+_VERSION_WITHOUT_WORLD = 2
 _VERSION_WITHOUT_HOLD_OUTS = 1
+
+
+def words_by_class(world: World, adverbs: Words = ()) -> dict[str, Words]:
+    """Return the header's entries that list words, each with its English words."""
+    return {
+        "intransitive_verbs": tuple(verb.name for verb in world.verbs if verb.action == WALK),
+        "transitive_verbs": tuple(verb.name for verb in world.verbs if verb.action != WALK),
+        "nouns": world.shapes,
+        "adverbs": adverbs,
+        "color_adjectives": world.colors,
+        "size_adjectives": SIZE_WORDS,
+    }
 
 
 def _word_table(header: dict[str, Any], name: str) -> dict[str, str]:
@@ -92,7 +98,7 @@ def _rules(header: dict[str, Any]) -> dict[str, Any]:
 def language_of(header: dict[str, Any], glosses: Glosses) -> Language:
     """Return a file's language. Its word tables take precedence over its examples' meanings."""
     meanings = glosses.word_meanings()
-    for name in (*WORD_TABLES, "location_preps"):
+    for name in (*words_by_class(OFFICIAL), "location_preps"):
         meanings |= _word_table(header, name)
     meanings = {word: meaning for word, meaning in sorted(meanings.items()) if word != meaning}
 
@@ -111,6 +117,15 @@ def language_of(header: dict[str, Any], glosses: Glosses) -> Language:
         half_turns_right=bool(rules.get("half_turns_right")),
         paraphrases=glosses.paraphrases(Language(meanings)),
     )
+
+
+def stated_benchmark(header: dict[str, Any]) -> Benchmark | None:
+    """Return gSCAN in the world that a file's header states, or None if it states no world."""
+    rules = _rules(header)
+    if "world" not in rules:
+        return None
+    with within(f"the world under {RULES_KEY!r}"):
+        return benchmark_named().in_world(world_from_entry(rules["world"]))
 
 
 def checked_hold_outs(held_out: Any) -> dict[str, Condition]:
@@ -161,7 +176,13 @@ def rules_entry(dataset: Dataset) -> dict[str, Any]:
     implied = dataset.implied_conditions()
     if _without_implied_shots(dataset.held_out) != _without_implied_shots(implied):
         rules["held_out"] = dataset.held_out
+    if dataset.benchmark.own_world is not None:
+        rules["world"] = world_entry(dataset.world)
+
+    if "world" in rules:
         version = RULES_VERSION
+    elif "held_out" in rules:
+        version = _VERSION_WITHOUT_WORLD
     elif any(rules.values()):
         version = _VERSION_WITHOUT_HOLD_OUTS
     else:

@@ -10,7 +10,7 @@ from gscan_env.data.builder import TableBuilder
 from gscan_env.data.conditions import match_each
 from gscan_env.data.dataset import Dataset
 from gscan_env.data.formats.jsonstream import JsonStream
-from gscan_env.data.formats.lexicon import Glosses, language_of, stated_hold_outs
+from gscan_env.data.formats.lexicon import Glosses, language_of, stated_benchmark, stated_hold_outs
 from gscan_env.data.formats.records import DENSE, parse_record
 from gscan_env.data.formats.sources import files_in, open_text
 from gscan_env.data.selection import Examples
@@ -88,7 +88,8 @@ class _Reader:
     def finish(self) -> Dataset:
         """Return the dataset of all the files that were read."""
         self._builder.keys.update(self._header)
-        table = self._builder.build(language_of(self._header, self._glosses), self._locate)
+        language = language_of(self._header, self._glosses)
+        table = self._builder.build(language, self._locate, stated_benchmark(self._header))
 
         splits = {}
         for key, rows in self._rows.items():

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from gscan_env.core.actions import ACTION_NAMES
-from gscan_env.core.official import THING_TYPES
+from gscan_env.core.world import WALL, walls_in
 from gscan_env.data.answers import NO_REFERENCE
-from gscan_env.data.benchmark import Dialect
+from gscan_env.data.benchmark import Benchmark
 from gscan_env.data.example import Example
 from gscan_env.data.storage import Table
 from gscan_env.utils.errors import GscanError, brief
@@ -40,6 +40,11 @@ def _target(situation: dict[str, Any]) -> tuple[Any, Any] | None:
     return target["position"]["row"], target["position"]["column"]
 
 
+def _walls(situation: dict[str, Any]) -> list[tuple[Any, Any]]:
+    """Read the entry `walls`, which the authors' files do not have."""
+    return [(wall["row"], wall["column"]) for wall in situation.get("walls") or ()]
+
+
 def parse_record(record: Any, grid_size: Any = None) -> Example:
     """Return the example in a record. `grid_size` is used if the record does not state its own."""
     if not isinstance(record, dict):
@@ -55,21 +60,22 @@ def parse_record(record: Any, grid_size: Any = None) -> Example:
         command = record["command"]
         if grid_size is None or "grid_size" in situation:
             grid_size = situation["grid_size"]
-        return Example(command, agent, objects, grid_size, target, record.get("target_commands"))
+        actions = record.get("target_commands")
+        return Example(command, agent, objects, grid_size, target, actions, _walls(situation))
     except KeyError as error:
         raise GscanError(f"the key {error} is missing") from None
     except (TypeError, AttributeError):
         raise GscanError(
-            "its 'situation' is malformed: positions and objects must be JSON objects"
+            "its 'situation' is malformed: positions, objects and walls must be JSON objects"
         ) from None
 
 
 @cache
-def _object_json(dialect: Dialect, code: int, row: int, column: int) -> str:
-    shape, color, size = THING_TYPES[code - 1]
+def _object_json(benchmark: Benchmark, code: int, row: int, column: int) -> str:
+    shape, color, size = benchmark.world.thing_types[code - 1]
     return json.dumps(
         {
-            "vector": dialect.vector(code),
+            "vector": benchmark.dialect.vector(code, benchmark.world),
             "position": {"row": str(row), "column": str(column)},
             "object": {"shape": shape, "color": color, "size": str(size)},
         }
@@ -79,18 +85,28 @@ def _object_json(dialect: Dialect, code: int, row: int, column: int) -> str:
 def _objects_json(table: Table, row: int, target_place: int) -> list[str]:
     """Return the target, then the objects that the clauses refer to, then all the others."""
     size = table.grid_size
-    codes = table.cells[row].tobytes() + table.boxes[row].tobytes()
+    codes = table.cells[row].ravel().tolist() + table.boxes[row].ravel().tolist()
     references = [place for place in table.references[row].tolist() if place != NO_REFERENCE]
     first = [target_place, *references]
-    others = [place for place, code in enumerate(codes) if code and place not in first]
+    others = [
+        place for place, code in enumerate(codes) if code and code != WALL and place not in first
+    ]
 
     objects = []
     for place in first + others:
         object_row, object_column = divmod(place % size**2, size)  # Boxes follow the cells.
-        objects.append(
-            _object_json(table.benchmark.dialect, codes[place], object_row, object_column)
-        )
+        objects.append(_object_json(table.benchmark, codes[place], object_row, object_column))
     return objects
+
+
+def _walls_json(table: Table, row: int) -> str:
+    """Return the entry `walls` with its comma, or nothing in a world without walls."""
+    if not table.world.has_walls:
+        return ""
+    walls = [
+        f'{{"row": "{wall.row}", "column": "{wall.column}"}}' for wall in walls_in(table.cells[row])
+    ]
+    return f'"walls": [{", ".join(walls)}], '
 
 
 def _direction(down: int, right: int) -> str:
@@ -123,6 +139,7 @@ def situation_json(table: Table, row: int) -> str:
         f'"distance_to_target": "{abs(down) + abs(right)}", '
         f'"direction_to_target": "{_direction(down, right)}", '
         f'"placed_objects": {{{placed}}}, '
+        f"{_walls_json(table, row)}"
         '"carrying_object": null}'
     )
 

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from gscan_env.core.official import AGENT_CHANNEL, OBJECT_BITS
-from gscan_env.core.world import SIZES
+from gscan_env.core.grids import bits_by_code
+from gscan_env.core.world import SIZES, World
 from gscan_env.data.benchmark import Dialect
-from gscan_env.data.formats.lexicon import WORD_TABLES
+from gscan_env.data.formats.lexicon import words_by_class
 from gscan_env.data.storage import Table
 from gscan_env.language.command_list import CommandList
 from gscan_env.language.commands import OFFICIAL_PROGRAMS, Command, Words
@@ -35,10 +35,10 @@ def word_tables(table: Table) -> dict[str, dict[str, str]]:
     language = table.language
     used_adverbs, _ = table.commands.part("adverb")
     unused_official = set(OFFICIAL_PROGRAMS) - set(used_adverbs.tolist())
-    adverbs = [adverb for adverb in language.adverbs if adverb not in unused_official]
+    adverbs = tuple(adverb for adverb in language.adverbs if adverb not in unused_official)
 
     tables = {}
-    for word_class, english in (WORD_TABLES | {"adverbs": adverbs}).items():
+    for word_class, english in words_by_class(table.world, adverbs).items():
         tables[word_class] = dict(zip(language.from_english(english), english, strict=True))
     return tables
 
@@ -128,6 +128,6 @@ class GscanDialect(Dialect):
         }
         return {"derivation": derivation}, after
 
-    def vector(self, code: int) -> str:
+    def vector(self, code: int, world: World) -> str:
         """Return an object's channels of the grid as a text of zeros and ones."""
-        return "".join(map(str, OBJECT_BITS[code, :AGENT_CHANNEL]))
+        return "".join(map(str, bits_by_code(world, world.attribute_channels)[code]))

@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from gscan_env.core.world import BOX
+from gscan_env.core.world import BOX, World
 from gscan_env.data.benchmark import DEV, RANDOM, TRAIN, Dialect
 from gscan_env.data.storage import Table
 from gscan_env.datasets.gscan.dialect import size_entries, word_tables
@@ -83,7 +83,7 @@ class ReascanDialect(Dialect):
         }
         return {"grammer_pattern": pattern, "derivation": pattern}, after
 
-    def vector(self, code: int) -> str:
+    def vector(self, code: int, world: World) -> str:
         """Return the authors' vector for an object as a text of zeros and ones."""
         return "".join(map(str, OBJECT_VECTORS[code]))
 

@@ -10,6 +10,8 @@ import numpy as np
 from gscan_agents.experiments.groups import Group
 from gscan_agents.experiments.report.charts import PANELS_PER_ROW, series_style
 from gscan_env import GscanError, Result
+from gscan_env.data.benchmark import generated_sets
+from gscan_env.data.worlds import make_world
 from gscan_env.figures.style import panels, styled
 from gscan_env.loading.spec import DataSpec
 from gscan_env.records.differences import KIND, OF_A_SEED, digest_of
@@ -40,6 +42,21 @@ def _options(result: Result) -> dict[str, Any]:
     return defaults_of(DataSpec) | source.data | settings | {"derived": source.get("derived")}
 
 
+def _position(result: Result, key: str) -> Any:
+    """Return a result's value on the x-axis. Colours, shapes and verbs go by their number."""
+    options = _options(result)
+    is_a_setting = key in (result.training or result).settings
+    if is_a_setting or options["dataset"] not in generated_sets():
+        return options.get(key)  # The options of a file do not describe its world.
+
+    # The official data leaves these options out, and must still be a curve's first point.
+    if key in ("colors", "shapes", "verbs"):
+        return len(getattr(make_world(**{key: options[key]}), key))
+    if key in ("walls", "extra_adverbs"):
+        return options[key] or 0
+    return options.get(key)
+
+
 def _digest_without(result: Result, key: str) -> str:
     """Return a digest that is equal for results which differ only in `key` and in their seeds."""
     ignored = {*OF_A_SEED, *_FACTS_OF_THE_DATA, f"setting {key}"}
@@ -64,7 +81,7 @@ def _find_series(groups: Sequence[Group], key: str) -> dict[str, Series]:
     """Join the groups that differ only in `key` into lines, and give each line a name."""
     found: dict[tuple[str, int], Series] = defaultdict(dict)
     for group in groups:
-        value = _options(group.first).get(key)
+        value = _position(group.first, key)
         if not np.isscalar(value):
             continue
         # Groups that have the same value too, such as those with other labels, get further lines.

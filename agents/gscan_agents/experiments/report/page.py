@@ -25,9 +25,11 @@ from gscan_env import (
 )
 from gscan_env.core.actions import ACTION_NAMES
 from gscan_env.core.rules import replay
+from gscan_env.core.world import World
 from gscan_env.data.example import layers_of
 from gscan_env.figures.style import figure_bytes
 from gscan_env.rendering.frame import ACTION_LETTERS
+from gscan_env.rendering.palette import WALL
 from gscan_env.utils.tables import TextTable
 
 _SCENE_KEYS = ("command", "agent", "objects", "grid_size", "target")
@@ -45,14 +47,14 @@ def _image(figure: Figure) -> str:
     return _data_url(figure_bytes(figure, ".png", _DOTS_PER_INCH), "image/png")
 
 
-def _steps(example: Example, letters: str) -> list[list[int]]:
+def _steps(example: Example, world: World, letters: str) -> list[list[int]]:
     """Replay some actions, so that the page's script needs to know none of the rules.
 
     Each step is the action, then the agent's row, column and heading after it, and then 1 if an
     object moved along with the agent.
     """
     actions = [ACTION_LETTERS.index(letter) for letter in letters]
-    states = replay(layers_of(example)[0], example.agent, actions)
+    states = replay(layers_of(example, world)[0], example.agent, actions)
 
     steps = []
     for action, ((cells_before, _), (cells, pose)) in zip(actions, pairwise(states), strict=True):
@@ -63,16 +65,19 @@ def _steps(example: Example, letters: str) -> list[list[int]]:
 
 def _failures(result: Result) -> list[dict[str, Any]]:
     """Return the failed episodes that a result has stored, for the page's script to play."""
-    failures = []
+    failures, world = [], result.world
     for split, scores in result.splits.items():
         for kind, of_this_kind in scores["failures"].items():
             for sample in of_this_kind["samples"]:
-                example = Example(**{key: sample[key] for key in _SCENE_KEYS})
+                scene = {key: sample[key] for key in _SCENE_KEYS}
+                example = Example(**scene, walls=sample.get("walls", ()))
+                answers = sample["prediction"], sample["expert"]
                 for_the_page = {
                     "kind": kind,
                     "split": result.split_label(split),
                     "command": example.mission,
-                    "tracks": [_steps(example, sample[key]) for key in ("prediction", "expert")],
+                    "walls": example.walls,
+                    "tracks": [_steps(example, world, letters) for letters in answers],
                 }
                 failures.append(sample | for_the_page)
     return sorted(failures, key=lambda failure: failure["kind"])
@@ -159,5 +164,10 @@ def to_html(
         comparisons=comparisons,
         images=images,
         details=details,
-        script_data={"actions": ACTION_NAMES, "failures": [each["failures"] for each in details]},
+        script_data={
+            "actions": ACTION_NAMES,
+            "wall": WALL,
+            "failures": [each["failures"] for each in details],
+            "shades": [dict(group.first.world.palette) for group in in_table_order],
+        },
     )

@@ -16,6 +16,8 @@ def _is_the_published_task(result: Result) -> bool:
     """Say whether a result's data follows the authors' recipe, with no filter on its splits."""
     if result.filter or result.subset or result.data["dataset"] == OWN_EXAMPLES:
         return False
+    if result.own_world is not None:
+        return False
     recipe = benchmark_named(result.benchmark).sets.get(result.data["dataset"])
     for option in _OPTIONS_THAT_CHANGE_THE_TASK:
         if result.data.get(option) not in (None, getattr(recipe, option, None)):

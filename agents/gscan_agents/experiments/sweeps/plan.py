@@ -18,9 +18,10 @@ from gscan_agents.lookup.kinds import DEFAULT_RECIPE, find_kind
 from gscan_agents.lookup.own_code import forget_imports, import_named, names_code
 from gscan_env.core.observation import VIEWS
 from gscan_env.core.world import OFFICIAL
+from gscan_env.data import worlds
 from gscan_env.data.benchmark import Benchmark, generated_sets
 from gscan_env.data.conditions import check_keys
-from gscan_env.loading.arguments import read_toml
+from gscan_env.loading.arguments import read_toml, short_verb_definitions
 from gscan_env.loading.spec import DataSpec
 from gscan_env.observations.forms import OBSERVATIONS
 from gscan_env.utils.errors import GscanError, unknown, warn_if_ignored, within
@@ -127,6 +128,17 @@ def _check_agent(job: Job, benchmark: Benchmark | None) -> None:
     warn_if_ignored(f"{job.kind} is not trained here", ignored)
 
 
+def _check_worlds(trained_on: DataSpec, tested_on: DataSpec) -> None:
+    """Refuse test data that the trained model could not read. A file's world is not known yet."""
+    if trained_on.generated_set is None or tested_on.generated_set is None:
+        return
+    if trained_on.world.channels != tested_on.world.channels:
+        raise GscanError(
+            f"it trains in a world with {worlds.in_words(trained_on.world)}, and its test_data has "
+            f"{worlds.in_words(tested_on.world)}. Give both the same colors, shapes and walls"
+        )
+
+
 def _check_job(job: Job) -> None:
     check_keys(job.filter)
     if job.observation not in (None, *OBSERVATIONS):
@@ -146,6 +158,8 @@ def _check_job(job: Job) -> None:
     else:
         tested = job.data | job.test_data
     benchmark, names = _splits_of(json.dumps(tested, default=str))
+    if job.test_data and needs_training(job.kind):
+        _check_worlds(DataSpec.of(job.data), DataSpec.of(tested))
     for split in job.splits:
         if benchmark and benchmark.split_name(split) not in names:
             raise GscanError(unknown("split", split, names))
@@ -163,6 +177,18 @@ _KIND = _Key("", "kind")
 _SEED = _Key("settings", "seed")
 
 
+def _in_a_label(key: _Key, value: Any) -> str:
+    """Return a short text for one of a list's values."""
+    if key == _Key("data", "verbs"):
+        # A sweep may give one word several meanings, so its name alone is not enough.
+        verbs = short_verb_definitions(DataSpec.of({"verbs": value}).verbs or {})
+        return "+".join(f"{name}:{meaning}" for name, meaning in verbs.items()) or "none"
+    # A table, as of hold-outs, goes by its names.
+    if isinstance(value, dict) or (key == _Key("data", "colors") and isinstance(value, list)):
+        return "+".join(map(str, value))
+    return str(value)
+
+
 def _names_of(given: str | None, kind: str, varied: dict[_Key, Any]) -> tuple[str, str]:
     """Return a job's label and its name, given the value that it takes from each list."""
     words = [] if given is None else [given]
@@ -173,8 +199,7 @@ def _names_of(given: str | None, kind: str, varied: dict[_Key, Any]) -> tuple[st
         if key.name == "seed":
             seeds.append(f"data-seed{value}" if key.table == "data" else f"seed{value}")
         elif key != _KIND:
-            # A table of hold-outs goes by their names.
-            words.append(f"{key.name}={'+'.join(value) if isinstance(value, dict) else value}")
+            words.append(f"{key.name}={_in_a_label(key, value)}")
     label = unicodedata.normalize("NFC", " ".join(words))
     if not re.search(r"\w", label):
         raise GscanError(f"the name {label!r} needs a letter or a digit")
