@@ -41,26 +41,141 @@ class EpisodeOverError(GscanError, gym.error.ResetNeeded):
 
 
 class GscanEnv(gym.Env[Any, Any]):
-    """An agent in a grid world follows one gSCAN command an episode.
+    """An agent in a grid world carries out one command, such as "push a small red circle".
 
-    The manual's page on the environment describes the actions, observations and rewards.
+    ## Description
+
+    This is gSCAN, or grounded SCAN (Ruis et al. 2020). The grid is 6 cells wide, and holds up to 12
+    objects. Each has a shape, a colour and a size from 1 to 4. The command names one of them, the
+    **target**. Every command has one official sequence of actions, its **demonstration**.
+
+    ## Commands
+
+    A command has a verb, a description of the target, and sometimes an adverb. "Small" and "big"
+    are relative: the small red circle is the smallest of the red circles, whatever its size.
+
+    The demonstration first walks left or right to the target's column, and then up or down to the
+    target. The agent turns only when it must, and it turns around by turning left twice.
+
+    | verb | once the agent stands on the target |
+    |---|---|
+    | walk to | it is finished |
+    | push | it pushes the target ahead, until another object or the edge blocks it |
+    | pull | it pulls the target backwards, until another object or the edge blocks it |
+
+    For a push or a pull, the agent keeps facing the way that it arrived. If the target is blocked
+    from the start, there is nothing to do. An object of size 3 or 4 is heavy, and needs two pushes
+    or pulls for each cell.
+
+    A **move** is one walk, push or pull action, and an adverb changes every move:
+
+    | adverb | what it asks for |
+    |---|---|
+    | hesitantly | stay once after each move |
+    | while spinning | turn left four times before each move, and before any turn towards it |
+    | cautiously | turn left, right, right and left before each move, after any turn towards it |
+    | while zigzagging | walk across and up or down by turns, across first, until in line |
+
+    A zigzag goes straight on once the agent is in the target's row or column. It does not change a
+    push or a pull.
+
+    For example, let the agent face east, with a light circle one cell east and one cell south of
+    it, and one free cell below the circle. "Push a circle hesitantly" is then `WALK STAY TURN_RIGHT
+    WALK STAY PUSH STAY DONE`.
+
+    ## Actions
+
+    The space is `Discrete(7)`, and `gscan_env.Action` has the names. The numbers 0, 1, 2 and 6 mean
+    what they do in Minigrid.
+
+    | action | effect |
+    |---|---|
+    | 0 `TURN_LEFT`, 1 `TURN_RIGHT` | a quarter turn |
+    | 2 `WALK` | one cell ahead. Objects do not block the agent, but the edge and walls do |
+    | 3 `PUSH` | the agent and the object under it go one cell ahead, if that cell is free |
+    | 4 `PULL` | the same, but one cell backwards |
+    | 5 `STAY` | nothing |
+    | 6 `DONE` | ends the episode |
+
+    A heavy object remembers a first push or pull through turns and stays, until the agent leaves.
+
+    ## Observations
+
+    By default the observation is a dictionary, which shows the grid from above:
+
+    | key | space | content |
+    |---|---|---|
+    | `grid` | `MultiBinary([6, 6, 16])` | the channels of each cell, by row and column |
+    | `command` | `MultiDiscrete` | the command's token ids, padded with 0 |
+    | `history` | `MultiDiscrete` | the last 8 actions, newest last, padded in front with 7 |
+
+    The 16 channels are the sizes 1 to 4; square, cylinder and circle; yellow, green, red and blue;
+    the agent; and its heading, east, south, west or north. `env.unwrapped.task.channels` names
+    them, and `env.unwrapped.task.vocabulary` names the tokens.
+
+    With `view="egocentric"`, the agent stays in the middle of `grid` and faces row 0, as the world
+    moves and turns around it. One last channel, `wall`, replaces the agent's five. It is 1 on a
+    wall and outside the grid. A further key, `heading`, is the compass: 0 east, 1 south, 2 west and
+    3 north. The view is 11 cells wide, which hides nothing. A smaller `view_size` hides the rest.
+
+    The argument `observation` picks another form, in either view:
+
+    | value | observation |
+    |---|---|
+    | `box` | the same keys and numbers as float32 `Box` spaces, which more libraries accept |
+    | `flat` | one float vector: the grid, and then the other keys with their ids one-hot |
+    | `pixels` | `image` in place of `grid`, with 16 pixels a cell |
+    | `captions` | adds `caption`, the scene in words, as token ids |
+    | `text` | a prompt for a language model. `step` then also takes names such as "turn left" |
+
+    ## Rewards
+
+    | reward | pays |
+    |---|---|
+    | `exact` | 1 at `DONE`, if the actions equal the demonstration. This is the benchmark's score |
+    | `command` | up to 1 at `DONE`, for obeying the command by any route. Use this one for RL |
+    | `goal` | 1 at `DONE`, if the agent and all objects stand where the demonstration leaves them |
+    | `dense` | an equal share of 1 for each action of the demonstration, `DONE` included |
+
+    ## Starting state
+
+    `reset` draws one example of the split: a scene, the agent's cell, and a command. The agent
+    faces east. The option `{"index": i}` starts on `env.unwrapped.examples[i]`.
+
+    ## Episode end
+
+    An episode terminates at `DONE`. Under the `dense` reward, it also terminates at the first
+    action that is not the demonstration's. It is truncated after `max_steps` actions.
+
+    ## Information
+
+    | key | meaning |
+    |---|---|
+    | `exact_match`, `obeyed`, `goal_reached` | what the rewards pay for; false until `DONE` |
+    | `is_success` | `obeyed` under `command`, `goal_reached` under `goal`, and else `exact_match` |
+    | `index` | the example's position in `env.unwrapped.examples` |
+    | `mission` | the command as text. Only a single environment's `reset` gives it |
+
+    ## Version history
+
+    - v0: the first version. A seed gives the same episodes in every release.
 
     Args:
-        split: our name for a split, its letter, or its official key.
-        dataset: as for `gscan_env.load`, or a loaded `Dataset`, or a sequence of examples.
-        k: as for `gscan_env.load`.
-        data_seed: the `seed` of `gscan_env.load`.
-        reward: "exact", "goal", "dense" or "command".
-        max_steps: the episode is truncated after this many actions. By default that is 120, or
-            more where the dataset's longest demonstration needs it.
-        filter: narrows the split, as `Examples.filter` does.
-        render_mode: "human", "rgb_array" or "ansi".
-        observation: "grid", "box", "flat", "pixels", "captions" or "text". With "text", `step`
-            also takes actions by name.
-        view: "world" shows the grid from above. "egocentric" turns and moves with the agent.
-        view_size: the odd side of the egocentric view. By default it hides nothing.
+        split: the split to draw examples from, by its name, its letter or its official key.
+        dataset: as for `gscan_env.load`, or a loaded `Dataset`, or a list of examples. The default
+            is the compositional set, or the length set for split I.
+        k: how many examples of the few-shot adverb are in `train`, as for `gscan_env.load`.
+        data_seed: the seed from which the dataset is generated.
+        reward: "exact", "command", "goal" or "dense".
+        max_steps: the step limit. By default it is 120, or more if a demonstration needs it.
+            Gymnasium's `max_episode_steps` sets it too.
+        filter: narrows the split by a condition, such as `{"verb": "walk", "max_length": 6}`.
+        render_mode: "human" for a window, "rgb_array" for a picture, or "ansi" for text.
+        observation: "grid", "box", "flat", "pixels", "captions" or "text".
+        view: "world" shows the grid from above, and "egocentric" turns and moves with the agent.
+        view_size: the side of the egocentric view, an odd number. By default it hides nothing.
         endless: draw a new scene for each episode, from the split's own distribution.
-        data_options: further arguments of `gscan_env.load`, such as `grid_size`.
+        data_options: further arguments of `gscan_env.load`, such as `grid_size` or `walls`.
 
     Example:
         >>> env = gymnasium.make("gSCAN-v0", split="red_squares", reward="command")

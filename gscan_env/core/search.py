@@ -68,7 +68,7 @@ def preferred_directions(vertical_first: bool) -> tuple[int, int, int, int]:
 def shortest_route(cells: np.ndarray, start: Any, target: Any, vertical_first: bool) -> np.ndarray:
     """Return the directions of a shortest route. It is empty if the target cannot be reached."""
     preferred = preferred_directions(vertical_first)
-    distances = distances_to(target, cells)
+    distances = _distances_to(target, start, cells)
     row, column = int(start[0]), int(start[1])
 
     route = np.empty(max(distances[row, column], 0), np.uint8)
@@ -76,7 +76,7 @@ def shortest_route(cells: np.ndarray, start: Any, target: Any, vertical_first: b
         for direction in preferred:
             next_row, next_column = neighbor(row, column, direction)
             is_open = can_walk_on(cells, next_row, next_column)
-            if is_open and distances[next_row, next_column] < distances[row, column]:
+            if is_open and distances[next_row, next_column] == distances[row, column] - 1:
                 route[i] = direction
                 row, column = next_row, next_column
                 break
@@ -84,10 +84,16 @@ def shortest_route(cells: np.ndarray, start: Any, target: Any, vertical_first: b
 
 
 @compilable_apart
-def distances_to(target: Any, cells: np.ndarray) -> np.ndarray:
+def can_reach(cells: np.ndarray, start: Any, target: Any) -> bool:
+    """Return whether any route leads from `start` to the target."""
+    return bool(_distances_to(target, start, cells)[start[0], start[1]] != UNREACHED)
+
+
+@compilable_apart
+def _distances_to(target: Any, start: Any, cells: np.ndarray) -> np.ndarray:
     """Return `[row, column]`: the fewest walks from each cell to the target, or `UNREACHED`.
 
-    It is a breadth-first search, outwards from the target.
+    It is a breadth-first search outwards from the target, which stops once it has reached `start`.
     """
     distances = np.empty(cells.shape, np.int64)
     distances.fill(UNREACHED)
@@ -96,7 +102,7 @@ def distances_to(target: Any, cells: np.ndarray) -> np.ndarray:
     queue = np.empty((cells.size, 2), np.int64)
     queue[0, 0], queue[0, 1] = target[0], target[1]
     visited, queued = 0, 1
-    while visited < queued:
+    while visited < queued and distances[start[0], start[1]] == UNREACHED:
         row, column = queue[visited, 0], queue[visited, 1]
         visited += 1
         for direction in range(_DIRECTIONS):

@@ -13,8 +13,7 @@ from gscan_env.core.adverbs import PLAIN, Program
 from gscan_env.core.routes import straight_route
 from gscan_env.core.scenes import Scenes
 from gscan_env.core.search import (
-    UNREACHED,
-    distances_to,
+    can_reach,
     is_clear,
     reroute_between_walls,
     shortest_route,
@@ -172,4 +171,4 @@ def _flag_walled_off(
     cells: np.ndarray, poses: np.ndarray, targets: np.ndarray, flags: np.ndarray
 ) -> None:
     for i in range(len(cells)):
-        flags[i] = distances_to(targets[i], cells[i])[poses[i, 0], poses[i, 1]] == UNREACHED
+        flags[i] = not can_reach(cells[i], poses[i], targets[i])

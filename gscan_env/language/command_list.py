@@ -39,6 +39,11 @@ class CommandList(Sequence[Words]):
         command_list.outlines = list(commands)  # This saves parsing them again.
         return command_list
 
+    def reuse_parsing_of(self, equal: "CommandList") -> None:
+        """Take over the parsed commands of an equal list. A large world has tens of thousands."""
+        self.outlines = equal.outlines
+        self._parts |= equal._parts
+
     def __reduce__(self) -> tuple[Any, ...]:
         # A pickle leaves out all that can be worked out again.
         return CommandList, (self.grammar, self.language, self._commands)

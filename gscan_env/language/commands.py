@@ -111,6 +111,8 @@ class Language:
 
     def from_english(self, words: Sequence[str]) -> Words:
         """Translate English words, one by one, into the dataset's own."""
+        if not self.meanings:
+            return tuple(words)
         own_words = {meaning: word for word, meaning in self.meanings.items()}
         return tuple(own_words.get(word, word) for word in words)
 

@@ -125,4 +125,5 @@ def cached(key: Any, build: Callable[[], Dataset], state: Any = None) -> tuple[D
 
     if stored is None:
         return built, False
+    stored.table.commands.reuse_parsing_of(built.table.commands)
     return stored, True

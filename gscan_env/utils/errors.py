@@ -75,6 +75,3 @@ def warn_if_ignored(reason: str, options: Mapping[str, Any]) -> None:
     for name, given in options.items():
         if given:
             warnings.warn(f"{name} has no effect: {reason}", stacklevel=3)
-
-
-warn_of_idle = warn_if_ignored

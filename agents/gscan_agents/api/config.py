@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
-from gscan_env.utils.errors import GscanError, warn_of_idle
+from gscan_env.utils.errors import GscanError, warn_if_ignored
 from gscan_env.utils.validation import bounded, build
 
 __all__ = ["BUDGET", "Config", "GradientConfig", "bounded"]
@@ -61,7 +61,7 @@ class Config:
     def warn_of_idle(self, given: Mapping[str, Any]) -> None:
         """Warn of each setting that the user has `given` although it has no effect."""
         for name, reason in self.idle_settings().items():
-            warn_of_idle(reason, {f"the setting {name}": name in given})
+            warn_if_ignored(reason, {f"the setting {name}": name in given})
 
     @classmethod
     def of(cls, settings: Mapping[str, Any]) -> Self:

@@ -6,7 +6,7 @@ many of the larger world's, so that distractors resemble the target as often as 
 
 import numpy as np
 
-from gscan_env.core.search import UNREACHED, distances_to
+from gscan_env.core.search import can_reach
 from gscan_env.core.world import WALL
 from gscan_env.datasets.gscan.distractors import (
     COLOR_COUNT,
@@ -37,7 +37,7 @@ def add_walls(
         while True:
             for _ in range(counts[i]):
                 grid[random_free_cell(grid, row * cells.shape[2] + column, rng)] = WALL
-            if distances_to(layouts[i, 2:], cells[i])[row, column] != UNREACHED:
+            if can_reach(cells[i], layouts[i, :2], layouts[i, 2:]):
                 break
             for cell in range(len(grid)):
                 if grid[cell] == WALL:
