@@ -45,10 +45,16 @@ def export_minari(dataset_id: str, *, limit: int | None = None, **env_arguments:
     options = {name: env_arguments[name] for name in _ARGUMENTS_OF_ARRAYS if name in env_arguments}
     episodes = _episode_buffers(pool, pool.sample(limit), options)
 
+    # Minari would check the id and the arguments only after it has made the dataset's folder.
+    try:
+        parse_dataset_id(dataset_id)
+    except (ValueError, TypeError):
+        raise GscanError(
+            f"Minari refused {dataset_id!r}: an id is a name and a version, as in gscan/train-v0"
+        ) from None
+
     new_folder = None
     try:
-        # Minari would make these two checks only after it has made the dataset's folder.
-        parse_dataset_id(dataset_id)
         assert env.spec is not None
         env.spec.to_json()
 

@@ -37,7 +37,7 @@ from gscan_env.utils.progress import progress_bar
 from gscan_env.utils.rng import Stream
 
 warn_of_idle = warn_if_ignored
-"""The name under which the manual lists `warn_if_ignored`."""
+"""The name under which an earlier release's manual listed `warn_if_ignored`."""
 
 __all__ = [
     "ACTION_NAMES",

@@ -44,13 +44,20 @@ class Described(Protocol):
     """
 
     @property
-    def commands(self) -> CommandList: ...
+    def commands(self) -> CommandList:
+        """The distinct commands."""
+
     @property
-    def command_ids(self) -> np.ndarray: ...
+    def command_ids(self) -> np.ndarray:
+        """`[example]`, each example's position in `commands`."""
+
     @property
-    def target_codes(self) -> np.ndarray: ...
+    def target_codes(self) -> np.ndarray:
+        """`[example]`, the code of each target."""
+
     @property
-    def offsets(self) -> np.ndarray: ...
+    def offsets(self) -> np.ndarray:
+        """`[example, 2]`, the rows and columns from the agent to the target."""
 
 
 # Attributes.
@@ -345,6 +352,3 @@ def in_words(condition: Mapping[str, Any]) -> str:
                 texts = [_DIRECTION_NAMES.get(text, text) for text in texts]
             parts.append(_SENTENCES[key].format(" or ".join(texts)))
     return ", and ".join(parts)
-
-
-spelled_alike = canonical_text  # An old name.

@@ -36,7 +36,6 @@ from gscan_env.language.adverbs.sampler import DEFAULT_SAMPLER, sample_adverbs
 from gscan_env.language.commands import Language
 from gscan_env.loading.cache import cached, file_stamp
 from gscan_env.loading.options import DEFAULT_DATASET, DEFAULT_K, DataOptions, Stage
-from gscan_env.loading.options import flag_name as flag_name
 from gscan_env.utils.errors import GscanError, warn_if_ignored
 from gscan_env.utils.files import PathLike
 

@@ -20,6 +20,7 @@ class Grid(Observer):
         self.space = task.observation_space()
 
     def __call__(self, batch: Observation) -> Observation:
+        """Return the batch itself."""
         return batch
 
     def one(self, observation: Observation) -> Observation:
@@ -44,6 +45,7 @@ class Boxed(Observer):
         )
 
     def __call__(self, batch: Observation) -> Observation:
+        """Return a copy of the batch in float32."""
         return {
             key: rows.astype(np.float32).reshape(len(rows), *self._shapes[key])
             for key, rows in batch.items()
@@ -69,6 +71,7 @@ class Flat(Observer):
         self.space = spaces.Box(0, 1, (size,), np.float32)
 
     def __call__(self, batch: Observation) -> np.ndarray:
+        """Return `[batch, size]`, with the parts side by side."""
         count = len(batch["grid"])
         flat = np.zeros((count, self._size), np.float32)
         for key, part in self._parts.items():
@@ -101,6 +104,7 @@ class Pixels(Observer):
         self.space = spaces.Dict(self._parts | {"image": image})
 
     def __call__(self, batch: Observation) -> Observation:
+        """Return the batch with `image`, `[batch, height, width, 3]`, in place of `grid`."""
         if self.task.view_size is None:
             images = self._paint(batch["grid"], self._size)
         else:

@@ -109,6 +109,7 @@ class Captions(Observer):
         return ids
 
     def __call__(self, batch: Observation) -> Observation:
+        """Return the batch with `caption`, `[batch, phrase * word]`."""
         ids = self._phrases(batch)
         return {key: batch[key] for key in self._parts} | {"caption": ids.reshape(len(ids), -1)}
 
@@ -125,6 +126,7 @@ class Text(Observer):
         self.space = text_space.Text(longest, charset=frozenset(string.printable + "".join(words)))
 
     def __call__(self, batch: Observation) -> tuple[str, ...]:
+        """Return one text for each observation of the batch."""
         cells, poses, boxes = shown_worlds(batch, self.task)
         texts = []
         for i, history in enumerate(batch["history"].tolist()):

@@ -132,9 +132,6 @@ def has_valid_checksum(path: Path) -> bool:
     return hashlib.sha256(content).hexdigest().startswith(stated[1].decode())
 
 
-is_sealed = has_valid_checksum
-
-
 def file_digest(path: Path) -> str:
     """Return a short hash of a file's bytes."""
     with path.open("rb") as file:

@@ -33,6 +33,7 @@ class Compiled:
         return compile_function(self.python, self.options, COMPILABLE)
 
     def __call__(self, *arguments: Any, **named: Any) -> Any:
+        """Run the machine code, which the first call compiles or loads."""
         return self.machine_code(*arguments, **named)
 
     @property

@@ -128,9 +128,6 @@ def as_json_value(name: str, value: Any) -> Any:
         ) from None
 
 
-plain = as_json_value
-
-
 @cache
 def _list_validator(cls: Any) -> "TypeAdapter[Any]":
     from pydantic import ConfigDict, TypeAdapter

@@ -166,3 +166,28 @@ def test_a_wrapper_may_write_into_arrays_that_are_not_copied():
     assert same(usual.reset(seed=0), lean.reset(seed=0))
     for actions in np.random.default_rng(0).integers(7, size=(20, 4)):
         assert same(usual.step(actions), lean.step(actions))
+
+
+def test_text_in_an_async_batch(small_file):
+    options = {"observation": "text", "dataset": small_file}
+    found = []
+    for mode in ("async", "sync"):
+        envs = gym.make_vec("gSCAN-v0", 2, mode, **options)
+        found.append([envs.reset(seed=0)[0], envs.step([0, 2])[0]])
+        envs.close()
+    assert found[0] == found[1]
+
+
+@pytest.mark.parametrize("limit", [3, 200])
+def test_the_native_batch_is_a_sync_one(small_file, limit):
+    options = {"dataset": small_file, "max_episode_steps": limit}
+    native, sync = (gym.make_vec("gSCAN-v0", 3, mode, **options) for mode in (None, "sync"))
+    assert np.array_equal(native.reset(seed=0)[1]["index"], sync.reset(seed=0)[1]["index"])
+    native.np_random = np.random.default_rng(5)
+    sync.set_attr("np_random", np.random.default_rng(5))
+    drawn = [envs.reset()[1]["index"].tolist() for envs in (native, sync)]
+    native.np_random = np.random.default_rng(5)
+    assert drawn[0] == drawn[1] == native.reset()[1]["index"].tolist()
+    for step in range(125):
+        actions = np.array([0, 6 * (step % 4 == 2), 6])
+        assert np.array_equal(native.step(actions)[2:4], sync.step(actions)[2:4])

@@ -66,7 +66,7 @@ class _Drawing:
         """Run an agent on the split, and draw its episodes."""
         settings = options.pairs(self.setting, "--set")
         agent = NamedAgent(self.agent, self.code, settings, self.observation, self.device)
-        agent.warn_of_idle_options(samples=True)
+        agent.warn_of_ignored_options(samples=True)
         spec = agent.data_spec(self.data, [self.split] if self.split else [])
         inputs = [*agent.files, *options.data_files(self.data, spec)]
         check_outputs([picture_output(self.save)], inputs, self.force)

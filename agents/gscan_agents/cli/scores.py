@@ -146,7 +146,7 @@ def evaluate(
         seed=seed,
         beam=beam,
     )
-    named.warn_of_idle_options(samples=limit is not None)
+    named.warn_of_ignored_options(samples=limit is not None)
     spec = named.data_spec(data, splits)
     conditions = options.pairs(filter, "--filter")
     evaluation = Evaluation(

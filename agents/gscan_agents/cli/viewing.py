@@ -92,7 +92,7 @@ def watch(
     inputs = [file for each in agents for file in each.files] + options.data_files(data, spec)
     check_outputs([picture_output(save, film=True)], inputs, force)
     for each in agents:
-        each.warn_of_idle_options(samples=False)
+        each.warn_of_ignored_options(samples=False)
     _warn_of_unused_options(save, episodes, moments, fps)
 
     dataset = spec.load()

@@ -159,7 +159,7 @@ class NamedAgent:
             dataset = self.run.data_spec({}).load()
         return self.run.support_from(dataset, self.settings.get("support"))
 
-    def warn_of_idle_options(self, samples: bool) -> None:
+    def warn_of_ignored_options(self, samples: bool) -> None:
         """Warn of options that have no effect. `samples` says whether the seed draws examples."""
         if not self.run:
             given = {

@@ -1,9 +1,12 @@
 import json
+import os
 import re
 import subprocess
 import sys
 
 import pytest
+
+from gscan_agents.training import flags
 
 
 def scored_splits(out):
@@ -128,3 +131,31 @@ def test_without_the_agents_extra(tmp_path):
 def test_an_output_has_the_format_that_its_name_says(gscan, here, arguments):
     assert "end its name in" in gscan(*arguments.split(), fails=True)
     assert not list(here.iterdir())
+
+
+@pytest.mark.parametrize("observation", ["flat", "box", "pixels"])
+def test_a_model_that_reads_the_grid_says_so(gscan, observation):
+    for agent in ("composer", "transformer"):
+        assert "reads the grid" in gscan(
+            "evaluate", agent, "--observation", observation, fails=True
+        )
+
+
+def test_a_windows_console(monkeypatch):
+    command = [
+        sys.executable,
+        "-m",
+        "gscan_agents",
+        "evaluate",
+        "oracle",
+        "--split",
+        "A",
+        "--label",
+        "λ",
+    ]
+    out = subprocess.check_output(
+        [*command, "--limit", "2"], env=os.environ | {"PYTHONIOENCODING": "cp1252"}
+    )
+    assert b"100.00" in out
+    monkeypatch.setattr(sys, "platform", "win32")
+    assert flags.command_line(["gscan", r"C:\my runs\a", "b\\c"]) == r'gscan "C:\my runs\a" b\c'

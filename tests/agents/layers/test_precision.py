@@ -4,7 +4,7 @@ import pytest
 import torch
 
 import gscan_env
-from gscan_agents.layers import Precision, without_autocast
+from gscan_agents.layers import Precision, precision, without_autocast
 from gscan_agents.lookup.kinds import find_kind
 from gscan_env import GscanError
 
@@ -50,3 +50,11 @@ def test_bfloat16_is_refused_where_torch_lacks_it(monkeypatch):
 def test_an_unknown_precision_is_refused():
     with pytest.raises(GscanError, match="float16"):
         Precision("float16", torch.device("cpu"))
+
+
+def test_without_the_instructions_recurrent_layers_stay_in_float32(monkeypatch):
+    monkeypatch.setattr(precision, "_has_bfloat16", lambda _: False)
+    first, recurrent = torch.nn.Linear(2, 4), torch.nn.LSTM(4, 4)
+    with precision.Precision("bfloat16", torch.device("cpu")).autocast():
+        states = recurrent(hidden := first(torch.ones(3, 1, 2)))[0]
+    assert (hidden.dtype, states.dtype) == (torch.bfloat16, torch.float32)

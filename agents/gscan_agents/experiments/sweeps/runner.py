@@ -7,8 +7,7 @@ from gscan_agents.experiments.sweeps.job import Job
 from gscan_agents.experiments.sweeps.local import run_locally
 from gscan_agents.experiments.sweeps.plan import Sweep
 from gscan_agents.experiments.sweeps.slurm import check_slurm, run_on_slurm
-from gscan_agents.experiments.sweeps.staleness import set_aside
-from gscan_agents.experiments.sweeps.staleness import stale_places as stale_places
+from gscan_agents.experiments.sweeps.staleness import set_aside, stale_places
 from gscan_env.utils.errors import GscanError
 
 

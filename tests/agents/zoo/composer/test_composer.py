@@ -2,12 +2,12 @@ import inspect
 import itertools
 import re
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 from safetensors.torch import load_file
+from shared import ROOT
 
 import gscan_env
 from gscan_agents import check_agent, load_agent, open_run, train
@@ -158,7 +158,7 @@ def test_new_runs_store_their_weights_under_the_keys_of_the_shipped_ones():
 
 
 def test_the_manual_has_the_equations_of_the_code():
-    page = (Path(__file__).parents[3] / "docs/composer.md").read_text("utf-8")
+    page = (ROOT / "docs/composer.md").read_text("utf-8")
     equations = re.findall(r"^ +(\w+ += .*)", inspect.getdoc(Composer.losses), re.M)
     assert len(equations) == 3
     assert "\n".join(equations) in page
