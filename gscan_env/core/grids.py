@@ -83,16 +83,23 @@ def decode_grids(grids: np.ndarray, world: World = OFFICIAL) -> tuple[np.ndarray
     return decode_cells(grids, world, world.channels), np.stack([rows, columns, headings], axis=1)
 
 
+def code_terms(world: World) -> np.ndarray:
+    """Return what each of `world.attribute_channels` adds to an object's code, `[channel]`.
+
+    A code is a sum of one term each for the size, the shape and the colour.
+    """
+    shape_terms = np.arange(len(world.shapes)) * len(world.colors) * len(SIZES)
+    color_terms = np.arange(len(world.colors)) * len(SIZES)
+    return np.array([*SIZES, *shape_terms, *color_terms], np.int16)
+
+
 def decode_cells(grids: np.ndarray, world: World, channels: tuple[str, ...]) -> np.ndarray:
     """Return the code of the object or the wall in each cell of grids with these channels."""
     has_wall = "wall" in channels
     code_type = np.min_scalar_type(WALL) if has_wall else world.code_type
 
-    # A code is a sum of one term each for the size, the shape and the colour.
     weights = np.zeros(len(channels), np.int16)
-    shape_terms = np.arange(len(world.shapes)) * len(world.colors) * len(SIZES)
-    color_terms = np.arange(len(world.colors)) * len(SIZES)
-    weights[: world.agent_channel] = [*SIZES, *shape_terms, *color_terms]
+    weights[: world.agent_channel] = code_terms(world)
     if has_wall:
         weights[channels.index("wall")] = WALL
     return np.einsum("...c,c->...", grids, weights).astype(code_type)

@@ -6,6 +6,7 @@ The classes name these functions through `utils/notebook.py`, so that they need 
 import base64
 import io
 
+from gscan_env.data import worlds
 from gscan_env.data.conditions import in_words
 from gscan_env.data.dataset import Dataset
 from gscan_env.data.example import Example
@@ -75,4 +76,6 @@ def dataset_html(dataset: Dataset) -> str:
         for name, examples in dataset.items()
     ]
     title = f"{dataset.source['dataset']}, fingerprint {dataset.fingerprint}"
+    if dataset.benchmark.own_world is not None:
+        title += f", with {worlds.in_words(dataset.world)}"
     return TextTable(title, ["split", "examples", "held out"], rows).to_html()

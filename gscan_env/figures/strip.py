@@ -1,16 +1,18 @@
 """Agents on one example, as a strip of moments for each."""
 
+import math
 import textwrap
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from gscan_env.data.example import Example
 from gscan_env.evaluation.rollout import Rollouts
 from gscan_env.figures import board
 from gscan_env.figures.style import COLUMN, FONT_SIZE, new_figure, styled
 from gscan_env.rendering.frame import Frame
-from gscan_env.rendering.palette import ATTENTION, INK
+from gscan_env.rendering.palette import ATTENTION, INK, color_letters, is_own_color, shade_of
 from gscan_env.utils.errors import GscanError, whole_number
 
 if TYPE_CHECKING:
@@ -27,6 +29,16 @@ _KEY_HEIGHT = 0.24
 _POINTS_PER_INCH = 72
 _COMMAND_LINE_LENGTH = 56
 _HEADING_LINE_LENGTH = 62
+_KEY_SPACING: dict[str, Any] = {
+    "handlelength": 1,
+    "handletextpad": 0.4,
+    "columnspacing": 1.2,
+    "borderpad": 0.1,
+    "labelspacing": 0.3,
+}
+_KEY_COLUMNS = 4
+_LONGEST_KEY_NAME = 7
+"""With a colour's name of more letters than this, only half as many columns fit."""
 
 
 def plot_strip(
@@ -65,6 +77,9 @@ def strip_of(episodes: Sequence[Sequence[Frame]], moments: int = MOMENTS) -> "Fi
 
     side = COLUMN / max(moments, 2)
     text_lines = sum(len(text.splitlines()) for text in (command, *headings))
+    has_attention = any(frames[-1].grid_attention is not None for frames in episodes)
+    key, key_columns = _key(episodes[0][0].example, has_attention)
+    text_lines += math.ceil(len(key) / key_columns) - 1
     height = len(episodes) * (side + _LABEL_HEIGHT) + text_lines * _TEXT_LINE_HEIGHT + _KEY_HEIGHT
 
     with styled():
@@ -76,7 +91,7 @@ def strip_of(episodes: Sequence[Sequence[Frame]], moments: int = MOMENTS) -> "Fi
             (panels,) = row.subplots(1, moments, squeeze=False)
             for panel, frame in zip(panels, _evenly_spaced(frames, moments), strict=True):
                 _draw_moment(panel, frame, side)
-        _add_key(figure, any(frames[-1].grid_attention is not None for frames in episodes))
+        figure.legend(handles=key, loc="outside lower center", ncols=key_columns, **_KEY_SPACING)
     return figure
 
 
@@ -103,11 +118,11 @@ def _draw_moment(panel: Any, frame: Frame, side: float) -> None:
         board.draw_target(panel, example.target)
     if frame.grid_attention is not None:
         board.draw_attention(panel, frame.grid_attention)
-    for item in (
-        *frame.example.world.objects_in(frame.boxes),
-        *frame.example.world.objects_in(frame.cells),
-    ):
-        board.draw_object(panel, item, cell_points=_POINTS_PER_INCH * side / example.grid_size)
+    board.draw_walls(panel, example.walls)
+
+    world, cell_points = example.world, _POINTS_PER_INCH * side / example.grid_size
+    for item in (*world.objects_in(frame.boxes), *world.objects_in(frame.cells)):
+        board.draw_object(panel, item, world, cell_points)
     board.draw_agent(panel, frame.trail)
 
     label = f"step {len(frame.actions)}"
@@ -116,7 +131,8 @@ def _draw_moment(panel: Any, frame: Frame, side: float) -> None:
     panel.set_xlabel(label, labelpad=2)
 
 
-def _add_key(figure: "Figure", has_attention: bool) -> None:
+def _key(example: Example, has_attention: bool) -> tuple[list[Any], int]:
+    """Return the entries of the key, which names any own colours, and its number of columns."""
     from matplotlib.lines import Line2D
     from matplotlib.patches import Patch
 
@@ -127,5 +143,15 @@ def _add_key(figure: "Figure", has_attention: bool) -> None:
     ]
     if has_attention:
         entries.append(Patch(facecolor=ATTENTION, label="attention"))
-    spacing = {"handlelength": 1, "handletextpad": 0.4, "columnspacing": 1.2, "borderpad": 0.1}
-    figure.legend(handles=entries, loc="outside lower center", ncols=len(entries), **spacing)
+    if example.walls:
+        entries.append(Patch(label="wall", **board.WALL_STYLE))
+
+    world = example.world
+    own_colors = sorted({item.color for item in example.objects if is_own_color(item.color)})
+    for color in own_colors:
+        label = f"{color_letters(world)[color]}: {color}"
+        entries.append(Patch(label=label, **board.object_style(shade_of(color, world))))
+
+    if any(len(color) > _LONGEST_KEY_NAME for color in own_colors):
+        return entries, _KEY_COLUMNS // 2
+    return entries, _KEY_COLUMNS

@@ -97,6 +97,7 @@ class Pixels(Observer):
         cells, _, _ = task.grid_shape
         size = tiles.TILE * cells if size is None else size
         self._size = whole_number("size", size, _SMALLEST_IMAGE, _LARGEST_IMAGE)
+        self._world = task.world
         self._paint, self._paint_egocentric = tiles.paint, tiles.paint_egocentric
 
         del self._parts["grid"]
@@ -106,7 +107,9 @@ class Pixels(Observer):
     def __call__(self, batch: Observation) -> Observation:
         """Return the batch with `image`, `[batch, height, width, 3]`, in place of `grid`."""
         if self.task.view_size is None:
-            images = self._paint(batch["grid"], self._size)
+            images = self._paint(batch["grid"], self._size, self._world)
         else:
-            images = self._paint_egocentric(batch["grid"], batch["heading"], self._size)
+            images = self._paint_egocentric(
+                batch["grid"], batch["heading"], self._size, self._world
+            )
         return {key: batch[key] for key in self._parts} | {"image": images}

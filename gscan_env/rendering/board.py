@@ -5,23 +5,24 @@ So the look of an existing object, or of the agent, must not change.
 """
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from gscan_env.core.world import COLUMN_STEP, ROW_STEP, Object, Pose
 from gscan_env.rendering.canvas import Area, Canvas, Color, Points, blend
-from gscan_env.rendering.palette import (
-    FLOOR,
-    GRID_LINE,
-    INK,
-    OBJECT_COLORS,
-    OBJECT_WIDTHS,
-    PAPER,
-)
+from gscan_env.rendering.palette import FLOOR, GRID_LINE, INK, OBJECT_WIDTHS, PAPER, WALL
+from gscan_env.rendering.shapes import POLYGONS, RING_HOLE
 
 # Widths in pixels.
 _GRID_LINE_WIDTH = 1.5
 _OUTLINE_WIDTH = 1.5
+_THIN_OUTLINE_WIDTH = 0.5
+"""A ring has two outlines, which at the usual width would leave a small one no colour."""
+_POLYGON_CORNER_OUTLINE = 1.75
+"""How far a polygon's outline reaches in from its corners. Along its sides it is thinner."""
+_POLYGON_BLEED = 0.25
+"""A polygon includes its last row and column of pixels, so its centre seems this far off."""
 _AGENT_FRAME_WIDTH = 2
 
 _DART = [(1, 0), (-0.75, 0.85), (-0.35, 0), (-0.75, -0.85)]
@@ -62,10 +63,30 @@ def _draw_cylinder(canvas: Canvas, color: Color, area: Area) -> None:
     canvas.ellipse(_outline_color(color), lid, line=_OUTLINE_WIDTH)
 
 
+def _draw_polygon(corners: Points, canvas: Canvas, color: Color, area: Area) -> None:
+    radius = area.width / 2
+    x, y = area.left + radius - _POLYGON_BLEED, area.top + radius - _POLYGON_BLEED
+    canvas.polygon(_outline_color(color), corners, x, y, radius)
+    canvas.polygon(color, corners, x, y, max(radius - _POLYGON_CORNER_OUTLINE, 0))
+
+
+def _draw_ring(canvas: Canvas, color: Color, area: Area) -> None:
+    # The band is drawn in the outline's colour, and then a little narrower in its own.
+    band = (1 - RING_HOLE) * area.width / 2
+    canvas.ellipse(_outline_color(color), area, line=max(band, _THIN_OUTLINE_WIDTH))
+
+    inset = _THIN_OUTLINE_WIDTH
+    side = area.width - 2 * inset
+    inner = Area(area.left + inset, area.top + inset, side, side)
+    canvas.ellipse(color, inner, line=max(band - 2 * inset, _THIN_OUTLINE_WIDTH))
+
+
 SHAPE_DRAWINGS: dict[str, Callable[[Canvas, Color, Area], None]] = {
     "square": _draw_square,
     "circle": _draw_circle,
     "cylinder": _draw_cylinder,
+    **{shape: partial(_draw_polygon, corners) for shape, corners in POLYGONS.items()},
+    "ring": _draw_ring,
 }
 """For each shape, the function that draws it in a colour, inside a square area."""
 
@@ -92,10 +113,10 @@ class Board:
         side = self.cell * share
         return Area(x - side / 2, y - side / 2, side, side)
 
-    def draw_object(self, item: Object, scale: float = 1.0) -> None:
-        """Draw an object in its cell, at `scale` times its usual size."""
+    def draw_object(self, item: Object, shade: Color, scale: float = 1.0) -> None:
+        """Draw an object in its cell, in this shade and at `scale` times its usual size."""
         area = self.area(item.row, item.column, scale * OBJECT_WIDTHS[item.size])
-        SHAPE_DRAWINGS[item.shape](self.canvas, OBJECT_COLORS[item.color], area)
+        SHAPE_DRAWINGS[item.shape](self.canvas, shade, area)
 
     def draw_agent(self, pose: Pose, on_object: bool) -> None:
         """Draw a frame around the agent's cell, and an arrowhead that shows its heading."""
@@ -123,3 +144,8 @@ class Board:
         y += down * forward * self.cell
         self.canvas.polygon(PAPER, turned, x, y, size * self.cell * _HALO_SCALE)
         self.canvas.polygon(INK, turned, x, y, size * self.cell)
+
+
+def wall_board(grid_size: int, side: int) -> Board:
+    """Return a board with a wall in every cell. Unlike an object, a wall fills its whole cell."""
+    return Board(grid_size, side, floor=WALL, grid_line=blend(WALL, PAPER, 0.2))

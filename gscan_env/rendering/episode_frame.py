@@ -10,7 +10,6 @@ from gscan_env.rendering.frame import Frame, Outcome
 def frame_of(episode: Episode, example: Example, view_size: int | None) -> Frame:
     """Return the episode as it stands. `view_size` is that of an egocentric view, if it has one."""
     state = episode.state
-    reward = REWARDS[episode.reward]
     actions = tuple(actions_taken(episode).tolist())
     reward = REWARDS[episode.reward]
 

@@ -3,22 +3,14 @@
 from collections.abc import Iterable
 from itertools import groupby
 
+from gscan_env.core.actions import ACTION_NAMES, PUSH, WALK
 from gscan_env.core.adverb_rules import Rule
 from gscan_env.core.adverbs import Program
+from gscan_env.core.search import preferred_directions
+from gscan_env.core.world import HEADINGS, Verb
 from gscan_env.data.selection import Examples
-from gscan_env.language.commands import Command, Language
+from gscan_env.language.commands import Language
 
-_VERBS = {
-    "walk": "Walk onto the object.",
-    "push": (
-        "Walk onto the object, and push it forwards until something blocks it. An object of size "
-        "3 or 4 takes two pushes for each cell."
-    ),
-    "pull": (
-        "Walk onto the object, and pull it backwards until something blocks it. An object of size "
-        "3 or 4 takes two pulls for each cell."
-    ),
-}
 _SIZES = {
     "small": "The smallest of the objects that fit the other words.",
     "big": "The biggest of the objects that fit the other words.",
@@ -49,7 +41,8 @@ def instructions(one: Examples, exact: bool) -> dict[str, str]:
 
     command, language = one.commands.outlines[command_id], one.commands.language
     program = language.program(command.adverb)
-    meanings = {command.verb: _VERBS[command.verb]}
+    verb = one.world.verbs_by_name[command.verb]
+    meanings = {command.verb: _verb(verb)}
     if command.size:
         meanings[command.size] = _SIZES[command.size]
     if command.adverb:
@@ -58,9 +51,11 @@ def instructions(one: Examples, exact: bool) -> dict[str, str]:
     # A dataset can have its own spelling for a word.
     lines = {f'"{language.from_english([word])[0]}"': text for word, text in meanings.items()}
     if exact or program.type in _ROUTE_TYPES:
-        lines["Route"] = _route(command, language, program, exact)
+        lines["Route"] = _route(verb, language, program, exact)
     else:
         lines["Route"] = "Any route counts, but extra actions lower the reward."
+    if one[0].walls:
+        lines["Walls"] = _walls(language, program, exact)
     lines["To finish"] = 'Press enter, for "done".'
     return lines
 
@@ -79,7 +74,42 @@ def counted(names: Iterable[str]) -> str:
     return ", ".join(parts)
 
 
-def _route(command: Command, language: Language, program: Program, exact: bool) -> str:
+def _verb(verb: Verb) -> str:
+    if verb.action == WALK:
+        return "Walk onto the object."
+
+    action = ACTION_NAMES[verb.action]
+    direction, plural = ("forwards", "pushes") if verb.action == PUSH else ("backwards", "pulls")
+    if verb.cells is None:
+        distance = "until something blocks it"
+    elif verb.cells == 1:
+        distance = "by 1 cell, unless something blocks it"
+    else:
+        distance = f"by {verb.cells} cells, or until something blocks it"
+    return (
+        f"Walk onto the object, and {action} it {direction} {distance}. An object of size 3 or 4 "
+        f"takes two {plural} for each cell."
+    )
+
+
+def _walls(language: Language, program: Program, exact: bool) -> str:
+    """Say what walls do to a route. The rules are those of `core/search.py`."""
+    sentences = ["They block you, and objects too."]
+    if exact or program.type in _ROUTE_TYPES:
+        preferred = preferred_directions(language.vertical_first)
+        order = ", ".join(HEADINGS[direction] for direction in preferred)
+        sentences.append(
+            f"If one is in that route's way, take a shortest route. Where there are several, "
+            f"choose each step in the order {order}."
+        )
+    if program.type == "zigzag":
+        sentences.append("If zigzagging along it would hit a wall, do not zigzag at all.")
+    elif program.type == "detour":
+        sentences.append("Leave out a side step that would hit a wall.")
+    return " ".join(sentences)
+
+
+def _route(verb: Verb, language: Language, program: Program, exact: bool) -> str:
     first, second = "east or west", "north or south"
     if language.vertical_first:
         first, second = second, first
@@ -91,8 +121,9 @@ def _route(command: Command, language: Language, program: Program, exact: bool) 
     if exact:
         side = "right" if language.half_turns_right else "left"
         sentences.append(f"To face the other way, turn {side} twice.")
-        if command.verb != "walk":
-            sentences.append(f"To {command.verb}, keep facing the way in which you arrived.")
+        if verb.action != WALK:
+            action = ACTION_NAMES[verb.action]
+            sentences.append(f"To {action}, keep facing the way in which you arrived.")
     return " ".join(sentences)
 
 

@@ -123,6 +123,8 @@ def _action_icons(frame: Frame) -> list[np.ndarray]:
 def _highlights(frame: Frame) -> tuple[tuple[str, str], ...]:
     """Return each colour that has a meaning in this frame, with that meaning."""
     highlights = [(palette.TRAIL, "path"), (palette.INK, "last action")]
+    if frame.example.walls:
+        highlights.append((palette.WALL, "wall"))
     if frame.grid_attention is not None or frame.word_attention is not None:
         highlights.append((palette.ATTENTION, "attention"))
     if frame.marked:

@@ -1,23 +1,32 @@
 """The `ansi` picture. It uses no escape codes, so it reads the same in a log or a notebook."""
 
 from gscan_env.core.actions import ACTION_NAMES
-from gscan_env.core.official import COLORS, SHAPES
-from gscan_env.core.world import SIZES, Object
+from gscan_env.core.world import SIZES, Object, World
 from gscan_env.rendering.frame import Frame
-from gscan_env.rendering.palette import COLOR_LETTERS
+from gscan_env.rendering.palette import color_letters, is_own_color
 
-SHAPE_MARKS = {"square": "#", "cylinder": "|", "circle": "o"}
+SHAPE_MARKS = {
+    "square": "#",
+    "cylinder": "|",
+    "circle": "o",
+    "triangle": "A",
+    "diamond": "$",
+    "star": "*",
+    "cross": "x",
+    "ring": "@",
+}
 """The character that stands for each shape."""
 _ARROWS = ">v<^"
 """The character that stands for the agent, for each heading."""
 _EMPTY_CELL = " . "
+_WALL_CELL = "==="
 
 
 def describe(frame: Frame) -> str:
     """Return a frame as text: the command, the board, a key, the actions and any outcome."""
     lines = [frame.example.mission, *_board_lines(frame)]
     lines += [_box_line(box) for box in frame.example.world.objects_in(frame.boxes)]
-    lines.append(_key())
+    lines += _key_lines(frame.example.world)
 
     actions = ", ".join(ACTION_NAMES[action] for action in frame.actions)
     lines.append(f"actions: {actions or 'none'}")
@@ -28,10 +37,13 @@ def describe(frame: Frame) -> str:
 
 def _board_lines(frame: Frame) -> list[str]:
     """Return a line for each row. A cell such as ">ro1" has the agent on a red circle of size 1."""
+    world = frame.example.world
+    letters = color_letters(world)
     objects = {
-        (item.row, item.column): f"{COLOR_LETTERS[item.color]}{SHAPE_MARKS[item.shape]}{item.size}"
-        for item in frame.example.world.objects_in(frame.cells)
+        (item.row, item.column): f"{letters[item.color]}{SHAPE_MARKS[item.shape]}{item.size}"
+        for item in world.objects_in(frame.cells)
     }
+    objects |= dict.fromkeys(frame.example.walls, _WALL_CELL)
     agents = {(frame.pose.row, frame.pose.column): _ARROWS[frame.pose.heading]}
 
     lines = []
@@ -48,8 +60,20 @@ def _box_line(box: Object) -> str:
     return f"{box.color} box over rows {rows}, columns {columns}"
 
 
-def _key() -> str:
-    shapes = "  ".join(f"{shape} {SHAPE_MARKS[shape]}" for shape in SHAPES)
-    colors = " ".join(COLOR_LETTERS[color] for color in COLORS)
-    sizes = f"{min(SIZES)}-{max(SIZES)}"
-    return f"agent {' '.join(_ARROWS)}   {shapes}   colour {colors}   size {sizes}"
+def _key_lines(world: World) -> list[str]:
+    """Return what the marks mean, and on a second line the letters of any own colours."""
+    letters = color_letters(world)
+    parts = [
+        f"agent {' '.join(_ARROWS)}",
+        "  ".join(f"{shape} {SHAPE_MARKS[shape]}" for shape in world.shapes),
+        f"colour {' '.join(letters.values())}",
+        f"size {min(SIZES)}-{max(SIZES)}",
+    ]
+    if world.has_walls:
+        parts.append(f"wall {_WALL_CELL}")
+
+    lines = ["   ".join(parts)]
+    own_colors = [f"{color} {letters[color]}" for color in world.colors if is_own_color(color)]
+    if own_colors:
+        lines.append("  ".join(own_colors))
+    return lines

@@ -5,38 +5,45 @@ Trained models depend on every pixel, so these pictures must never change.
 
 import numpy as np
 
-from gscan_env.core.official import CHANNELS
-from gscan_env.core.world import NORTH
+from gscan_env.core.world import NORTH, World
+from gscan_env.rendering.palette import shades_of
 from gscan_env.rendering.pixels.boxes import draw_boxes
-from gscan_env.rendering.pixels.contents import OBJECT_CHANNELS
-from gscan_env.rendering.pixels.egocentric import paint_cells
+from gscan_env.rendering.pixels.egocentric import egocentric_painter
 from gscan_env.rendering.pixels.overhead import overhead_painter
+from gscan_env.rendering.pixels.walls import draw_walls
 from gscan_env.utils.errors import GscanError
 
 TILE = 16
 """The side of a cell in pixels, at the default size."""
 
 
-def paint(grids: np.ndarray, size: int) -> np.ndarray:
+def paint(grids: np.ndarray, size: int, world: World) -> np.ndarray:
     """Return pictures of the whole board, with north at the top.
 
     Args:
         grids: `grid` observations, `[batch, row, column, channel]`.
         size: the side of each picture, in pixels.
+        world: what the channels stand for, and the shades of its colours.
 
     Returns:
         RGB bytes, `[batch, size, size, 3]`.
     """
-    count, grid_size, _, channels = grids.shape
-    images = overhead_painter(grid_size, size).paint(grids)
+    count, grid_size = grids.shape[:2]
+    images = overhead_painter(world, grid_size, size).paint(grids)
 
-    if channels > len(CHANNELS):
+    if world.has_walls:
+        draw_walls(images, grids)
+    if world.has_boxes:
         cell = size / grid_size
-        draw_boxes(images, grids, len(CHANNELS), np.full(count, NORTH), cell, _line_width(cell))
+        first = world.channels.index(world.box_channels[0])
+        headings = np.full(count, NORTH)
+        draw_boxes(images, grids, first, shades_of(world), headings, cell, _line_width(cell))
     return images
 
 
-def paint_egocentric(grids: np.ndarray, headings: np.ndarray, size: int) -> np.ndarray:
+def paint_egocentric(
+    grids: np.ndarray, headings: np.ndarray, size: int, world: World
+) -> np.ndarray:
     """Return pictures of what agents see. Each agent is in the middle, and points up.
 
     All cells are equally wide, so that an object looks the same wherever it is. If they do not
@@ -46,22 +53,24 @@ def paint_egocentric(grids: np.ndarray, headings: np.ndarray, size: int) -> np.n
         grids: egocentric `grid` observations, `[batch, row, column, channel]`.
         headings: each agent's compass heading, `[batch]`, which says how its boxes are turned.
         size: the side of each picture, in pixels.
+        world: what the channels stand for, and the shades of its colours.
 
     Returns:
         RGB bytes, `[batch, size, size, 3]`.
     """
-    count, view_size, _, channels = grids.shape
+    count, view_size = grids.shape[:2]
     if size < view_size:
         raise GscanError(
             f"a picture of {size} pixels cannot show a view of {view_size} cells; "
             "choose a larger size or a smaller view_size"
         )
     cell, spare = divmod(size, view_size)
-    images = paint_cells(grids, cell)
+    images = egocentric_painter(world, cell).paint(grids)
 
-    if channels > OBJECT_CHANNELS + 1:  # The channels of boxes lie between the objects and `wall`.
+    if world.has_boxes:
+        first = world.egocentric_channels.index(world.box_channels[0])
         headings = np.array(headings, np.int64).reshape(count)
-        draw_boxes(images, grids, OBJECT_CHANNELS, headings, float(cell), _line_width(cell))
+        draw_boxes(images, grids, first, shades_of(world), headings, float(cell), _line_width(cell))
 
     if not spare:
         return images

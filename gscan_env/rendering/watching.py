@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from gscan_env.rendering.frame import Frame
-from gscan_env.rendering.palette import FAINT
+from gscan_env.rendering.palette import FAINT, shades_of
 from gscan_env.rendering.parts.layout import MARGIN, padded, paste, side_by_side, width_of
 from gscan_env.rendering.parts.lettering import SMALL, line
 from gscan_env.rendering.picture import draw, picture_height
@@ -42,6 +42,19 @@ def _picture_at(panels: Panels, step: int, height: int) -> np.ndarray:
     return padded(row, width_of(row), height)
 
 
+def _gif_palette(panels: Panels, height: int) -> Image.Image:
+    """Return an image whose palette suits an episode, and has the objects' shades exactly.
+
+    A small object has too few pixels to earn its shade a place, and would get a similar one.
+    """
+    shades = shades_of(panels[0][0].example.world)
+    length = _length(panels)
+    sample = np.vstack([_picture_at(panels, step, height) for step in (0, length // 2, length)])
+    image = Image.fromarray(sample).quantize(_GIF_COLORS - len(shades), Image.Quantize.MEDIANCUT)
+    image.putpalette([*(image.getpalette() or ()), *shades.reshape(-1).tolist()])
+    return image
+
+
 def save_gif(episodes: Sequence[Panels], path: PathLike, fps: float = RENDER_FPS) -> None:
     """Write a GIF of one episode after another, which pauses at the end of each."""
     height = max(_height(panels) for panels in episodes)
@@ -49,8 +62,7 @@ def save_gif(episodes: Sequence[Panels], path: PathLike, fps: float = RENDER_FPS
     for panels in episodes:
         length = _length(panels)
         # One palette an episode keeps colours steady, and lets unchanged pixels be left out.
-        sample = np.vstack([_picture_at(panels, step, height) for step in (0, length // 2, length)])
-        palette = Image.fromarray(sample).quantize(_GIF_COLORS, Image.Quantize.MEDIANCUT)
+        palette = _gif_palette(panels, height)
         for step in range(length):
             image = Image.fromarray(_picture_at(panels, step, height))
             images.append(image.quantize(palette=palette, dither=Image.Dither.NONE))

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from gscan_agents.cli.levels import LevelName, Setup
 from gscan_agents.experiments.named import NamedAgent
 from gscan_agents.experiments.outputs import check_outputs, picture_output
 from gscan_agents.experiments.scoring import shown_split
@@ -29,6 +30,7 @@ class _Drawing:
     split: str | None
     limit: int | None
     filter: list[str] | None
+    level: str | None
     setting: list[str] | None
     observation: str | None
     code: str | None
@@ -50,6 +52,7 @@ class _Drawing:
         for_an_agent = {
             "--limit": self.limit,
             "--filter": self.filter,
+            "--level": self.level,
             "--set": self.setting,
             "--observation": self.observation,
             "--code": self.code,
@@ -67,15 +70,17 @@ class _Drawing:
         settings = options.pairs(self.setting, "--set")
         agent = NamedAgent(self.agent, self.code, settings, self.observation, self.device)
         agent.warn_of_ignored_options(samples=True)
-        spec = agent.data_spec(self.data, [self.split] if self.split else [])
-        inputs = [*agent.files, *options.data_files(self.data, spec)]
+        setup = Setup.of(self.level, view=None, view_size=None)
+        data = setup.data | self.data
+        spec = agent.data_spec(data, [self.split] if self.split else [])
+        inputs = [*agent.files, *options.data_files(data, spec)]
         check_outputs([picture_output(self.save)], inputs, self.force)
 
         dataset = spec.load()
-        conditions = options.pairs(self.filter, "--filter")
+        conditions = setup.filter | options.pairs(self.filter, "--filter")
         examples = shown_split(dataset, self.split).filter(**conditions).sample(self.limit)
         with agent.policy(dataset) as policy:
-            rollouts = roll_out(policy, examples, observation=self.observation)
+            rollouts = roll_out(policy, examples, **setup.shown_to(agent))
         return plot(rollouts, title=agent.title)
 
 
@@ -86,6 +91,7 @@ def endings(
     split: options.Split = None,
     limit: options.Limit = None,
     filter: options.Filter = None,
+    level: LevelName = None,
     setting: options.FactorySettings = None,
     observation: options.Observation = None,
     code: options.Code = None,
@@ -96,7 +102,7 @@ def endings(
 ) -> None:
     """Draw the cells in which an agent ends up, over a whole split."""
     drawing = _Drawing(
-        agent, save, split, limit, filter, setting, observation, code, device, force, data
+        agent, save, split, limit, filter, level, setting, observation, code, device, force, data
     )
     drawing.draw(plot_endings)
 
@@ -108,6 +114,7 @@ def paths(
     split: options.Split = None,
     limit: options.Limit = None,
     filter: options.Filter = None,
+    level: LevelName = None,
     setting: options.FactorySettings = None,
     observation: options.Observation = None,
     code: options.Code = None,
@@ -118,6 +125,6 @@ def paths(
 ) -> None:
     """Draw many of an agent's paths on one split."""
     drawing = _Drawing(
-        agent, save, split, limit, filter, setting, observation, code, device, force, data
+        agent, save, split, limit, filter, level, setting, observation, code, device, force, data
     )
     drawing.draw(plot_paths)

@@ -1,4 +1,4 @@
-"""The options `--level`, `--view` and `--view-size` of `gscan watch` and `gscan play`."""
+"""The options `--level`, `--view` and `--view-size` of the commands that show an agent."""
 
 from dataclasses import dataclass, field
 from typing import Annotated, Any

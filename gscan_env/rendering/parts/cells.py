@@ -7,14 +7,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gscan_env.core.official import COLORS
 from gscan_env.core.world import Object, Pose
 from gscan_env.rendering.board import Board
-from gscan_env.rendering.canvas import Area
+from gscan_env.rendering.canvas import Area, text_width
 from gscan_env.rendering.frame import Frame
-from gscan_env.rendering.palette import FLOOR, OUT_OF_VIEW, TRAIL
+from gscan_env.rendering.palette import (
+    FLOOR,
+    INK,
+    OUT_OF_VIEW,
+    TRAIL,
+    WALL,
+    WALL_OUT_OF_VIEW,
+    is_own_color,
+    shade_of,
+    shades_of,
+)
 from gscan_env.rendering.parts.attention import highlighted
 from gscan_env.rendering.parts.layout import paste
+from gscan_env.rendering.parts.lettering import line_height
 from gscan_env.rendering.pixels.boxes import draw_box
 
 Step = tuple[int, int]
@@ -31,7 +41,11 @@ _LABEL_AREA = 0.91
 _THINNEST_TRAIL = 1.5
 _LABEL_SIZES = {60: 16, 40: 11}
 """The font size of an object's label, in cells of at least so many pixels."""
+_SMALLEST_NAME_SIZE = 9
+"""A colour's name is written smaller until it fits its cell, but no smaller than this."""
 _STRONGEST_ATTENTION = 0.8
+_STRONGEST_ON_A_WALL = 0.5
+"""A wall stays dark under a highlight, so that it can still be told from the floor."""
 _WIDE_ARROWHEAD = [(1, 0), (-0.7, 1.35), (-0.7, -1.35)]
 """On an object, the agent is this triangle, which points east. It leaves the middle free."""
 
@@ -42,6 +56,8 @@ class _CellLook(NamedTuple):
     floor: str = FLOOR
     item: Object | None = None
     """Its object, placed at row 0 and column 0."""
+    shade: str = INK
+    """That object's shade."""
     heading: int | None = None
     """The agent's heading, if the agent is there."""
     trail: frozenset[Step] = frozenset()
@@ -59,12 +75,18 @@ def _draw_trail(board: Board, step: Step) -> None:
     board.canvas.rectangle(TRAIL, area, radius=width / 2)
 
 
-def _draw_size_label(board: Board, item: Object) -> None:
-    corner = board.area(0, 0, _LABEL_AREA)
-    for smallest_cell, font_size in _LABEL_SIZES.items():
-        if board.cell >= smallest_cell:
-            board.canvas.text(str(item.size), corner.left, corner.top, font_size)
-            return
+def _draw_labels(board: Board, item: Object) -> None:
+    """Write an object's size in the top left corner, and the name of an own colour under it."""
+    fitting = [size for smallest_cell, size in _LABEL_SIZES.items() if board.cell >= smallest_cell]
+    if not fitting:
+        return
+    font_size, area = max(fitting), board.area(0, 0, _LABEL_AREA)
+    board.canvas.text(str(item.size), area.left, area.top, font_size)
+
+    if is_own_color(item.color):
+        while font_size > _SMALLEST_NAME_SIZE and text_width(item.color, font_size) > area.width:
+            font_size -= 1
+        board.canvas.text(item.color, area.left, board.cell - line_height(font_size), font_size)
 
 
 @lru_cache(maxsize=4096)
@@ -76,8 +98,8 @@ def _cell(side: int, look: _CellLook) -> np.ndarray:
         board.canvas.ellipse(TRAIL, board.area(0, 0, _TRAIL_START_WIDTH))
 
     if look.item is not None:
-        board.draw_object(look.item, _OBJECT_SCALE)
-        _draw_size_label(board, look.item)
+        board.draw_object(look.item, look.shade, _OBJECT_SCALE)
+        _draw_labels(board, look.item)
 
     if look.heading is not None:
         pose = Pose(0, 0, look.heading)
@@ -95,18 +117,20 @@ def empty_board(grid_size: int, cell: int) -> np.ndarray:
 
 
 def _floor_colors(frame: Frame) -> dict[tuple[int, int], str]:
-    """Return the colour of each cell whose floor is out of view or highlighted."""
-    colors = {}
+    """Return the colour of each cell that is out of view, a wall, or highlighted."""
+    walls = set(frame.example.walls)
+    colors: dict[tuple[int, int], str] = dict.fromkeys(walls, WALL)
     if frame.view_size is not None:
         reach = frame.view_size // 2
         for row, column in np.ndindex(frame.cells.shape):
             if max(abs(row - frame.pose.row), abs(column - frame.pose.column)) > reach:
-                colors[row, column] = OUT_OF_VIEW
+                colors[row, column] = WALL_OUT_OF_VIEW if (row, column) in walls else OUT_OF_VIEW
 
     if frame.grid_attention is not None:
         for (row, column), weight in np.ndenumerate(frame.grid_attention):
             floor = colors.get((row, column), FLOOR)
-            colors[row, column] = highlighted(floor, weight, _STRONGEST_ATTENTION)
+            strongest = _STRONGEST_ON_A_WALL if (row, column) in walls else _STRONGEST_ATTENTION
+            colors[row, column] = highlighted(floor, weight, strongest)
     return colors
 
 
@@ -123,19 +147,22 @@ def _trail_steps(trail: list[Pose]) -> dict[tuple[int, int], set[Step]]:
 
 def draw_board(floor: np.ndarray, frame: Frame) -> None:
     """Draw a frame's world on an area of a picture that shows the `empty_board`."""
+    world = frame.example.world
     cell = len(floor) // frame.example.grid_size
     colors = _floor_colors(frame)
     steps = _trail_steps(frame.trail)
     items = {
         (item.row, item.column): item._replace(row=0, column=0)
-        for item in frame.example.world.objects_in(frame.cells)
+        for item in world.objects_in(frame.cells)
     }
     start, agent = frame.trail[0][:2], frame.pose[:2]
 
     for place in {*colors, *steps, *items, agent}:
+        item = items.get(place)
         look = _CellLook(
             floor=colors.get(place, FLOOR),
-            item=items.get(place),
+            item=item,
+            shade=INK if item is None else shade_of(item.color, world),
             heading=frame.pose.heading if place == agent else None,
             trail=frozenset(steps.get(place, ())),
             trail_starts=place == start,
@@ -144,6 +171,7 @@ def draw_board(floor: np.ndarray, frame: Frame) -> None:
         paste(floor, _cell(cell, look), column * cell, row * cell)
 
     line_width = max(int(cell * _BOX_LINE_WIDTH), 1)
-    for box in frame.example.world.objects_in(frame.boxes):
+    for box in world.objects_in(frame.boxes):
         top, left = box.row * cell, box.column * cell
-        draw_box(floor, top, left, box.size, COLORS.index(box.color), cell, line_width)
+        rgb = shades_of(world)[world.colors.index(box.color)]
+        draw_box(floor, top, left, box.size, rgb, cell, line_width)

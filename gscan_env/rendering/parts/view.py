@@ -18,12 +18,13 @@ _GAP = 8
 
 def draw_view(frame: Frame, view_size: int) -> np.ndarray:
     """Return the picture that `observation="pixels"` would give the agent, above a key to it."""
-    tables = view_of(frame.example.world, view_size)
+    world = frame.example.world
+    tables = view_of(world, view_size)
     grid = np.empty_like(tables.background)
     draw_egocentric_view(grid, tables, frame.cells, frame.boxes, frame.pose)
 
     side = VIEW_SIDE // view_size * view_size
-    (view,) = paint_egocentric(grid[None], np.array([frame.pose.heading]), side)
+    (view,) = paint_egocentric(grid[None], np.array([frame.pose.heading]), side, world)
 
     caption = f"The agent's view, facing {HEADINGS[frame.pose.heading]}"
     parts = [view, line(caption, NORMAL, FAINT), key_line([(icon(None, WALL), "wall or edge")])]

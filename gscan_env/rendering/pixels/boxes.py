@@ -2,34 +2,29 @@
 
 import numpy as np
 
-from gscan_env.core.official import COLORS
 from gscan_env.core.world import EAST, SIZES, SOUTH, WEST
-from gscan_env.rendering.canvas import pygame
-from gscan_env.rendering.palette import OBJECT_COLORS
 from gscan_env.utils.jit import compilable, kernel
 
-_RGB = np.array([tuple(pygame.Color(OBJECT_COLORS[color]))[:3] for color in COLORS], np.uint8)
 _SIZE_CHANNELS = len(SIZES)
-_COLOR_CHANNELS = len(COLORS)
 _LARGEST_SIZE = max(SIZES)
 
 
 @compilable
-def _fill(image: np.ndarray, top: int, left: int, height: int, width: int, color: int) -> None:
+def _fill(image: np.ndarray, top: int, left: int, height: int, width: int, rgb: np.ndarray) -> None:
     """Fill the part of a rectangle that lies in the image."""
     rows = slice(max(top, 0), max(top + height, 0))
     columns = slice(max(left, 0), max(left + width, 0))
     for channel in range(3):
-        image[rows, columns, channel] = _RGB[color, channel]
+        image[rows, columns, channel] = rgb[channel]
 
 
 @compilable
 def draw_box(
-    image: np.ndarray, top: int, left: int, size: int, color: int, cell: float, line: int
+    image: np.ndarray, top: int, left: int, size: int, rgb: np.ndarray, cell: float, line: int
 ) -> None:
     """Draw the frame of a box of `size` cells, whose top left cell starts at (`top`, `left`).
 
-    `color` is a position in `COLORS`. `cell` and `line` are widths in pixels.
+    `rgb` is its shade. `cell` and `line` are widths in pixels.
     """
     # A smaller box lies further inside its cells, so that two frames rarely hide each other.
     inset = min((_LARGEST_SIZE - size) * line, int(cell / 4))
@@ -38,10 +33,10 @@ def draw_box(
     side = int(size * cell) - 2 * inset
     line = min(line, side)
 
-    _fill(image, top, left, line, side, color)
-    _fill(image, top + side - line, left, line, side, color)
-    _fill(image, top, left, side, line, color)
-    _fill(image, top, left + side - line, side, line, color)
+    _fill(image, top, left, line, side, rgb)
+    _fill(image, top + side - line, left, line, side, rgb)
+    _fill(image, top, left, side, line, rgb)
+    _fill(image, top, left + side - line, side, line, rgb)
 
 
 @compilable
@@ -58,13 +53,15 @@ def draw_boxes(
     images: np.ndarray,
     grids: np.ndarray,
     first_channel: int,
+    shades: np.ndarray,
     headings: np.ndarray,
     cell: float,
     line: int,
 ) -> None:
     """Draw the boxes that `grids` describe from `first_channel` on.
 
-    `headings` is `[batch]`: the compass direction that is at the top of each image.
+    `shades` is from `shades_of`. `headings` is `[batch]`: the compass direction that is at the top
+    of each image.
     """
     for i in range(len(grids)):
         for row in range(grids.shape[1]):
@@ -73,7 +70,7 @@ def draw_boxes(
                 size = 1 + _first_set(channels, first_channel, _SIZE_CHANNELS)
                 if size == 0:
                     continue
-                color = _first_set(channels, first_channel + _SIZE_CHANNELS, _COLOR_CHANNELS)
+                color = _first_set(channels, first_channel + _SIZE_CHANNELS, len(shades))
 
                 # This cell is the box's north-west corner, so the box extends south and east.
                 # In a turned view, those directions can be up and to the left.
@@ -84,4 +81,4 @@ def draw_boxes(
                     left_column = column - (size - 1)
 
                 top, left = int(top_row * cell), int(left_column * cell)
-                draw_box(images[i], top, left, size, color, cell, line)
+                draw_box(images[i], top, left, size, shades[color], cell, line)

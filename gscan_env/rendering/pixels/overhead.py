@@ -5,24 +5,25 @@ from functools import lru_cache
 
 import numpy as np
 
-from gscan_env.rendering.pixels.contents import EMPTY, content_of
+from gscan_env.core.world import World
+from gscan_env.rendering.pixels.contents import EMPTY, Contents, content_of
 from gscan_env.rendering.pixels.shrinking import shrink
-from gscan_env.rendering.pixels.sprites import NOT_DRAWN, SpriteSheet
+from gscan_env.rendering.pixels.sprites import MOST_SPRITE_BYTES, NOT_DRAWN, SpriteSheet
 from gscan_env.utils.jit import kernel
 from gscan_env.utils.memory import copy_bytes
 
-_MOST_SPRITE_BYTES = 128 * 2**20
-"""Only pictures of several hundred pixels a side have this many bytes of sprites."""
 _SMALLEST_GAP = 2
 """At least this many drawn pixels of floor lie between the contents of two cells."""
 
 
 class OverheadPainter:
-    """Paints `grid` observations of one grid size, at one picture size."""
+    """Paints the objects and the agent of one world, at one grid size and picture size."""
 
-    def __init__(self, grid_size: int, size: int) -> None:
+    def __init__(self, world: World, grid_size: int, size: int) -> None:
+        self._world = world
+        self._contents = Contents(world)
         self._size = size
-        self._sheet = SpriteSheet(grid_size, size)
+        self._sheet = SpriteSheet(self._contents, grid_size, size)
         self._lock = threading.Lock()  # All environments of a process share their painter.
 
         # In a small picture, one pixel can span the gap between the contents of two cells.
@@ -33,16 +34,18 @@ class OverheadPainter:
         """Return `[batch, size, size, 3]` bytes for grids `[batch, row, column, channel]`."""
         images = np.empty((len(grids), self._size, self._size, 3), np.uint8)
         sheet = self._sheet
+        terms, codes = self._contents.terms, self._contents.codes
         with self._lock:
-            if sheet.bytes_used > _MOST_SPRITE_BYTES:
+            if sheet.bytes_used > MOST_SPRITE_BYTES:
                 sheet.forget_sprites()
 
-            painted, row, column, content = _paste_sprites(grids, 0, images, *sheet.arrays)
+            painted = 0
             while painted < len(grids):
-                sheet.draw_sprite(row, column, content)
                 painted, row, column, content = _paste_sprites(
-                    grids, painted, images, *sheet.arrays
+                    grids, painted, terms, codes, images, *sheet.arrays
                 )
+                if painted < len(grids):
+                    sheet.draw_sprite(row, column, content)
 
             if self._sprites_can_overlap:
                 self._repair_overlaps(grids, images)
@@ -53,24 +56,28 @@ class OverheadPainter:
         arrays, spans = self._sheet.arrays, self._sheet.spans
         layers = np.zeros(images.shape[:3], np.uint8)
         has_overlap = np.zeros(len(grids), bool)
-        _count_layers(grids, arrays.origins, arrays.alignments, arrays.sprites, layers, has_overlap)
+        terms, codes = self._contents.terms, self._contents.codes
+        placing = arrays.origins, arrays.alignments, arrays.sprites
+        _count_layers(grids, terms, codes, *placing, layers, has_overlap)
 
         for i in has_overlap.nonzero()[0].tolist():
-            full_sized = overhead_painter(grids.shape[1], self._sheet.drawn_size)
+            full_sized = overhead_painter(self._world, grids.shape[1], self._sheet.drawn_size)
             (drawn,) = full_sized.paint(grids[i : i + 1])
             shrink(drawn, spans, spans, layers[i] > 1, images[i])
 
 
 @lru_cache(maxsize=8)
-def overhead_painter(grid_size: int, size: int) -> OverheadPainter:
-    """Return the painter for these sizes, which keeps the sprites that it has drawn."""
-    return OverheadPainter(grid_size, size)
+def overhead_painter(world: World, grid_size: int, size: int) -> OverheadPainter:
+    """Return the painter for this world and sizes, which keeps the sprites that it has drawn."""
+    return OverheadPainter(world, grid_size, size)
 
 
 @kernel
 def _paste_sprites(
     grids: np.ndarray,
     first: int,
+    terms: np.ndarray,
+    codes: int,
     images: np.ndarray,
     floor: np.ndarray,
     origins: np.ndarray,
@@ -89,7 +96,7 @@ def _paste_sprites(
         copy_bytes(image, 0, floor, 0, floor.size)
         for row in range(grid_size):
             for column in range(grid_size):
-                content = content_of(grids[i, row, column])
+                content = content_of(grids[i, row, column], terms, codes)
                 if content == EMPTY:
                     continue
                 sprite = sprites[alignments[row], alignments[column], content]
@@ -108,6 +115,8 @@ def _paste_sprites(
 @kernel
 def _count_layers(
     grids: np.ndarray,
+    terms: np.ndarray,
+    codes: int,
     origins: np.ndarray,
     alignments: np.ndarray,
     sprites: np.ndarray,
@@ -119,7 +128,7 @@ def _count_layers(
     for i in range(len(grids)):
         for row in range(grid_size):
             for column in range(grid_size):
-                content = content_of(grids[i, row, column])
+                content = content_of(grids[i, row, column], terms, codes)
                 if content == EMPTY:
                     continue
                 sprite = sprites[alignments[row], alignments[column], content]

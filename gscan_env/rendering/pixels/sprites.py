@@ -15,13 +15,16 @@ import numpy as np
 
 from gscan_env.rendering.board import Board
 from gscan_env.rendering.canvas import Area
-from gscan_env.rendering.pixels.contents import CONTENTS, check_pygame, draw_content
+from gscan_env.rendering.pixels.contents import Contents, check_pygame
 from gscan_env.rendering.pixels.shrinking import block_spans, shrunk
 
 DRAWN_CELL = 32
 """A cell is drawn at least this many pixels wide."""
 _OVERHANG = 1 / DRAWN_CELL
 """The tip of the agent's arrowhead reaches at most this share of a cell into the next one."""
+
+MOST_SPRITE_BYTES = 128 * 2**20
+"""A painter forgets its sprites when they have more bytes than this. Only large pictures do."""
 
 NOT_DRAWN = -1
 SPRITE = np.dtype(
@@ -46,10 +49,11 @@ class SpriteArrays(NamedTuple):
 
 
 class SpriteSheet:
-    """The floor and the sprites of one grid size at one picture size."""
+    """The floor and the sprites of one world, at one grid size and picture size."""
 
-    def __init__(self, grid_size: int, size: int) -> None:
+    def __init__(self, contents: Contents, grid_size: int, size: int) -> None:
         check_pygame()
+        self._contents = contents
         self.drawn_size = max(size, DRAWN_CELL * grid_size)
         self.spans = block_spans(self.drawn_size, size)
         """For each pixel along a side, the drawn pixels that it averages, `[size, 2]`."""
@@ -64,7 +68,7 @@ class SpriteSheet:
             floor=shrunk(self._drawn_floor, self.spans, self.spans),
             origins=np.array([reach.start for reach in self._reaches]),
             alignments=alignments,
-            sprites=np.zeros((count, count, CONTENTS), SPRITE),
+            sprites=np.zeros((count, count, contents.count), SPRITE),
             data=np.empty(0, np.uint8),
         )
         self.bytes_used = 0
@@ -101,7 +105,7 @@ class SpriteSheet:
         left, right = int(column_spans[0, 0]), int(column_spans[-1, 1])
 
         area = Area(left, top, right - left, bottom - top)
-        draw_content(self._board, row, column, content)
+        self._contents.draw(self._board, row, column, content)
         drawn = self._board.canvas.pixels(area)
         self._board.canvas.restore(self._empty_board.canvas, area)
 

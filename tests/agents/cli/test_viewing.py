@@ -1,4 +1,5 @@
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -82,3 +83,18 @@ def test_play_takes_a_level_and_a_view_size(gscan, monkeypatch):
     gscan("play", "--level", "interact", "--view-size", 5)
     envs[0].reset()
     assert (envs[0].frame().reward, envs[0].frame().view_size) == ("command", 5)
+
+
+def test_the_commands_take_an_own_world_and_the_level_with_walls(gscan, here, saved_frames):
+    world = "--grid-size", 4, "--colors", "purple", "--verbs", "nudge=push:1", "--level", "walls"
+    wanted = "--filter", "verb=nudge", "--filter", "color=purple"
+    assert "nudge a purple" in gscan("watch", "oracle", *world, *wanted, "--save", "a.gif")
+    (frame,) = saved_frames
+    assert (len(frame.example.walls), frame.view_size, frame.succeeded) == (4, 7, True)
+    gscan("paths", "oracle", *world, "--filter", "blocked=true", "--limit", 20, "--save", "a.svg")
+
+
+def test_a_figure_of_a_level_has_its_examples(gscan, here):
+    gscan("endings", "oracle", "--level", "walk", "--limit", 50, "--save", "a.svg")
+    figure = Path("a.svg").read_text("utf-8")
+    assert ("no adverb" in figure, "hesitantly" in figure) == (True, False)

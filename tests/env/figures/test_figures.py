@@ -5,13 +5,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from matplotlib.colors import to_hex
 from matplotlib.textpath import TextPath
 from PIL import Image
 
 import gscan_env
 from gscan_agents import compare, write_report
 from gscan_env import Example, GscanError, Oracle, RandomPolicy, evaluate
-from gscan_env.core.official import COLORS, SHAPES
+from gscan_env.data.worlds import SHADES, SHAPES
+from gscan_env.rendering.palette import WALL
 
 
 def test_a_file_is_what_its_suffix_says(gscan, here, data):
@@ -28,22 +30,34 @@ def test_a_file_is_what_its_suffix_says(gscan, here, data):
     assert "unknown ending" in gscan("watch", "oracle", "--save", "a.jpg", fails=True)
 
 
-@pytest.mark.parametrize("moments", [2, 3, 5])
-def test_letters_fit_their_shapes(moments):
-    kinds = [(shape, color, size) for shape in SHAPES for color in COLORS for size in (2, 3, 4)]
+@pytest.mark.parametrize("moments", [2, 5])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_letters_fit_their_shapes_or_stand_beside_them(shape, moments):
+    kinds = [(shape, color, size) for color in SHADES for size in (2, 4)]
     objects = [(*kind, *divmod(place, 6)) for place, kind in enumerate(kinds)]
-    scene = Example("walk to a square", (0, 0), objects, target=(0, 0))
+    scene = Example(f"walk to a {shape}", (0, 0), objects, target=(0, 0))
     figure = gscan_env.plot_strip(gscan_env.roll_out(Oracle(), [scene]), moments=moments)
     figure.draw_without_rendering()
 
     panel = figure.axes[0]
-    shapes = panel.patches[1:-2]  # Without the target's cell, and the agent's frame and arrowhead.
-    assert len(shapes) == len(objects)
-    for shape, letter in zip(shapes, panel.texts, strict=True):
+    patches = panel.patches[1:-2]  # Without the target's cell, and the agent's frame and arrowhead.
+    for item, patch, letter in zip(scene.objects, patches, panel.texts, strict=True):
         size = letter.get_fontsize() * figure.dpi / 72
         start = panel.transData.transform(letter.get_position())
         outline = np.vstack(TextPath(start, letter.get_text(), size=size).to_polygons())
-        assert shape.contains_points(outline, radius=0).all()
+        offsets = panel.transData.inverted().transform(outline) - (item.column, item.row)
+        is_in_corner = (offsets * (1, -1) > 0.1).all() and (abs(offsets) < 0.5).all()
+        assert is_in_corner or patch.contains_points(outline, radius=0).all()
+        if shape in SHAPES[:3]:
+            assert not is_in_corner
+
+
+def test_a_strip_shows_walls_and_names_own_colours():
+    scene = Example("walk to a ring", (0, 0), [("ring", "pink", 2, 0, 2)], walls=[(0, 1)])
+    figure = gscan_env.plot_strip(gscan_env.roll_out(Oracle(), [scene]))
+    assert [text.get_text() for text in figure.legends[0].texts][3:] == ["wall", "p: pink"]
+    walls = [each for each in figure.axes[0].patches if to_hex(each.get_facecolor()) == WALL]
+    assert [wall.get_xy() for wall in walls] == [(0.5, -0.5)]
 
 
 def test_a_strip_has_a_key_to_its_highlights(data):

@@ -1,7 +1,7 @@
 import pytest
 
 import gscan_env
-from gscan_env import Example
+from gscan_env import Dataset, Example
 from gscan_env.data.dataset import as_examples
 from gscan_env.rendering.instructions import instructions
 
@@ -44,3 +44,30 @@ def test_nothing_is_claimed_about_an_unknown_verb():
     circle = ("circle", "red", 1, 0, 1)
     own = Example("greet a circle", (0, 0), [circle], target=(0, 1), actions=["walk", "stay"])
     assert list(instructions(as_examples([own]), exact=True)) == ["Command"]
+
+
+@pytest.mark.parametrize(
+    "definition, expected",
+    [
+        ({"action": "push", "cells": 1}, "push it forwards by 1 cell, unless"),
+        ({"action": "pull", "cells": 3}, "pull it backwards by 3 cells, or until"),
+        ({"action": "pull"}, "pull it backwards until something blocks it"),
+    ],
+)
+def test_an_own_verb_is_explained_from_its_definition(definition, expected):
+    own = Example("budge a circle", (0, 0), [("circle", "red", 1, 0, 1)])
+    data = Dataset.from_examples({"train": [own]}, verbs={"budge": definition})
+    lines = instructions(data["train"], exact=True)
+    assert expected in lines['"budge"']
+    assert f"To {definition['action']}, keep facing" in lines["Route"]
+    assert "Walls" not in lines
+
+
+def test_the_way_round_walls_is_explained_where_the_route_counts():
+    def walls(command, exact):
+        own = Example(command, (0, 0), [("circle", "red", 1, 0, 2)], walls=[(0, 1)])
+        return instructions(as_examples([own]), exact)["Walls"]
+
+    assert "in the order east, west, south, north" in walls("walk to a circle", exact=True)
+    assert walls("walk to a circle", exact=False) == "They block you, and objects too."
+    assert "do not zigzag" in walls("walk to a circle while zigzagging", exact=False)

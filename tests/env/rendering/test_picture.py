@@ -7,20 +7,23 @@ from PIL import ImageColor
 
 from gscan_env import Example
 from gscan_env.core.actions import DONE, STAY, TURN_RIGHT, WALK
-from gscan_env.core.official import COLORS, SHAPES
 from gscan_env.core.world import COLUMN_STEP, ROW_STEP
+from gscan_env.data.worlds import SHAPES, make_world
 from gscan_env.figures.board import SHAPE_PATCHES
 from gscan_env.rendering import palette
 from gscan_env.rendering.board import SHAPE_DRAWINGS
-from gscan_env.rendering.canvas import pygame
+from gscan_env.rendering.canvas import Canvas, pygame
 from gscan_env.rendering.frame import Frame, Outcome
 from gscan_env.rendering.parts.view import VIEW_SIDE
 from gscan_env.rendering.picture import BOARD_TOP, HEIGHT, WIDTH, draw, picture_height
-from gscan_env.rendering.text import SHAPE_MARKS
+from gscan_env.rendering.text import SHAPE_MARKS, describe
 from gscan_env.wrappers import PixelObservation
 
 CIRCLE = ("circle", "red", 1, 0, 1)
 SCENE = Example("walk to a circle", (0, 0), [CIRCLE], 3, actions=["walk"])
+OWN_SCENE = Example(
+    "walk to a purple star", (0, 0), [("star", "purple", 4, 0, 1)], 3, walls=[(1, 1)]
+)
 
 
 def has_color(picture, color):
@@ -37,9 +40,40 @@ def test_ansi():
     assert env.render().endswith("actions: walk, done\nExact match\n")
 
 
+def test_ansi_shows_an_own_world_with_a_key_to_it():
+    lines = describe(Frame(OWN_SCENE)).splitlines()
+    assert lines[1:3] == ["> .   p*4   . ", "  .   ===   . "]
+    assert "star *" in lines[4]
+    assert lines[4].endswith("wall ===")
+    assert lines[5] == "purple p"
+
+
+def test_a_picture_shows_walls_and_own_colours(monkeypatch):
+    written, text = [], Canvas.text
+    monkeypatch.setattr(Canvas, "text", lambda *given: written.append(given[1]) or text(*given))
+    scene = replace(OWN_SCENE, command="walk to a star", grid_size=5)
+    picture = draw(Frame(scene))
+    cells = picture[BOARD_TOP:, 24:][:480, :480].reshape(5, 96, 5, 96, 3)
+    assert np.argwhere(has_color(cells[:, 48, :, 48], palette.WALL)).tolist() == [[1, 1]]
+    assert np.argwhere(has_color(cells[:, 48, :, 48], "#8e44c9")).tolist() == [[0, 1]]
+    assert has_color(picture[HEIGHT - 30 :], palette.WALL).any()
+    assert "purple" in written
+
+
+def test_a_wall_stays_darker_than_any_floor_under_attention_and_out_of_view():
+    scene = replace(OWN_SCENE, objects=[], walls=[(0, 1), (2, 2)])
+    for weight in (0, 1):
+        frame = Frame(scene, grid_attention=np.full((3, 3), weight), view_size=3)
+        brightness = draw(frame)[BOARD_TOP + 20 :: 160, 44::160][:3, :3].mean(axis=2)
+        assert np.argwhere(brightness < 150).tolist() == [[0, 1], [2, 2]]
+
+
 def test_every_colour_and_shape_has_a_look_of_its_own_in_every_renderer():
-    for table in (palette.OBJECT_COLORS, palette.COLOR_LETTERS):
-        assert len({table[color] for color in COLORS}) == len(COLORS)
+    unlucky = {"gry": "black", "ry": "white", "青": "#00ffcc"}  # All their letters are taken.
+    for world in (make_world(colors=16), make_world(colors=unlucky)):
+        letters = list(palette.color_letters(world).values())
+        assert len(set(letters)) == len(world.colors)
+        assert letters[:4] == ["y", "g", "r", "b"]
     for table in (SHAPE_DRAWINGS, SHAPE_MARKS, SHAPE_PATCHES):
         assert len({table[shape] for shape in SHAPES}) == len(SHAPES)
 

@@ -1,13 +1,14 @@
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageColor
 
 from gscan_env import Example, GscanEnv
 from gscan_env.core.actions import DONE, TURN_LEFT, TURN_RIGHT, WALK
+from gscan_env.data.worlds import SHADES
 from gscan_env.evaluation.rollout import demonstrations
 from gscan_env.rendering import playing, watching
 from gscan_env.rendering.frame import Frame, Outcome
-from gscan_env.rendering.picture import picture_height
+from gscan_env.rendering.picture import BOARD_TOP, picture_height
 from gscan_env.rendering.window import Window
 
 SCENE = Example("walk to a circle", (0, 0), [("circle", "red", 1, 0, 1)], grid_size=3)
@@ -87,3 +88,14 @@ def test_under_the_command_reward_only_what_cannot_be_undone_is_a_mistake(press,
     assert [frame.first_mistake for frame in drawn] == [None] * 6 + [1]
     assert drawn[3].succeeded
     assert "One answer: walk, done" in written
+
+
+def test_a_gif_keeps_the_shades_of_small_objects(tmp_path):
+    objects = [("square", color, 1, *divmod(i, 12)) for i, color in enumerate(SHADES, start=1)]
+    scene = Example("walk to a square", (0, 0), objects, grid_size=12)
+    frame = Frame(scene, grid_attention=np.linspace(0, 1, 144).reshape(12, 12), view_size=23)
+    watching.save_gif([[[frame]]], tmp_path / "a.gif")
+    with Image.open(tmp_path / "a.gif") as gif:
+        board = np.array(gif.convert("RGB"))[BOARD_TOP + 20 :: 40, 44::40].astype(int)
+    for _, color, _, row, column in objects:
+        assert abs(board[row, column] - ImageColor.getrgb(SHADES[color])).max() <= 4
