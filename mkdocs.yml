@@ -13,7 +13,7 @@ nav:
   - Watch and play: [install.md, watching.md]
   - Train my model: [own-agent.md, agents.md, composer.md]
   - Use my RL library: [environment.md, rl.md]
-  - Design my split: [splits.md, data.md, adverbs.md, relations.md]
+  - Design my task: [splits.md, own-world.md, data.md, adverbs.md, relations.md]
   - Score and compare: [scoring.md, llm.md, paper.md, results.md]
   - Reproduce a paper: [thesis.md, pipeline.md, transformer.md, inducer.md, relations-results.md]
   - Reference: [api.md, speed.md, architecture.md]

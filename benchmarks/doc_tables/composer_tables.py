@@ -23,6 +23,7 @@ ABLATIONS = {
     "shuffled shots": "control: the five examples of the adverb have shuffled actions",
     "recurrent network": "control: a GRU that also sees every grid",
 }
+WORLDS = {"largest": "16 colours and 8 shapes", "nudge": 'the verb "nudge"', "walls": "4 walls"}
 
 
 def mean_and_lowest(scores):
@@ -55,6 +56,12 @@ def composer():
     seconds = [result.training.progress.cpu_seconds for result in firsts]
     remarks = [f"Training takes {min(seconds):.0f} to {max(seconds):.0f} seconds on one core."]
     return Table("", ["hold-outs", "runs", *LETTERS.values()], rows, remarks)
+
+
+def own_worlds():
+    """Return the table of scores in own worlds, for docs/own-world.md."""
+    rows = [[text, *_cells(group("own-worlds", name).results)] for name, text in WORLDS.items()]
+    return Table("", ["world", *SPLIT_LETTERS], rows)
 
 
 def composer_ablations():

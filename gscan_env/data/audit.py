@@ -7,7 +7,7 @@ import numpy as np
 
 from gscan_env.core.actions import ACTION_NAMES, DONE
 from gscan_env.data.benchmark import DEV, RANDOM, TRAIN
-from gscan_env.data.conditions import SHOTS, clause_attributes, meets_any
+from gscan_env.data.conditions import SHOTS, extra_attributes, meets_any
 from gscan_env.data.dataset import Dataset
 from gscan_env.data.formats.world_entry import world_entry
 from gscan_env.data.selection import Examples
@@ -39,7 +39,7 @@ _Finding = tuple[str, str, np.ndarray]
 def describe(examples: Examples) -> dict[str, Any]:
     """Return the size of a split, and how often each action and each attribute's value occurs."""
     distributions = {}
-    for name in (*DISTRIBUTIONS, *clause_attributes(examples)):
+    for name in (*DISTRIBUTIONS, *extra_attributes(examples)):
         values, which = examples.attribute(name)
         counts = np.bincount(which).tolist()
         distributions[name] = {str(values[i]): count for i, count in enumerate(counts) if count}

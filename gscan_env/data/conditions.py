@@ -97,7 +97,7 @@ def _target_part(world: World, name: str) -> tuple[tuple[Any, ...], np.ndarray]:
     return SIZES, SIZE_OF - 1
 
 
-def clause_attributes(examples: Described) -> tuple[str, ...]:
+def extra_attributes(examples: Described) -> tuple[str, ...]:
     """Return the attributes that tell examples apart only where there are clauses or walls."""
     if examples.commands.grammar.relations:
         return "relation", "pattern"

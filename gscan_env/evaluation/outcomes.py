@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gscan_env.data.conditions import clause_attributes
+from gscan_env.data.conditions import extra_attributes
 from gscan_env.data.selection import Examples
 from gscan_env.evaluation.failures import FAILURE_KINDS
 from gscan_env.utils.errors import GscanError
@@ -57,7 +57,7 @@ def example_columns(examples: Examples, right: np.ndarray, outcomes: Outcomes) -
     """Return the columns of a table with each example's attributes and its kind of failure."""
     commands = np.array([" ".join(words) for words in examples.commands], object)
     columns = {"index": examples.indices, "command": commands[examples.command_ids]}
-    for name in (*BREAKDOWNS, *_TARGET_ATTRIBUTES, *clause_attributes(examples)):
+    for name in (*BREAKDOWNS, *_TARGET_ATTRIBUTES, *extra_attributes(examples)):
         values, which = examples.attribute(name)
         columns[name] = values[which]
 

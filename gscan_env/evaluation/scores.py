@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from gscan_env.data.benchmark import TRAIN
-from gscan_env.data.conditions import clause_attributes
+from gscan_env.data.conditions import extra_attributes
 from gscan_env.data.dataset import Dataset, as_examples
 from gscan_env.data.example import Example
 from gscan_env.data.formats.world_entry import world_entry
@@ -93,7 +93,7 @@ def summarize(rollouts: Rollouts, reasons: list[str], checked: bool = False) -> 
     scores["checked"] = checked
     scores["breakdowns"] = {
         attribute: _averages(metrics, *examples.attribute(attribute))
-        for attribute in (*BREAKDOWNS, *clause_attributes(examples))
+        for attribute in (*BREAKDOWNS, *extra_attributes(examples))
     }
     if rollouts.cut_short:
         outcomes = pack_outcomes(examples, rollouts.exact_match, None)
