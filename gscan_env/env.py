@@ -33,7 +33,8 @@ from gscan_env.utils.jit import compiled_after, kernel
 
 _PLAIN_STEPS = 5000
 """A process takes this many steps in plain Python, which lasts about as long as starting Numba."""
-_THE_ONE = np.zeros(1, np.int64)
+_FIRST = np.zeros(1, np.int64)
+"""The positions `[0]`, which pick the only episode of a batch, or the only example of a list."""
 
 
 class EpisodeOverError(GscanError, gym.error.ResetNeeded):
@@ -47,15 +48,16 @@ class GscanEnv(gym.Env[Any, Any]):
 
     This is gSCAN, or grounded SCAN (Ruis et al. 2020). The grid is 6 cells wide, and holds up to 12
     objects. Each has a shape, a colour and a size from 1 to 4. The command names one of them, the
-    **target**. Every command has one official sequence of actions, its **demonstration**.
+    **target**. Every command has one official sequence of actions, its **demonstration**, after
+    which the agent says `DONE`. Row 0 is the northern edge, and column 0 the western one.
 
     ## Commands
 
     A command has a verb, a description of the target, and sometimes an adverb. "Small" and "big"
     are relative: the small red circle is the smallest of the red circles, whatever its size.
 
-    The demonstration first walks left or right to the target's column, and then up or down to the
-    target. The agent turns only when it must, and it turns around by turning left twice.
+    The demonstration first walks east or west to the target's column, and then north or south to
+    the target. The agent turns only when it must, and it turns around by turning left twice.
 
     | verb | once the agent stands on the target |
     |---|---|
@@ -72,12 +74,12 @@ class GscanEnv(gym.Env[Any, Any]):
     | adverb | what it asks for |
     |---|---|
     | hesitantly | stay once after each move |
-    | while spinning | turn left four times before each move, and before any turn towards it |
-    | cautiously | turn left, right, right and left before each move, after any turn towards it |
-    | while zigzagging | walk across and up or down by turns, across first, until in line |
+    | while spinning | turn left four times, then face the move's direction, and then move |
+    | cautiously | face the move's direction, then turn left, right, right and left, and then move |
+    | while zigzagging | alternate one walk east or west with one walk north or south |
 
-    A zigzag goes straight on once the agent is in the target's row or column. It does not change a
-    push or a pull.
+    A zigzag begins east or west, and goes straight on once the agent is in the target's row or
+    column. It does not change a push or a pull.
 
     For example, let the agent face east, with a light circle one cell east and one cell south of
     it, and one free cell below the circle. "Push a circle hesitantly" is then `WALK STAY TURN_RIGHT
@@ -153,7 +155,7 @@ class GscanEnv(gym.Env[Any, Any]):
     |---|---|
     | `exact_match`, `obeyed`, `goal_reached` | what the rewards pay for; false until `DONE` |
     | `is_success` | `obeyed` under `command`, `goal_reached` under `goal`, and else `exact_match` |
-    | `index` | the example's position in `env.unwrapped.examples` |
+    | `index` | the example's position in `env.unwrapped.examples`, or -1 for any other scene |
     | `mission` | the command as text. Only a single environment's `reset` gives it |
 
     ## Version history
@@ -240,7 +242,7 @@ class GscanEnv(gym.Env[Any, Any]):
         super().reset(seed=seed)
         if seed is not None or not self._seeded:
             self._drawn.seed(0, int(self.np_random.integers(2**63)) if seed is None else seed)
-        episodes.start(_THE_ONE, index)
+        episodes.start(_FIRST, index)
 
         self._episodes = episodes
         self._index = episodes.indices.item() if episodes is self._drawn else NO_INDEX
@@ -252,8 +254,8 @@ class GscanEnv(gym.Env[Any, Any]):
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """Take one action. Return the observation, the reward, terminated, truncated and info."""
         if not self._running:
-            self._started_episodes()
-            raise EpisodeOverError("the episode has ended; call reset() before the next step()")
+            cause = "the episode has ended" if self._started else "no episode has started"
+            raise EpisodeOverError(f"{cause}; call reset() before the next step()")
 
         if self._takes_names and isinstance(action, str):
             action = action_of(action)
@@ -316,7 +318,7 @@ class GscanEnv(gym.Env[Any, Any]):
             scene, task = own_scene(example, like=self.examples), self.task
             if self._given_max_steps is None:  # Its answer may need more than the default limit.
                 task = replace(task, max_steps=max(task.max_steps, int(scene.lengths[0]) + 1))
-            return Episodes(scene, task, 1, self._reward), _THE_ONE
+            return Episodes(scene, task, 1, self._reward), _FIRST
         if index is not None:
             return self._drawn, np.array([whole_number("index", index, 0, len(self.examples) - 1)])
         return self._drawn, None
@@ -431,8 +433,8 @@ def _step_and_observe(
 ) -> tuple[float, bool, bool, bool, bool, bool, int]:
     """Take a step, unless the action is `NO_ACTION`, and fill in the observation.
 
-    It returns all that the environment reports because, once it is compiled, a second call would
-    cost more than the work.
+    It returns all that the environment reports, because each call from Python into compiled code
+    takes longer than this whole function.
     """
     episode = episode_at(Batch(*arrays), 0)
     reward = 0.0

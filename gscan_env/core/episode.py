@@ -1,4 +1,4 @@
-"""What an episode consists of. `step.py` changes it, and the rest of the core only reads it."""
+"""What an episode consists of. Only `start` and `step`, and what they call, change one."""
 
 from typing import Any, NamedTuple
 
@@ -52,7 +52,8 @@ class Episode(NamedTuple):
     first_cells: np.ndarray
     """`[row, column]`: the cells at the start."""
     boxes: np.ndarray
-    """`[row, column]`: the boxes, which never move. It is empty in a world without them."""
+    """`[row, column]`: ReaSCAN's boxes, which are frames drawn around some cells. They block
+    nothing and never move. The array is empty in a world without them."""
     demonstration: np.ndarray
     """The example's actions, without DONE."""
     tokens: np.ndarray
@@ -60,7 +61,7 @@ class Episode(NamedTuple):
     meaning: Any
     """What the command asks for, as a record of the type `meaning.MEANING`."""
 
-    reward: int
+    reward_kind: int
     """The position of the reward's name in `rewards.REWARDS`."""
     max_steps: int
 
@@ -90,7 +91,7 @@ def cells_left_to_move(episode: Episode) -> int:
     """Return how much further the verb moves the target, unless it is blocked before."""
     state, first = episode.state, episode.facts["target"]
     moved = abs(state.target_row - first[0]) + abs(state.target_column - first[1])
-    return int(episode.meaning.cells - moved)
+    return int(episode.meaning.most_cells - moved)
 
 
 @compilable

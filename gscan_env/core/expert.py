@@ -1,7 +1,7 @@
 """The expert, which knows the next action in any state of an episode.
 
 It keeps no plan. At each step it plans the rest of the episode afresh, and takes the first action
-of that plan. So equal situations get equal labels.
+of that plan. So its label depends only on the scene, and on what the agent has done.
 """
 
 from typing import Any
@@ -21,7 +21,7 @@ from gscan_env.core.episode import (
 from gscan_env.core.plan import Plan, Style
 from gscan_env.core.rearrange import moves_to_goal
 from gscan_env.core.rewards import GOAL
-from gscan_env.core.rules import room_ahead, travel_direction
+from gscan_env.core.rules import heading_for, room_ahead, travel_direction
 from gscan_env.core.step import step
 from gscan_env.core.world import HEAVY
 from gscan_env.utils.errors import GscanError
@@ -47,7 +47,7 @@ def remaining_actions(episode: Episode, style: Style) -> list[int]:
     if state.on_demonstration:
         return [*episode.demonstration[state.steps :].tolist(), DONE]
 
-    if episode.reward == GOAL:
+    if episode.reward_kind == GOAL:
         actions = _reach_goal(episode, style)
         if state.steps + len(actions) > episode.max_steps:
             # This reward does not ask for the manner, so it goes when there is no time for it.
@@ -73,7 +73,7 @@ def recoverable(episode: Episode, style: Style) -> bool:
         )
         actions = np.array(remaining_actions(episode, style))
         compiled_after(_PLAIN_TRIALS, _play)(tuple(copy), actions)
-    return bool(state.goal_reached if episode.reward == GOAL else state.obeyed)
+    return bool(state.goal_reached if episode.reward_kind == GOAL else state.obeyed)
 
 
 @kernel
@@ -104,11 +104,13 @@ def _heading_for_verb(episode: Episode, plan: Plan) -> int | None:
     """Return the way to face while pushing or pulling the target, or None if it may stay put."""
     action, direction = int(episode.meaning.action), int(episode.state.target_direction)
     if direction != NO_DIRECTION:  # It must go on in the direction in which it has begun.
-        return travel_direction(direction, action)
+        return heading_for(direction, action)
 
     def has_room(heading: int) -> bool:
         return room_ahead(episode.cells, *plan.cell, travel_direction(heading, action)) > 0
 
+    # The first heading is the most natural one. If the target is blocked in that direction
+    # and may stay put, the expert leaves it, as the demonstration does.
     headings = plan.headings_by_effort(action)
     if not has_room(headings[0]) and not demonstration_moves_target(episode):
         return None
@@ -121,7 +123,7 @@ def _reach_goal(episode: Episode, style: Style) -> list[int]:
     plan = Plan(episode, style)
     for cell, direction, code in moves_to_goal(episode):
         plan.walk_to(cell)
-        plan.move_object(travel_direction(direction, action), action, bool(HEAVY[code]))
+        plan.move_object(heading_for(direction, action), action, bool(HEAVY[code]))
 
     end_row, end_column = episode.facts["end"].tolist()
     plan.walk_to((end_row, end_column))

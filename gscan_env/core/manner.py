@@ -76,7 +76,7 @@ def route_share(walks: np.ndarray, route: np.ndarray) -> float:
 @compilable_apart
 def gesture_share(actions: np.ndarray, heading: int, meaning: Any) -> float:
     """Return the part of the gestures that were made, of those that the moves called for."""
-    no_gestures = meaning.after[0, 0][:0]
+    no_gestures = meaning.after[0, 0][:0]  # An empty run. Numba needs it to have a run's type.
     after_last_move = no_gestures
     required = made = gap_start = 0
 
@@ -108,27 +108,34 @@ def _gestures_made(
 
     A run counts as far as it got. The two may come in either order, but no action counts for both.
     With `turns_first`, no other turn may follow the run `before`.
+
+    For example, let the last move ask for `stay` after it, and the next for `left right` before
+    it. The gap `stay right left` then has 2 of the 3 gestures: the stay, and the first of the run.
     """
     if len(after) == 0 and len(before) == 0:
         return 0
 
+    # The run `before` must not end earlier than this, or another turn would follow it.
     earliest_end = 0
     if turns_first:
         for i in range(len(gap)):
             if is_turn(gap[i]):
                 earliest_end = i + 1
 
-    # Cut the gap in two at each place, and look for one run on each side of the cut.
-    most = most_after = most_before = 0
+    # Cut the gap in two at each place. One run starts at the cut, and the other lies left of it.
+    most = 0
+    after_on_left = before_on_left = 0  # The most of each run that lies left of the cut.
     for cut in range(len(gap) + 1):
-        most_after = max(most_after, run_in_progress(gap[:cut], after))
+        left, right = gap[:cut], gap[cut:]
+        after_on_left = max(after_on_left, run_in_progress(left, after))
         if cut >= earliest_end:
-            most_before = max(most_before, run_in_progress(gap[:cut], before))
+            before_on_left = max(before_on_left, run_in_progress(left, before))
 
-        most = max(most, most_before + _common_start(gap[cut:], after))
-        before_from_cut = _common_start(gap[cut:], before)
-        if cut + before_from_cut >= earliest_end:
-            most = max(most, most_after + before_from_cut)
+        # Either `after` starts at the cut, or `before` does.
+        most = max(most, before_on_left + _common_start(right, after))
+        before_on_right = _common_start(right, before)
+        if cut + before_on_right >= earliest_end:
+            most = max(most, after_on_left + before_on_right)
     return most
 
 

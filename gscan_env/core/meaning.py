@@ -9,7 +9,7 @@ from gscan_env.core.world import HEADINGS, MAX_GRID_SIZE
 from gscan_env.utils.jit import record_type
 
 UNTIL_BLOCKED = MAX_GRID_SIZE
-"""The `cells` of a verb without a limit. No object can be moved this far."""
+"""The `most_cells` of a verb without a limit. No object can be moved this far."""
 
 _MOVES = (WALK, PUSH, PULL)
 _EACH_MOVE = (len(_MOVES), len(HEADINGS))
@@ -19,7 +19,7 @@ MEANING = record_type(
     ("understood", "?"),
     # The verb: WALK, PUSH or PULL, and how many cells it moves the target at most.
     ("action", "i1"),
-    ("cells", "i1"),
+    ("most_cells", "i1"),
     # The gestures that the adverb writes before and after a move: `[action - WALK, heading, step]`.
     ("before", "u1", (*_EACH_MOVE, MAX_RULE_LENGTH)),
     ("after", "u1", (*_EACH_MOVE, MAX_RULE_LENGTH)),

@@ -44,7 +44,8 @@ def observe(
     episode: Episode, view: View, grid: np.ndarray, command: np.ndarray, history: np.ndarray
 ) -> None:
     """Write the episode's observation into the last three arrays."""
-    if len(view.background):
+    is_egocentric = len(view.background) > 0
+    if is_egocentric:
         draw_egocentric_view(grid, view, episode.cells, episode.boxes, episode.state)
     else:
         draw_things(grid, view, episode.cells, episode.boxes)
@@ -57,6 +58,7 @@ def observe(
 @compilable
 def write_history(history: np.ndarray, episode: Episode) -> None:
     """Write the last actions, oldest first. The padding before the first action fills the rest."""
+    # `actions` begins with `HISTORY` entries of padding, so the last ones start at `steps`.
     oldest = np.uint32(episode.state.steps)  # Unsigned, so indexing need not handle negatives.
     for i in range(HISTORY):
         history[i] = episode.actions[oldest + np.uint32(i)]
@@ -67,7 +69,8 @@ def draw_things(grid: np.ndarray, view: View, cells: np.ndarray, boxes: np.ndarr
     """Draw objects, walls and boxes into `grid`: `[row, column, channel]`."""
     look_up(grid, view.cell_bits, cells)
     if len(boxes):
-        look_up(grid[:, :, view.cell_bits.itemsize :], view.box_bits, boxes)
+        first_box_channel = view.cell_bits.itemsize  # An entry has one byte for each channel.
+        look_up(grid[:, :, first_box_channel:], view.box_bits, boxes)
 
 
 @compilable

@@ -168,7 +168,7 @@ class Plan:
     def _official_route(self, start: Cell, destination: Cell) -> list[int]:
         style = self._style
         return route_to(
-            destination, start, self._episode.cells, style.program, style.vertical_first
+            self._episode.cells, start, destination, style.program, style.vertical_first
         )
 
 

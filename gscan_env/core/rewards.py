@@ -31,13 +31,13 @@ def reward_number(name: str) -> int:
 def reward_for_step(episode: Episode) -> float:
     """Return the reward for the step that has just been taken."""
     state = episode.state
-    if episode.reward == COMMAND:
+    if episode.reward_kind == COMMAND:
         return float(state.command_reward)
-    if episode.reward == EXACT and state.exact_match:
+    if episode.reward_kind == EXACT and state.exact_match:
         return 1.0
-    if episode.reward == GOAL and state.goal_reached:
+    if episode.reward_kind == GOAL and state.goal_reached:
         return 1.0
-    if episode.reward == DENSE and state.on_demonstration:
+    if episode.reward_kind == DENSE and state.on_demonstration:
         return 1.0 / _demonstrated_steps(episode)
     return 0.0
 

@@ -26,6 +26,7 @@ def act(cells: np.ndarray, agent: Any, action: int) -> bool:
         _walk(cells, agent)
     elif is_push_or_pull(action):
         return _move_object(cells, agent, travel_direction(agent.heading, action))
+    # STAY and DONE change nothing.
     return False
 
 
@@ -45,7 +46,7 @@ def _move_object(cells: np.ndarray, agent: Any, direction: int) -> bool:
     row, column = neighbor(agent.row, agent.column, direction)
     if code == 0 or not vacant(cells, row, column):
         return False
-    if HEAVY[code] and agent.effort == 0:
+    if HEAVY[code] and agent.effort == 0:  # Only a second push or pull moves a heavy object.
         agent.effort = 1
         return False
 
@@ -106,6 +107,11 @@ def travel_direction(heading: int, action: int) -> int:
     if action == PULL:
         return opposite(heading)
     return heading
+
+
+def heading_for(direction: int, action: int) -> int:
+    """Return the way to face so that a move takes the agent in `direction`."""
+    return travel_direction(direction, action)  # Two half turns cancel out.
 
 
 # Cells.

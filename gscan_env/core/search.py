@@ -1,4 +1,4 @@
-"""Routes in scenes with walls."""
+"""The route to a cell in one scene: the official one, or a shortest one around walls."""
 
 from typing import Any
 
@@ -17,7 +17,7 @@ _DIRECTIONS = len(HEADINGS)
 
 
 def route_to(
-    target: Cell, start: Cell, cells: np.ndarray, program: Program, vertical_first: bool
+    cells: np.ndarray, start: Cell, target: Cell, program: Program, vertical_first: bool
 ) -> list[int]:
     """Return a demonstration's route: the official one, unless a wall is in its way."""
     straight = straight_route(target[0] - start[0], target[1] - start[1], vertical_first)
@@ -68,7 +68,7 @@ def preferred_directions(vertical_first: bool) -> tuple[int, int, int, int]:
 def shortest_route(cells: np.ndarray, start: Any, target: Any, vertical_first: bool) -> np.ndarray:
     """Return the directions of a shortest route. It is empty if the target cannot be reached."""
     preferred = preferred_directions(vertical_first)
-    distances = _distances_to(target, start, cells)
+    distances = _distances_to(cells, start, target)
     row, column = int(start[0]), int(start[1])
 
     route = np.empty(max(distances[row, column], 0), np.uint8)
@@ -86,11 +86,11 @@ def shortest_route(cells: np.ndarray, start: Any, target: Any, vertical_first: b
 @compilable_apart
 def can_reach(cells: np.ndarray, start: Any, target: Any) -> bool:
     """Return whether any route leads from `start` to the target."""
-    return bool(_distances_to(target, start, cells)[start[0], start[1]] != UNREACHED)
+    return bool(_distances_to(cells, start, target)[start[0], start[1]] != UNREACHED)
 
 
 @compilable_apart
-def _distances_to(target: Any, start: Any, cells: np.ndarray) -> np.ndarray:
+def _distances_to(cells: np.ndarray, start: Any, target: Any) -> np.ndarray:
     """Return `[row, column]`: the fewest walks from each cell to the target, or `UNREACHED`.
 
     It is a breadth-first search outwards from the target, which stops once it has reached `start`.

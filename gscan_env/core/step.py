@@ -51,7 +51,7 @@ def step(episode: Episode, action: int) -> float:
     if action == DONE:
         state.terminated = True
         judge(episode)
-    elif episode.reward == DENSE and not state.on_demonstration:
+    elif episode.reward_kind == DENSE and not state.on_demonstration:
         state.terminated = True
     elif state.steps >= episode.max_steps:
         state.truncated = True

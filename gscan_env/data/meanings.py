@@ -21,7 +21,7 @@ def meanings_of(commands: CommandList) -> np.ndarray:
         adverbs, adverb_of = commands.part("adverb")
         manners = [manner_of(commands.language.program(adverb)) for adverb in adverbs.tolist()]
         meanings = _MEANINGS[commands] = np.array(manners, MEANING)[adverb_of]
-        meanings["action"], meanings["cells"] = verb_meanings(commands)
+        meanings["action"], meanings["most_cells"] = verb_meanings(commands)
         meanings["understood"] = commands.understood
     return meanings
 

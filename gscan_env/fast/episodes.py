@@ -120,7 +120,7 @@ class Episodes:
             table_actions=table.action_values,
             tokens=self.task.tokens_of(table.commands),
             meanings=meanings_of(table.commands),
-            reward=self._reward,
+            reward_kind=self._reward,
             max_steps=self.task.max_steps,
         )
         self._commands = self._facts["command"]

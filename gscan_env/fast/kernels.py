@@ -52,7 +52,7 @@ class Batch(NamedTuple):
     tokens: np.ndarray
     meanings: np.ndarray
 
-    reward: int
+    reward_kind: int
     max_steps: int
 
 
@@ -83,7 +83,7 @@ def episode_at(batch: Batch, i: Any) -> Episode:
         batch.table_actions[first_action : first_action + facts["length"]],
         batch.tokens[command],
         batch.meanings[command],
-        batch.reward,
+        batch.reward_kind,
         batch.max_steps,
     )
 

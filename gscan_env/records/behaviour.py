@@ -7,6 +7,7 @@ again before they are reused.
 
 import math
 import statistics
+import warnings
 from collections.abc import Callable, Iterable
 
 from gscan_env.records.stored import Stored
@@ -80,13 +81,18 @@ def behaviour_change(before: Behaviour | None, after: Behaviour | None) -> str |
 
 
 def if_possible(measure: Callable[[], Behaviour | None]) -> Behaviour | None:
-    """Measure a behaviour for a new record, or return None if the user's code raises an error.
+    """Measure a behaviour for a new record. If the user's code raises, warn and return None.
 
-    Some code only runs on a GPU. Any other error will be met again, and shown, in the real work.
+    Some code only runs on a GPU, and must not be kept from its real work.
     """
     try:
         return measure()
-    except Exception:
+    except Exception as error:
+        warnings.warn(
+            f"your code raised {type(error).__name__} ({error}) in a short check on the CPU. "
+            "Without that check, later edits are noticed only in its Python files",
+            stacklevel=2,
+        )
         return None
 
 

@@ -11,7 +11,7 @@ def frame_of(episode: Episode, example: Example, view_size: int | None) -> Frame
     """Return the episode as it stands. `view_size` is that of an egocentric view, if it has one."""
     state = episode.state
     actions = tuple(actions_taken(episode).tolist())
-    reward = REWARDS[episode.reward]
+    reward = REWARDS[episode.reward_kind]
 
     outcome = None
     if state.terminated and actions[-1] != DONE:  # The dense reward has ended it.

@@ -60,7 +60,7 @@ def test_routes_made_in_bulk_equal_those_made_one_by_one(small_world):
     cells = examples.cells
     for i, example in enumerate(examples):
         _, program = verb_and_program(examples, i)
-        route = route_to(example.target, example.agent[:2], cells[i], program, False)
+        route = route_to(cells[i], example.agent[:2], example.target, program, False)
         assert walks_of(example, example.actions) == route, example
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from gscan_env import Action
 from gscan_env.evaluation.probe import fixed_examples, observe
-from gscan_env.records.behaviour import Behaviour, Measurement, change_since
+from gscan_env.records.behaviour import Behaviour, Measurement, change_since, if_possible
 
 
 def measured(*numbers):
@@ -53,3 +53,11 @@ def test_global_generators_are_seeded_for_a_check_and_left_as_they_were(data):
     assert observe(Wanders(np.random, 0.4), examples) == first
     assert np.random.random() == np.random.RandomState(7).random()
     assert random.random() == random.Random(7).random()
+
+
+def test_a_check_that_cannot_run_is_not_left_out_silently():
+    def needs_a_gpu():
+        raise RuntimeError("no CUDA")
+
+    with pytest.warns(UserWarning, match="no CUDA"):
+        assert if_possible(needs_a_gpu) is None

@@ -1,4 +1,8 @@
-"""Training the composer: Adam on the sum of the losses and the penalty, with a short curriculum."""
+"""Training the composer: Adam on the sum of the losses and the penalty, with a short curriculum.
+
+`__init__.py` introduces the parts. `pointer.py` explains the gates `HOP` and `KEEP`, with which a
+word such as "north" moves the attention on to a related object.
+"""
 
 from collections.abc import Mapping
 from typing import NamedTuple
