@@ -88,7 +88,7 @@ class ExamplesInFile:
 
         self._builder.add(scene)
         self._glosses.add(scene.command, record.get("meaning"))
-        self._split_keys.append(str(record.get("split", UNNAMED_SPLIT)))
+        self._split_keys.append(str(record.get("split", UNNAMED_SPLIT)).strip())
         self._answers.append(read_answer(record))
         self._out_of.append(record.get("out_of"))
 

@@ -5,6 +5,7 @@ demonstration arrays; and 1 of a run's kept data and of exported chats. Its file
 them, except that the paths of data sets were made relative.
 """
 
+import gzip
 import hashlib
 import json
 import shutil
@@ -65,6 +66,12 @@ def test_a_run_scores_the_same_and_resumes(stored, name):
     assert now["scores"] == pytest.approx(then["scores"], abs=0.5)
     measured = {key: now["resumed"][key] for key in then["resumed"]}
     assert measured == pytest.approx(then["resumed"], rel=1e-3, abs=1e-4)
+
+
+@pytest.mark.parametrize("name", ["dataset.txt.gz", "reascan.txt.gz"])
+def test_a_dataset_is_written_as_it_was(stored, name):
+    gscan_env.write_dataset(gscan_env.load(name), "now.txt")
+    assert Path("now.txt").read_bytes() == gzip.decompress(Path(name).read_bytes())
 
 
 def test_a_result(stored):

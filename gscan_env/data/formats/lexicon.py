@@ -12,7 +12,7 @@ from gscan_env.core.actions import WALK
 from gscan_env.core.adverbs import Program
 from gscan_env.core.world import OFFICIAL, World
 from gscan_env.data.benchmark import Benchmark, benchmark_named
-from gscan_env.data.checks import command_words
+from gscan_env.data.checks import command_words, number
 from gscan_env.data.conditions import SHOTS, Condition, check_keys
 from gscan_env.data.dataset import Dataset
 from gscan_env.data.formats.world_entry import world_entry, world_from_entry
@@ -90,6 +90,9 @@ class Glosses:
 
 def _rules(header: dict[str, Any]) -> dict[str, Any]:
     rules: dict[str, Any] | None = header.get(RULES_KEY)
+    if isinstance(rules, dict):
+        # The authors write most numbers as texts, and so may a tool that rewrites their files.
+        rules = rules | {"version": number(rules.get("version"))}
     if rules is not None:
         check_format(rules, RULES_FORMAT, RULES_VERSION, f"the entry {RULES_KEY!r}")
     return rules or {}

@@ -212,7 +212,9 @@ def test_a_sweep_refuses_test_data_with_other_channels_before_training():
         read_sweep(sweep_of("", "mine.py:Mine", "test_data = { walls = 2 }"))
 
 
-@pytest.mark.parametrize(("key", "values"), [("colors", [4, 6]), ("walls", [0, 5])])
+@pytest.mark.parametrize(
+    ("key", "values"), [("colors", [4, 6]), ("walls", [0, 5]), ("extra_adverbs", [0, 1])]
+)
 def test_a_curve_starts_at_the_official_world(gscan, jobs_in_this_process, key, values):
     gscan("sweep", sweep_of(f"{key} = {values}"))
     figure = score_curves(grouped(read_results(Path("runs")).values()), key)

@@ -65,6 +65,12 @@ def test_sorting_the_keys_keeps_the_order_of_the_channels(sample, own_document, 
     assert_same(load(saved(json.dumps(own_document, sort_keys=True))), sample)
 
 
+def test_numbers_may_be_texts(sample, own_document, saved):
+    assert_same(
+        load(saved(json.dumps(json.loads(json.dumps(own_document), parse_int=str)))), sample
+    )
+
+
 def test_the_oracle_answers_in_the_world_of_the_file(sample, own_document, saved):
     for records in own_document["examples"].values():
         for record in records:
