@@ -1,6 +1,7 @@
 """A features extractor for Stable-Baselines3 that reads the command."""
 
 import sys
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,12 @@ from torch.nn.functional import one_hot
 from gscan_agents.layers.reactive import GroundedFeatures
 from gscan_env.core.actions import NO_ACTION
 from gscan_env.core.episode import HISTORY
+from gscan_env.core.world import OFFICIAL, World
+from gscan_env.data.benchmark import benchmark_named
 from gscan_env.utils.errors import GscanError
+
+_LONGEST_GSCAN_COMMAND = 7
+"""In tokens. An own verb or adverb is one token, so it makes no command longer."""
 
 
 class GscanExtractor(BaseFeaturesExtractor):
@@ -23,6 +29,7 @@ class GscanExtractor(BaseFeaturesExtractor):
         observation_space: that of the `grid` or `box` observation, in the world view.
         features_dim: the number of features.
         blind: hide the command, as a control.
+        world: `task.world`. Only a world with more colours or shapes, or with walls, needs it.
 
     Example:
         >>> arguments = {"features_extractor_class": GscanExtractor}
@@ -30,7 +37,11 @@ class GscanExtractor(BaseFeaturesExtractor):
     """
 
     def __init__(
-        self, observation_space: spaces.Dict, features_dim: int = 128, blind: bool = False
+        self,
+        observation_space: spaces.Dict,
+        features_dim: int = 128,
+        blind: bool = False,
+        world: World | None = None,
     ) -> None:
         super().__init__(observation_space, int(features_dim))
         parts = getattr(observation_space, "spaces", {})
@@ -45,7 +56,16 @@ class GscanExtractor(BaseFeaturesExtractor):
         if parts["history"].shape != (HISTORY,) or not np.isfinite(vocabulary_size):
             raise GscanError("GscanExtractor takes neither stacked nor normalised observations")
         self._vocabulary_size = int(vocabulary_size)
-        self.features = GroundedFeatures(self._vocabulary_size, self.features_dim, blind)
+
+        world = world or _official_world(parts)
+        channels = parts["grid"].shape[-1]
+        if channels != len(world.channels):
+            raise GscanError(
+                f"GscanExtractor expects grids of {len(world.channels)} channels, and these have "
+                f"{channels}. Tell it the environment's world, with policy_kwargs=POLICY_KWARGS | "
+                "{'features_extractor_kwargs': {'world': env.get_attr('task')[0].world}}"
+            )
+        self.features = GroundedFeatures(self._vocabulary_size, self.features_dim, blind, world)
 
     def forward(self, observations: dict[str, Tensor]) -> Tensor:
         """Return the features of a batch of observations, `[batch, features_dim]`."""
@@ -56,6 +76,18 @@ class GscanExtractor(BaseFeaturesExtractor):
             command = one_hot(command.long(), self._vocabulary_size).float()
             history = one_hot(history.long(), NO_ACTION + 1).float()
         return self.features(grid, command, history)
+
+
+def _official_world(parts: Mapping[str, Any]) -> World:
+    """Return the world of the benchmark that has these spaces.
+
+    ReaSCAN has as many channels as some own worlds. Those have gSCAN's short commands.
+    """
+    reascan = benchmark_named("reascan").world
+    has_its_channels = parts["grid"].shape[-1] == len(reascan.channels)
+    if has_its_channels and parts["command"].shape[0] > _LONGEST_GSCAN_COMMAND:
+        return reascan
+    return OFFICIAL
 
 
 class _SharedArguments(dict[str, Any]):

@@ -30,6 +30,8 @@ def own(_own_cache):
         ("modular-gru", {}),
         ("transformer", {"batch_size": 8}),
         ("composer", {"starts": 0}),
+        ("imitation", {"batch_size": 4, "dagger": 0.5}),
+        ("ppo", {"reward": "command", "envs": 4, "batch_size": 16}),
     ],
 )
 def test_it_trains_and_is_scored(own, tmp_path, kind, settings):

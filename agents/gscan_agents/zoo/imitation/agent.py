@@ -46,7 +46,7 @@ class Imitator(ImitationModel):
     def __init__(self, config: ImitationConfig, task: Task) -> None:
         super().__init__()
         self._config = config
-        self.features = GroundedFeatures(len(task.vocabulary), config.width)
+        self.features = GroundedFeatures(len(task.vocabulary), config.width, world=task.world)
         self.head = nn.Linear(config.width, len(Action))
 
     def policy(self, task: Task) -> ReactivePolicy:

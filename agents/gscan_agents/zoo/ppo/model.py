@@ -29,7 +29,11 @@ class ActorCritic(PpoModel):
             net_arch=[],  # No layers stand between the features and the two heads.
             ortho_init=False,  # The features keep their own initialisation.
             features_extractor_class=GscanExtractor,
-            features_extractor_kwargs={"features_dim": config.width, "blind": config.blind},
+            features_extractor_kwargs={
+                "features_dim": config.width,
+                "blind": config.blind,
+                "world": task.world,
+            },
         )
 
     @property
