@@ -1,18 +1,23 @@
-"""Where does an agent go when it cannot see? Rolls the blind baseline out on red squares.
+"""Where does an agent go when it cannot see? Rolls the blind baseline out on red squares."""
 
-Usage: python demos/corner_walking.py [FOLDER] [EXAMPLES] [AGENT]
-"""
-
-import sys
+import argparse
 from pathlib import Path
 
 import gscan_env
 from gscan_agents import load_agent
 
-given = sys.argv[1:]
-folder, limit, agent = [*given, *[".", "1000000", "seq2seq-blind"][len(given) :]]
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("folder", nargs="?", type=Path, default=Path(), help="for the two figures")
+parser.add_argument("examples", nargs="?", type=int, help="the size of a sample; by default all")
+parser.add_argument("agent", nargs="?", default="seq2seq-blind")
+arguments = parser.parse_args()
+folder, agent = arguments.folder, arguments.agent
+
 data = gscan_env.load()
-rollouts = gscan_env.roll_out(load_agent(agent, data), data["red_squares"].sample(int(limit)))
-print(f"It walks into a wall in {100 * (rollouts.traces['bumps'] > 0).mean():.1f}% of episodes.")
-gscan_env.save_figure(gscan_env.plot_endings(rollouts, title=agent), Path(folder, "endings.png"))
-gscan_env.save_figure(gscan_env.plot_paths(rollouts, title=agent), Path(folder, "paths.png"))
+examples = data["red_squares"].sample(arguments.examples)
+rollouts = gscan_env.roll_out(load_agent(agent, data), examples)
+
+bumped = rollouts.traces["bumps"] > 0
+print(f"It walks into a wall in {bumped.mean():.1%} of episodes.")
+gscan_env.save_figure(gscan_env.plot_endings(rollouts, title=agent), folder / "endings.png")
+gscan_env.save_figure(gscan_env.plot_paths(rollouts, title=agent), folder / "paths.png")

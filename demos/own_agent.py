@@ -1,4 +1,4 @@
-"""Your own agent in ten lines. It reads the grid and the command, and only ever walks east.
+"""Your own agent, with no learning. It reads the grid and the command, and only ever walks east.
 
 Run this file, or:  gscan evaluate demos/own_agent.py:WalkEast --limit 1000
 """
@@ -10,15 +10,23 @@ from gscan_env import Action
 
 
 class WalkEast:
+    """Walks until it stands on the shape that the command names, or at the grid's edge."""
+
     def __init__(self, task):
-        self.shapes = [task.vocabulary.ids[word] for word in ("square", "cylinder", "circle")]
+        self.shape_words = [task.vocabulary.ids[shape] for shape in task.world.shapes]
+        self.shape_channels = [task.channels.index(shape) for shape in task.world.shapes]
+        self.agent_channel = task.channels.index("agent")
 
     def act(self, observation):
-        named = (observation["command"][:, :, None] == self.shapes).any(1)  # [batch, shape]
-        grid = observation["grid"]  # [batch, row, column, 16]; shapes are 4 to 6, the agent is 11
-        under_agent = (grid[..., 4:7] * grid[..., 11:12]).sum((1, 2))
-        stop = (named * under_agent).any(1) | grid[:, :, -1, 11].any(1)
-        return np.where(stop, Action.DONE, Action.WALK)
+        """Return one action for each observation of a batch."""
+        grid = observation["grid"]  # [batch, row, column, channel]
+        agent = grid[..., self.agent_channel] == 1  # [batch, row, column]
+        under_agent = grid[agent][:, self.shape_channels] == 1  # [batch, shape]
+        named = (observation["command"][:, :, None] == self.shape_words).any(1)  # [batch, shape]
+
+        has_arrived = (named & under_agent).any(1)
+        in_last_column = agent[:, :, -1].any(1)
+        return np.where(has_arrived | in_last_column, Action.DONE, Action.WALK)
 
 
 if __name__ == "__main__":

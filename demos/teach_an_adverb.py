@@ -1,15 +1,16 @@
-"""Teach the inducer a new adverb from two demonstrations, and see it used with another verb.
+"""Teach the inducer a new adverb from two demonstrations, and see it used with another verb."""
 
-Usage: python demos/teach_an_adverb.py [FILE.gif]
-"""
-
-import sys
+import argparse
 
 import gymnasium as gym
 from PIL import Image
 
 from gscan_agents.inducer import teach
 from gscan_env import Example, Task
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("path", nargs="?", default="warily.gif", help="for the animation")
+arguments = parser.parse_args()
 
 # "warily": wait, glance to the right and back, then move.
 glance = "stay,turn right,turn left"
@@ -43,23 +44,22 @@ objects = [
     ("cylinder", "green", 1, 4, 4),
     ("circle", "red", 2, 5, 3),
 ]
-observation, info = env.reset(
-    options={"example": Example("pull a big cylinder warily", (4, 1), objects)}
-)
+scene = Example("pull a big cylinder warily", agent=(4, 1), objects=objects)
+observation, info = env.reset(options={"example": scene})
+
+
+def batch_of_one(observation):
+    """A policy acts on batches, so each part gets a first axis."""
+    return {key: part[None] for key, part in observation.items()}
+
+
 policy = rules.policy(Task.of(env.unwrapped.examples))
-batch = {key: value[None] for key, value in observation.items()}
-policy.reset(batch)
-ended = False
-while not ended:
-    observation, _, terminated, truncated, info = env.step(policy.act(batch)[0])
-    batch, ended = {key: value[None] for key, value in observation.items()}, terminated or truncated
+policy.reset(batch_of_one(observation))
+terminated = truncated = False
+while not (terminated or truncated):
+    action = policy.act(batch_of_one(observation))[0]
+    observation, _, terminated, truncated, info = env.step(action)
 print(f"{env.unwrapped.mission}: exact match {info['exact_match']}")
 
 first, *rest = (Image.fromarray(frame) for frame in env.render())
-first.save(
-    sys.argv[1] if len(sys.argv) > 1 else "warily.gif",
-    save_all=True,
-    append_images=rest,
-    duration=160,
-    loop=0,
-)
+first.save(arguments.path, save_all=True, append_images=rest, duration=160, loop=0)

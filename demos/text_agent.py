@@ -1,10 +1,7 @@
-"""An agent that reads and writes text. Put a call to your language model in `answer`.
+"""An agent that reads and writes text. Put a call to your language model in `answer`."""
 
-Usage: python demos/text_agent.py [EPISODES]
-"""
-
+import argparse
 import re
-import sys
 
 import gymnasium as gym
 
@@ -20,16 +17,28 @@ def answer(prompt):
     heading, *agent = re.search(r"facing (\w+)" + PLACE, prompt).groups()
     target = re.search(phrase + PLACE, prompt).groups()
     down, right = (int(there) - int(here) for there, here in zip(target, agent, strict=True))
-    if not (down or right):
-        return "done"
-    wanted = ("east" if right > 0 else "west") if right else ("south" if down > 0 else "north")
-    turn = (HEADINGS.index(wanted) - HEADINGS.index(heading)) % 4
-    return ["walk", "turn right", "turn left", "turn left"][turn]
 
+    # The demonstrations walk along the row first, and then along the column.
+    if right != 0:
+        wanted = "east" if right > 0 else "west"
+    elif down != 0:
+        wanted = "south" if down > 0 else "north"
+    else:
+        return "done"
+
+    if wanted == heading:
+        return "walk"
+    right_turns = (HEADINGS.index(wanted) - HEADINGS.index(heading)) % len(HEADINGS)
+    return "turn right" if right_turns == 1 else "turn left"
+
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("episodes", nargs="?", type=int, default=100)
+episodes = parser.parse_args().episodes
 
 simple = {"verb": "walk", "adverb": None, "size": None}
 env = TextObservation(gym.make("gSCAN-v0", split="A", filter=simple))
-episodes, matches = int(sys.argv[1]) if len(sys.argv) > 1 else 100, 0
+matches = 0
 for episode in range(episodes):
     prompt, info = env.reset(seed=episode)
     if episode == 0:

@@ -1,52 +1,108 @@
-"""PPO in one loop on the native batch, in the manner of CleanRL. Autoreset: SameStep."""
+"""PPO on the native batch with no library, in the manner of CleanRL."""
+
+from collections import defaultdict
 
 import gymnasium as gym
 import torch
-from common import WALKS, Greedy, Network, main
+from common import ACTIONS, WALKS, Greedy, Network, main
 from torch.distributions import Categorical
 
-ENVS, STEPS, GAMMA, LAMBDA = 256, 16, 0.9, 0.8
+ENVS = 256
+ROLLOUT_STEPS = 16
+EPOCHS = 2
+BATCH_SIZE = 1024
+LEARNING_RATE = 3e-3
+GAMMA = 0.9
+GAE_LAMBDA = 0.8
+CLIP_RANGE = 0.2
+ENTROPY_WEIGHT = 0.02
+VALUE_WEIGHT = 0.5
+MAX_GRADIENT_NORM = 0.5
+
+
+def policy_and_value(network, observations):
+    """Return the distribution of the actions, and the critic's values, `[batch]`."""
+    outputs = network(observations)  # [batch, ACTIONS + 1]
+    return Categorical(logits=outputs[:, :ACTIONS]), outputs[:, ACTIONS]
+
+
+@torch.no_grad()
+def collect(envs, network, observation):
+    """Act for some steps. Return tensors `[step, env, ...]` by name, and the next observation."""
+    steps = defaultdict(list)
+    for _ in range(ROLLOUT_STEPS):
+        policy, value = policy_and_value(network, observation)
+        action = policy.sample()
+        next_observation, reward, terminated, truncated, _ = envs.step(action.numpy())
+
+        steps["observation"].append(observation)
+        steps["action"].append(action)
+        steps["log_prob"].append(policy.log_prob(action))
+        steps["value"].append(value)
+        steps["reward"].append(torch.tensor(reward).float())
+        steps["goes_on"].append(torch.tensor(~(terminated | truncated)))
+        observation = torch.from_numpy(next_observation)
+
+    rollout = {name: torch.stack(tensors) for name, tensors in steps.items()}
+    _, last_value = policy_and_value(network, observation)
+    rollout["advantage"] = advantages_of(rollout, last_value)
+    return rollout, observation
+
+
+def advantages_of(rollout, last_value):
+    """Return the generalised advantage estimates, `[step, env]`."""
+    advantages = torch.zeros_like(rollout["value"])
+    next_value, next_advantage = last_value, 0
+    for t in reversed(range(ROLLOUT_STEPS)):
+        goes_on, value = rollout["goes_on"][t], rollout["value"][t]
+        td_error = rollout["reward"][t] + GAMMA * goes_on * next_value - value
+        advantages[t] = td_error + GAMMA * GAE_LAMBDA * goes_on * next_advantage
+        next_value, next_advantage = value, advantages[t]
+    return advantages
+
+
+def ppo_loss(network, batch):
+    """Return the clipped objective, the entropy bonus and the critic's error, as one loss."""
+    policy, value = policy_and_value(network, batch["observation"])
+    advantage = batch["advantage"]
+    normalized = (advantage - advantage.mean()) / (advantage.std() + 1e-8)
+
+    ratio = (policy.log_prob(batch["action"]) - batch["log_prob"]).exp()
+    clipped_ratio = ratio.clamp(1 - CLIP_RANGE, 1 + CLIP_RANGE)
+    policy_loss = -torch.min(ratio * normalized, clipped_ratio * normalized)
+    value_loss = (value - batch["value"] - advantage) ** 2
+    return (policy_loss - ENTROPY_WEIGHT * policy.entropy() + VALUE_WEIGHT * value_loss).mean()
 
 
 def trained(task, train_split, seed: int = 0, actions: int = 400_000):
-    options = {"dataset": train_split, "filter": WALKS, "reward": "dense", "observation": "flat"}
-    envs = gym.make_vec("gSCAN-v0", ENVS, autoreset_mode="SameStep", **options)
+    """Return a policy that has learned plain walks from the dense reward."""
+    envs = gym.make_vec(
+        "gSCAN-v0",
+        ENVS,
+        dataset=train_split,
+        filter=WALKS,
+        reward="dense",
+        observation="flat",
+        autoreset_mode="SameStep",  # The step that ends an episode returns the next one's start.
+    )
     torch.manual_seed(seed)
-    network = Network(task, 7 + 1)  # the logits, then the value
-    optimizer = torch.optim.Adam(network.parameters(), 3e-3)
+    network = Network(task, ACTIONS + 1)  # The logits come first, and then the value.
+    optimizer = torch.optim.Adam(network.parameters(), LEARNING_RATE)
+
     observation = torch.from_numpy(envs.reset(seed=seed)[0])
-    for _ in range(max(actions // (ENVS * STEPS), 1)):
-        steps, advantages = [], [0]
-        with torch.no_grad():
-            for _ in range(STEPS):
-                logits, value = network(observation).split(7, dim=1)
-                action = (policy := Categorical(logits=logits)).sample()
-                after, reward, ended, cut, _ = envs.step(action.numpy())
-                reward, going = torch.tensor(reward).float(), torch.tensor(~(ended | cut))
-                steps.append(
-                    (observation, action, policy.log_prob(action), value[:, 0], reward, going)
-                )
-                observation = torch.from_numpy(after)
-            ahead = network(observation)[:, 7]
-        for *_, value, reward, going in reversed(steps):
-            error = reward + GAMMA * going * ahead - value
-            advantages.insert(0, error + GAMMA * LAMBDA * going * advantages[0])
-            ahead = value
-        seen, taken, old, values, *_ = map(torch.cat, zip(*steps, strict=True))
-        advantages = torch.cat(advantages[:-1])
-        for rows in torch.cat([torch.randperm(len(seen)) for _ in range(2)]).split(1024):
-            logits, value = network(seen[rows]).split(7, dim=1)
-            policy, gain = Categorical(logits=logits), advantages[rows]
-            ratio = (policy.log_prob(taken[rows]) - old[rows]).exp()
-            scaled = (gain - gain.mean()) / (gain.std() + 1e-8)
-            loss = (
-                -torch.min(ratio * scaled, ratio.clamp(0.8, 1.2) * scaled) - 0.02 * policy.entropy()
-            )
-            optimizer.zero_grad()
-            (loss + 0.5 * (value[:, 0] - values[rows] - gain) ** 2).mean().backward()
-            torch.nn.utils.clip_grad_norm_(network.parameters(), 0.5)
-            optimizer.step()
-    return Greedy(lambda flat: network(flat)[:, :7], f"torch {torch.__version__}", actions)
+    rollout_size = ENVS * ROLLOUT_STEPS
+    for _ in range(max(actions // rollout_size, 1)):
+        rollout, observation = collect(envs, network, observation)
+        samples = {name: tensor.flatten(0, 1) for name, tensor in rollout.items()}
+        for _ in range(EPOCHS):
+            for rows in torch.randperm(rollout_size).split(BATCH_SIZE):
+                batch = {name: tensor[rows] for name, tensor in samples.items()}
+                optimizer.zero_grad()
+                ppo_loss(network, batch).backward()
+                torch.nn.utils.clip_grad_norm_(network.parameters(), MAX_GRADIENT_NORM)
+                optimizer.step()
+
+    return Greedy(lambda flat: network(flat)[:, :ACTIONS], f"torch {torch.__version__}", actions)
 
 
 if __name__ == "__main__":

@@ -1,9 +1,11 @@
 """TorchRL's PPO on the native batch. TorchRL takes a batch with the autoreset mode SameStep."""
 
+import math
+
 import gymnasium as gym
 import torch
 import torchrl
-from common import WALKS, Greedy, Network, main
+from common import ACTIONS, WALKS, Greedy, Network, main
 from tensordict.nn import TensorDictModule
 from torchrl.collectors import Collector
 from torchrl.envs import GymWrapper
@@ -11,16 +13,22 @@ from torchrl.modules import ProbabilisticActor, ValueOperator
 from torchrl.objectives import ClipPPOLoss
 from torchrl.objectives.value import GAE
 
-ENVS, STEPS = 256, 16
+ENVS = 256
+STEPS = 16
+"""The number of actions that each environment takes between updates."""
+EPOCHS = 2
+BATCH_SIZE = 1024
 
 
 def trained(task, train_split, seed: int = 0, actions: int = 400_000):
+    """Return a policy that has learned plain walks from the dense reward."""
     options = {"dataset": train_split, "filter": WALKS, "reward": "dense", "observation": "flat"}
     batch = gym.make_vec("gSCAN-v0", ENVS, autoreset_mode="SameStep", **options)
     env = GymWrapper(batch, categorical_action_encoding=True)
     env.set_seed(seed)
+
     torch.manual_seed(seed)
-    logits = Network(task, 7)
+    logits = Network(task, ACTIONS)
     actor = ProbabilisticActor(
         TensorDictModule(logits, ["observation"], ["logits"]),
         in_keys=["logits"],
@@ -32,12 +40,14 @@ def trained(task, train_split, seed: int = 0, actions: int = 400_000):
     advantage = GAE(gamma=0.9, lmbda=0.8, value_network=critic, deactivate_vmap=True)
     objective = ClipPPOLoss(actor, critic, entropy_coeff=0.02, normalize_advantage=True)
     optimizer = torch.optim.Adam(objective.parameters(), 3e-3)
-    for rollout in Collector(
-        env, actor, frames_per_batch=ENVS * STEPS, total_frames=-(-actions // 4096) * 4096
-    ):
+
+    rollout_size = ENVS * STEPS
+    total = math.ceil(actions / rollout_size) * rollout_size  # TorchRL wants whole rollouts.
+    for rollout in Collector(env, actor, frames_per_batch=rollout_size, total_frames=total):
         with torch.no_grad():
             steps = advantage(rollout).reshape(-1)
-        for rows in torch.cat([torch.randperm(len(steps)) for _ in range(2)]).split(1024):
+        order = torch.cat([torch.randperm(len(steps)) for _ in range(EPOCHS)])
+        for rows in order.split(BATCH_SIZE):
             losses = objective(steps[rows])
             optimizer.zero_grad()
             (losses["loss_objective"] + losses["loss_critic"] + losses["loss_entropy"]).backward()

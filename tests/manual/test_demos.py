@@ -56,8 +56,13 @@ def test_the_recipes_read_the_flat_observation_in_its_order(data):
     flat, plain = (
         gym.make_vec("gSCAN-v0", 4, observation=form).reset(seed=0)[0] for form in ("flat", "grid")
     )
-    wanted = network.head(network.features(*network.features.prepare(plain)))
+    features = network.body.features
+    wanted = network.head(features(*features.prepare(plain)))
     assert torch.equal(network(torch.from_numpy(flat)), wanted)
+
+
+def test_the_closed_loop_model_keeps_the_contract(gscan, here):
+    assert "passed every check" in gscan("check", f"{DEMOS / 'closed_loop.py'}:Watcher")
 
 
 def test_the_own_model_keeps_the_contract_and_learns(gscan, here):
