@@ -47,6 +47,8 @@ _SMALLEST_LETTERED_CELL = 7
 _CORNER = 0.26
 """A letter that does not stand inside its object is this far from the centre, on both axes."""
 _CORNER_ROOM = 0.24
+_LEAST_ROOM = 0.2
+"""If an object has less height than this for its letter, the letter stands in the corner."""
 
 
 def _square(x: float, y: float, side: float, **style: Any) -> Any:
@@ -141,7 +143,7 @@ def draw_object(panel: Any, item: Object, world: World, cell_points: float) -> N
     panel.add_patch(shape.patch(x, y, side, zorder=_OBJECT_LAYER, **object_style(shade)))
 
     width, height = shape.room
-    if item.size == min(SIZES) or height * side < _CORNER_ROOM:
+    if item.size == min(SIZES) or height * side < _LEAST_ROOM:
         _draw_letter(panel, letter, (x + _CORNER, y - _CORNER), corner_room, cell_points)
     else:
         center = x, y + shape.drop * side

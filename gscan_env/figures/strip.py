@@ -152,6 +152,8 @@ def _key(example: Example, has_attention: bool) -> tuple[list[Any], int]:
         label = f"{color_letters(world)[color]}: {color}"
         entries.append(Patch(label=label, **board.object_style(shade_of(color, world))))
 
+    columns = _KEY_COLUMNS
     if any(len(color) > _LONGEST_KEY_NAME for color in own_colors):
-        return entries, _KEY_COLUMNS // 2
-    return entries, _KEY_COLUMNS
+        columns //= 2
+    # Matplotlib fills a key column by column, and this one should read row by row.
+    return [entry for column in range(columns) for entry in entries[column::columns]], columns

@@ -128,7 +128,7 @@ def _highlights(frame: Frame) -> tuple[tuple[str, str], ...]:
     if frame.grid_attention is not None or frame.word_attention is not None:
         highlights.append((palette.ATTENTION, "attention"))
     if frame.marked:
-        highlights.append((palette.MARKED, "marked by model"))
+        highlights.append((palette.MARKED, "marked"))
     if frame.first_mistake is not None:
         highlights.append((palette.WRONG, "first mistake"))
     return tuple(highlights)

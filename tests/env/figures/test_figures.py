@@ -55,7 +55,7 @@ def test_letters_fit_their_shapes_or_stand_beside_them(shape, moments):
 def test_a_strip_shows_walls_and_names_own_colours():
     scene = Example("walk to a ring", (0, 0), [("ring", "pink", 2, 0, 2)], walls=[(0, 1)])
     figure = gscan_env.plot_strip(gscan_env.roll_out(Oracle(), [scene]))
-    assert [text.get_text() for text in figure.legends[0].texts][3:] == ["wall", "p: pink"]
+    assert {text.get_text() for text in figure.legends[0].texts} > {"wall", "p: pink"}
     walls = [each for each in figure.axes[0].patches if to_hex(each.get_facecolor()) == WALL]
     assert [wall.get_xy() for wall in walls] == [(0.5, -0.5)]
 

@@ -119,6 +119,12 @@ def test_a_highlight_is_in_the_key_when_it_is_used(color, changes):
     assert has_color(draw(replace(plain, **changes))[key], color).any()
 
 
+def test_the_fullest_key_fits_under_the_board():
+    frame = Frame(OWN_SCENE, (STAY, WALK), grid_attention=np.eye(3), marked=[1], mistake=0)
+    last_columns = draw(frame)[HEIGHT - 30 :, WIDTH - 34 :]
+    assert last_columns.min() > 240
+
+
 @pytest.mark.parametrize("reward, mistake", [("exact", 0), ("goal", None), ("command", None)])
 def test_another_route_is_a_mistake_only_where_the_reward_says_so(reward, mistake):
     outcome = Outcome.of(False, goal_reached=True, stopped=True, obeyed=True, reward=reward)
