@@ -51,11 +51,12 @@ def _note_ends(facts: np.ndarray, cells: np.ndarray, actions: np.ndarray, agents
     agent = agents[0]
     for i in range(len(facts)):
         fact, world = facts[i], cells[i]
-        agent.row, agent.column, agent.heading = fact.agent[0], fact.agent[1], fact.agent[2]
+        start, end, first_action = fact["agent"], fact["end"], fact["first_action"]
+        agent.row, agent.column, agent.heading = start[0], start[1], start[2]
         agent.effort = 0
-        for j in range(fact.first_action, fact.first_action + fact.length):
+        for j in range(first_action, first_action + fact["length"]):
             act(world, agent, actions[j])
-        fact.end[0], fact.end[1] = agent.row, agent.column
+        end[0], end[1] = agent.row, agent.column
 
 
 def check_size(examples: int, grid_size: int, cause: str) -> None:
