@@ -17,7 +17,7 @@ import gymnasium as gym
 import numpy as np
 
 import gscan_env
-from speed_jobs.timing import rates_of, single_rate, stepping_batch, with_empty_cache
+from speed_jobs.timing import rates_of, single_rate, stepping_batch, stepping_one, with_empty_cache
 
 ROOT = Path(__file__).resolve().parents[2]
 TURNS = 9
@@ -51,6 +51,9 @@ def _rates():
     for count in (16, 1024, 16_384):
         batch = stepping_batch(gym.make_vec("gSCAN-v0", count), min(500, 200_000 // count))
         rates |= rates_of({f"{count:,} environments": batch}, count)
+
+    with_pixels = stepping_one(gym.make("gSCAN-v0", observation="pixels"), 2000)
+    rates |= rates_of({"pixels, one environment": with_pixels}, 1)
 
     with_empty_cache(partial(gscan_env.load, grid_size=3, resampling=1))  # This compiles.
     start = time.perf_counter()

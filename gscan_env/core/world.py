@@ -117,6 +117,14 @@ class World:
     def __reduce__(self) -> tuple[Any, ...]:
         return World, astuple(self)  # A pickle leaves out the tables below.
 
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        """It is kept, because painters and tables are looked up by their world at every step."""
+        return hash(astuple(self))
+
     # Words.
 
     @cached_property

@@ -40,6 +40,15 @@ def test_plain_python_gives_the_episodes_of_compiled_code():
     assert python("-c", ROLL_OUT) == python("-c", ROLL_OUT, NUMBA_DISABLE_JIT="1")
 
 
+def test_an_own_scene_with_walls_is_solved_without_compiling():
+    code = (
+        "import gscan_env; objects = [('star', 'teal', 1, 0, 2)];"
+        "scene = gscan_env.Example('walk to a star', (0, 0), objects, walls=[(0, 1)]);"
+        "print(gscan_env.roll_out(gscan_env.Oracle(), [scene]).actions[0].tolist())"
+    )
+    assert python("-c", code, NUMBA_DISABLE_JIT="1") == "[1, 2, 0, 2, 2, 0, 2]"
+
+
 def test_a_short_run_imports_neither_numba_nor_torch(data):
     code = (
         "import sys, gymnasium; env = gymnasium.make('gscan_env:gSCAN-v0'); env.reset();"
