@@ -1,4 +1,4 @@
-"""The tables in docs/rl.md, and those on support sets and on language models."""
+"""The tables on agents in docs/rl.md, and those on support sets and on language models."""
 
 from doc_tables.sources import group, groups, scores_of
 from gscan_agents.experiments.groups import spread
