@@ -1,85 +1,78 @@
-"""docs/speed.md."""
+"""The tables of docs/speed.md."""
 
 import json
 
-from doc_tables.sources import (
-    RESULTS,
-)
+from doc_tables.sources import RESULTS
 from gscan_env.utils.tables import TextTable as Table
 
+_HEADER = ["job", "measured", "beside its yardstick"]
+_WORLDS = {"largest": "no walls", "4 walls": "4 walls", "12 walls": "12 walls"}
 
-def _speed_jobs():
+
+def _jobs():
     return json.loads((RESULTS / "speed.json").read_text())["jobs"]
 
 
-def speed():
-    jobs = _speed_jobs()
-    single, batch, made, read, oracle, step = (
-        jobs[name] for name in ("single", "batched", "generate", "read", "oracle", "training")
-    )
-    first, scoring = jobs["first_use"], jobs["scoring"]
+def _rate(steps):
+    if steps >= 1e6:
+        return f"{steps / 1e6:.1f} million steps a second"
+    return f"{round(steps, -3):,} steps a second"
+
+
+def _cost(job):
+    return f"{job['seconds']:.1f} s, {job['peak_mb']} MB"
+
+
+def starting_speed():
+    """Return the table of how long a new process takes."""
+    job = _jobs()["first_use"]
+    measured = [
+        ("the first step, with empty caches", job["seconds"], job["ratio"]),
+        ("the first step, later", job["again"], job["again_ratio"]),
+        ("`gscan --help`", job["help"], job["help_ratio"]),
+    ]
+    rows = [[name, f"{seconds} s", f"{ratio} x CartPole's"] for name, seconds, ratio in measured]
+    return Table("", _HEADER, rows)
+
+
+def stepping_speed():
+    """Return the table of the environments' rates."""
+    jobs = _jobs()
+    single, batch, endless = jobs["single"], jobs["batched"], jobs["endless"]
     rows = [
-        [
-            "the first environment and step",
-            f"{first['seconds']:.1f} s with empty caches, then {first['again']:.1f} s",
-            f"{first['ratio']:.0f} x CartPole's",
-        ],
-        [
-            "one environment",
-            f"{single['steps_a_second']:,} steps a second",
-            f"{single['ratio']} x CartPole",
-        ],
+        ["one environment", _rate(single["steps_a_second"]), f"{single['ratio']} x CartPole"],
         [
             "1,024 environments",
-            f"{batch['steps_a_second']['1024']['grid_6'] / 1e6:.1f} million steps a second",
+            _rate(batch["steps_a_second"]["1024"]["grid_6"]),
             f"{batch['ratio_to_cartpole']} x vectorised CartPole; "
             f"{batch['ratio_to_copying']} x copying the observations",
         ],
         [
-            "generating the compositional set",
-            f"{made['seconds']:.1f} s, {made['peak_mb']} MB",
-            f"{made['cartpole_steps']:,} CartPole steps",
-        ],
-        [
-            f"reading a dataset.txt of {read['file_mb']:,} MB",
-            f"{read['seconds']:.0f} s, {read['peak_mb']} MB; "
-            f"{read['reopen_seconds']:.2f} s from the cache",
-            f"a byte takes {read['per_byte_over_json_load']} x as long as in json.load, "
-            f"and {read['per_byte_over_a_tenth']} x as long as in a tenth of the file",
-        ],
-        [
-            "the oracle on all of A to H",
-            f"{oracle['seconds']:.1f} s",
-            f"{oracle['cartpole_steps']:,} CartPole steps",
+            "endless scenes, 1,024",
+            _rate(endless["steps_a_second"]["endless"]),
+            f"{endless['ratio']} x stored scenes",
         ],
     ]
-    pixels, endless = jobs["pixels"], jobs["endless"]
-    for key, name in (("one", "one environment"), ("batch_256", "256 environments")):
-        minigrid, cartpole = pixels[f"{key}_to_minigrid"], pixels[f"{key}_to_cartpole"]
-        ratios = f"{minigrid:.0f} x Minigrid; {cartpole} x one CartPole"
-        rows.append(
-            [f"pixels, {name}", f"{pixels['steps_a_second'][key]:,} steps a second", ratios]
-        )
-    rate = f"{endless['steps_a_second']['endless'] / 1e6:.1f} million steps a second"
-    rows.append(["endless scenes, 1,024 environments", rate, f"{endless['ratio']} x stored scenes"])
-    for name, each in jobs["relations"].items():
-        measured = f"{each['seconds']:.1f} s, {each['peak_mb']} MB"
-        rows.append([f"generating {name}", measured, f"{each['cartpole_steps']:,} CartPole steps"])
-    for recipe, each in step.items():
-        rows.append(
-            [
-                f"the baseline's loss and gradients, {recipe} recipe",
-                f"{each['fused']:,} examples a second",
-                f"{each['ratio']} x the plain decoder",
-            ]
-        )
-    beside = f"{scoring['ratio']} x as fast as the plain decoder"
-    rows.append(["the baseline on all of A to H", f"{scoring['seconds']} s", beside])
-    return Table("", ["job", "measured", "beside its yardstick"], rows)
+
+    def add(name, job, yardstick):
+        rows.append([name, _rate(job["steps_a_second"]), f"{job['ratio']} x {yardstick}"])
+
+    add("`SameStep`, 1,024", jobs["libraries"]["same_step"], "`NextStep`")
+    add("`GscanVecEnv`, 256", jobs["libraries"]["sb3"], "`NextStep`")
+    add("egocentric, 1,024", jobs["egocentric"]["grid"], "copying the observations")
+    add("egocentric pixels, 256", jobs["egocentric"]["pixels"], "copying the observations")
+
+    pixels, sizes = jobs["pixels"], jobs["pixel_sizes"]
+    for key, count in (("one", "one environment"), ("batch_256", "256")):
+        beside = f"{pixels[f'{key}_to_minigrid']:.0f} x Minigrid"
+        rows.append([f"pixels, {count}", _rate(pixels["steps_a_second"][key]), beside])
+        add(f"pixels at size {sizes['side']}, {count}", sizes[key], "the default size")
+    return Table("", _HEADER, rows)
 
 
 def batched():
-    batch = _speed_jobs()["batched"]
+    """Return the table of rates by the size of the batch."""
+    batch = _jobs()["batched"]
     names = {
         "grid_6": "gSCAN 6x6",
         "in_place_6": "with copy=False",
@@ -88,12 +81,58 @@ def batched():
         "copying_6": "copying 6x6 observations",
         "envpool": "EnvPool BabyAI",
     }
-    rows = [
-        [f"{int(count):,}", *(f"{row[key] / 1e3:,.0f}" if key in row else "" for key in names)]
-        for count, row in batch["steps_a_second"].items()
-    ]
-    for row in rows:
-        row.append(
-            f"{batch['minigrid'] / 1e3:,.1f}" if "minigrid" in batch and row is rows[0] else ""
-        )
+    rows = []
+    for count, rates in batch["steps_a_second"].items():
+        minigrid = f"{batch['minigrid'] / 1e3:,.1f}" if count == "1" else ""
+        rows.append([f"{int(count):,}", *(f"{rates[key] / 1e3:,.0f}" for key in names), minigrid])
     return Table("", ["environments", *names.values(), "Minigrid BabyAI"], rows)
+
+
+def data_speed():
+    """Return the table of generating and reading datasets."""
+    jobs = _jobs()
+    generated = {"the compositional set": jobs["generate"], **jobs["relations"]}
+    rows = [
+        [f"generating {name}", _cost(job), f"{job['cartpole_steps']:,} CartPole steps"]
+        for name, job in generated.items()
+    ]
+    read = jobs["read"]
+    rows.append(
+        [
+            f"reading a dataset.txt of {read['file_mb']:,} MB",
+            f"{_cost(read)}; {read['reopen_seconds']:.2f} s from the cache",
+            f"a byte takes {read['per_byte_over_json_load']} x as long as in json.load, "
+            f"and {read['per_byte_over_a_tenth']} x as long as in a tenth of the file",
+        ]
+    )
+    return Table("", _HEADER, rows)
+
+
+def own_world_speed():
+    """Return the table of the largest worlds, as multiples of the official one."""
+    jobs, rows = _jobs(), []
+    for key, name in _WORLDS.items():
+        generating, stepping = jobs["own_worlds"][key], jobs["own_world_steps"][key]
+        ratios = generating["time_ratio"], generating["memory_ratio"], stepping["time_per_byte"]
+        rows.append([name, *(f"{ratio} x" for ratio in ratios)])
+    header = ["world", "time to generate", "memory to generate", "time to step, for each byte"]
+    return Table("", header, rows)
+
+
+def agent_speed():
+    """Return the table of training and scoring."""
+    jobs = _jobs()
+    rows = [
+        [
+            f"the baseline's loss and gradients, {recipe} recipe",
+            f"{job['fused']:,} examples a second",
+            f"{job['ratio']} x the plain decoder",
+        ]
+        for recipe, job in jobs["training"].items()
+    ]
+    scoring, oracle = jobs["scoring"], jobs["oracle"]
+    beside = f"{scoring['ratio']} x as fast as the plain decoder"
+    rows.append(["the baseline on all of A to H", f"{scoring['seconds']} s", beside])
+    beside = f"{oracle['cartpole_steps']:,} CartPole steps"
+    rows.append(["the oracle on all of A to H", f"{oracle['seconds']:.1f} s", beside])
+    return Table("", _HEADER, rows)
