@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -369,10 +368,7 @@ def _only(mask: np.ndarray, infos: dict[str, np.ndarray]) -> dict[str, np.ndarra
 
 def _masked(infos: dict[str, Any], mask: np.ndarray) -> dict[str, Any]:
     """Add Gymnasium's `_key` entries, which say for which environments each key holds."""
-    masks = mask[None].repeat(len(infos), axis=0)  # One block is quicker than many copies.
-    return infos | dict(zip(_mask_keys(*infos), masks, strict=False))
-
-
-@cache
-def _mask_keys(*keys: str) -> tuple[str, ...]:
-    return tuple(f"_{key}" for key in keys)
+    with_masks = infos.copy()
+    for key in infos:
+        with_masks["_" + key] = mask.copy()
+    return with_masks

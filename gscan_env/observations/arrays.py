@@ -1,5 +1,7 @@
 """The forms of observation that are arrays: `grid`, `box`, `flat` and `pixels`."""
 
+from typing import Any
+
 import numpy as np
 from gymnasium import spaces
 
@@ -106,10 +108,18 @@ class Pixels(Observer):
 
     def __call__(self, batch: Observation) -> Observation:
         """Return the batch with `image`, `[batch, height, width, 3]`, in place of `grid`."""
+        observation = dict(batch)
+        observation["image"] = self._images(observation.pop("grid"), batch.get("heading"))
+        return observation
+
+    def one(self, observation: Observation) -> Observation:
+        """Return the same for a single environment. Only `grid` needs to become a batch."""
+        observation = dict(observation)
+        grids = np.asarray(observation.pop("grid"))[None]
+        observation["image"] = self._images(grids, observation.get("heading"))[0]
+        return observation
+
+    def _images(self, grids: np.ndarray, headings: Any) -> np.ndarray:
         if self.task.view_size is None:
-            images = self._paint(batch["grid"], self._size, self._world)
-        else:
-            images = self._paint_egocentric(
-                batch["grid"], batch["heading"], self._size, self._world
-            )
-        return {key: batch[key] for key in self._parts} | {"image": images}
+            return self._paint(grids, self._size, self._world)
+        return self._paint_egocentric(grids, headings, self._size, self._world)

@@ -6,6 +6,7 @@ environment. With `NUMBA_DISABLE_JIT=1`, every function runs as the Python that 
 
 from collections.abc import Callable
 from functools import cached_property, update_wrapper
+from operator import attrgetter
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -32,9 +33,9 @@ class Compiled:
 
         return compile_function(self.python, self.options, COMPILABLE)
 
-    def __call__(self, *arguments: Any, **named: Any) -> Any:
-        """Run the machine code, which the first call compiles or loads."""
-        return self.machine_code(*arguments, **named)
+    # Calling this object calls the machine code. A method that passed its arguments on would add
+    # about a tenth to the step of a small batch.
+    __call__ = property(attrgetter("machine_code"))
 
     @property
     def _numba_type_(self) -> Any:
