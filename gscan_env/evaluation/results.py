@@ -89,6 +89,7 @@ class Result(Document):
     Example:
         ```python
         result = gscan_env.evaluate(gscan_env.Oracle(), gscan_env.load(), "A")
+        print(result)  # a table of the scores
         result["splits"]["random"]["exact_match"]  # 100.0
         result.save("oracle.json")
         gscan_env.Result.read("oracle.json").to_frame(by="verb")
@@ -353,6 +354,11 @@ class Result(Document):
             counts = ", ".join(f"{what}: {count:,}" for what, count in self.usage.items())
             notes.append(f"{counts[0].upper()}{counts[1:]}.")
         return TextTable(title, ["split", *(key.replace("_", " ") for key in keys)], rows, notes)
+
+    def __str__(self) -> str:
+        from gscan_env.utils.printing import text_with_notes  # Importing Rich takes time.
+
+        return text_with_notes(self.table())
 
     def _repr_html_(self) -> str:
         return self.table().to_html()

@@ -9,8 +9,8 @@ import typer
 
 import gscan_env
 from gscan_agents.cli.commands import LazyCommands
-from gscan_agents.terminal.printing import printable
 from gscan_env import GscanError
+from gscan_env.utils.printing import printable
 
 app = typer.Typer(
     cls=LazyCommands,

@@ -9,7 +9,6 @@ from typer import Option
 
 from gscan_agents.cli.levels import PLAIN_SETUP, Setup
 from gscan_agents.experiments.named import NamedAgent
-from gscan_agents.terminal.printing import printable
 from gscan_env import Examples, Policy, roll_out, save_figure
 from gscan_env.evaluation.rollout import demonstrations, insight_into
 from gscan_env.figures.strip import MOMENTS, strip_of
@@ -17,6 +16,7 @@ from gscan_env.rendering.frame import Frame
 from gscan_env.rendering.screen import RENDER_FPS
 from gscan_env.rendering.titles import example_title
 from gscan_env.utils.errors import GscanError
+from gscan_env.utils.printing import printable
 
 if TYPE_CHECKING:
     from gscan_env.rendering.watching import Panels

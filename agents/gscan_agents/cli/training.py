@@ -9,11 +9,11 @@ from gscan_agents.lookup.kinds import DEFAULT_RECIPE
 from gscan_agents.lookup.registry import kinds, shipped_models
 from gscan_agents.runs.folder import open_run
 from gscan_agents.terminal import options
-from gscan_agents.terminal.printing import printable
 from gscan_agents.training.flags import command_line
 from gscan_agents.training.start import train_with
 from gscan_env.utils.errors import GscanError, warn_if_ignored
 from gscan_env.utils.extras import require_extra
+from gscan_env.utils.printing import printable
 
 Kind = Annotated[
     str,

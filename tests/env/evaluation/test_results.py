@@ -26,3 +26,11 @@ def test_a_result_from_before_these_scores_opens_whole():
     assert scores["breakdowns"]["verb"]["walk"]["obeyed"] is None
     assert result.table().header[-1] == "goal reached"
     assert result.view == "world"
+
+
+def test_a_printed_result_is_its_table_of_scores(data):
+    examples = data["A"].sample(20)
+    title, table, note = str(evaluate(Replay(Ragged.of([b""] * 20)), examples)).split("\n\n")
+    assert "fingerprint" in title
+    assert table.splitlines()[-1].split()[:5] == ["A", "random", "[1]", "20", "0.00"]
+    assert note.startswith("[1] Not checked for leaks")

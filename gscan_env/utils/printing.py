@@ -1,5 +1,6 @@
 """Printing tables and untrusted text in the terminal."""
 
+import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -36,6 +37,26 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]], left: int 
     Example:
         >>> print_table(["split", "exact match"], [["A", 99.5], ["B", 54.96]])
     """
+    print(_aligned(header, rows, left))
+
+
+def print_with_notes(table: TextTable) -> None:
+    """Print a table with its title above it and its footnotes below it, and then an empty line."""
+    print(text_with_notes(table), end="\n\n")
+
+
+def text_with_notes(table: TextTable) -> str:
+    """Return a table as plain text, with its title above it and its footnotes below it."""
+    header, *rows = table.lines()
+    paragraphs = [
+        printable(table.title),
+        _aligned(header, rows, left=1).rstrip("\n"),
+        printable("\n".join(table.note_lines)),
+    ]
+    return "\n\n".join(paragraph for paragraph in paragraphs if paragraph)
+
+
+def _aligned(header: Sequence[str], rows: Iterable[Sequence[Any]], left: int) -> str:
     # Each cell is wrapped in `Text`, since Rich would read square brackets as markup.
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for column, title in enumerate(header):
@@ -45,20 +66,8 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]], left: int 
     for row in rows:
         table.add_row(*(Text(printable(cell_text(cell))) for cell in row))
 
-    console = Console()
-    if not console.is_terminal:
-        console = Console(width=_WIDTH_OF_A_FILE)
-    console.print(table)
-    print()
-
-
-def print_with_notes(table: TextTable) -> None:
-    """Print a table with its title above it and its footnotes below it."""
-    if table.title:
-        print(printable(table.title), end="\n\n")
-
-    header, *rows = table.lines()
-    print_table(header, rows)
-
-    if table.note_lines:
-        print(printable("\n".join(table.note_lines)), end="\n\n")
+    width = None if sys.stdout.isatty() else _WIDTH_OF_A_FILE
+    console = Console(width=width, color_system=None, force_jupyter=False)
+    with console.capture() as captured:
+        console.print(table)
+    return captured.get()
