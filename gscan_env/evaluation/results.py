@@ -356,7 +356,7 @@ class Result(Document):
         return TextTable(title, ["split", *(key.replace("_", " ") for key in keys)], rows, notes)
 
     def __str__(self) -> str:
-        from gscan_env.utils.printing import text_with_notes  # Importing Rich takes time.
+        from gscan_env.utils.plain_text import text_with_notes  # Importing Rich takes time.
 
         return text_with_notes(self.table())
 

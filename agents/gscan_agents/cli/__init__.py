@@ -10,7 +10,7 @@ import typer
 import gscan_env
 from gscan_agents.cli.commands import LazyCommands
 from gscan_env import GscanError
-from gscan_env.utils.printing import printable
+from gscan_env.utils.plain_text import printable
 
 app = typer.Typer(
     cls=LazyCommands,

@@ -13,9 +13,9 @@ from gscan_agents.experiments.outputs import check_outputs, picture_output
 from gscan_agents.experiments.scoring import Evaluation
 from gscan_agents.lookup.registry import shipped_models
 from gscan_agents.terminal import options
+from gscan_agents.terminal.printing import print_with_notes
 from gscan_env import Dataset, Examples, Result, Rollouts
 from gscan_env.utils.extras import has_extra
-from gscan_env.utils.printing import print_with_notes
 from gscan_env.utils.tables import TextTable, noted
 
 _DEFAULT_AGENTS = ("composer", "seq2seq")

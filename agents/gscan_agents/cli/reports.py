@@ -13,8 +13,9 @@ from gscan_agents.experiments.groups import find_documents
 from gscan_agents.experiments.outputs import check_outputs, json_output
 from gscan_agents.experiments.report.writing import write_report
 from gscan_agents.terminal import options
+from gscan_agents.terminal.printing import print_table, print_with_notes
 from gscan_env.evaluation.results import RESULT_FORMAT
-from gscan_env.utils.printing import print_table, print_with_notes, printable
+from gscan_env.utils.plain_text import printable
 
 Side = Annotated[
     str, Argument(help="A result file, a folder of one agent's results, or FOLDER/LABEL.")

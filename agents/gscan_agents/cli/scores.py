@@ -14,13 +14,13 @@ from gscan_agents.experiments.outputs import (
 )
 from gscan_agents.experiments.scoring import Evaluation
 from gscan_agents.terminal import options
+from gscan_agents.terminal.printing import print_with_notes
 from gscan_agents.training.flags import command_line, data_flags, pair_flags
 from gscan_env import Result, TableSection, load, score_predictions
 from gscan_env.evaluation.outcomes import BREAKDOWNS
 from gscan_env.evaluation.prediction_writer import write_predictions
 from gscan_env.records.differences import digest_of
 from gscan_env.utils.errors import GscanError, unknown, warn_if_ignored
-from gscan_env.utils.printing import print_with_notes
 from gscan_env.utils.tables import TextTable
 
 _NEEDED_FOR = {"relation": "clauses", "pattern": "clauses", "blocked": "walls"}

@@ -16,7 +16,7 @@ from gscan_env.rendering.frame import Frame
 from gscan_env.rendering.screen import RENDER_FPS
 from gscan_env.rendering.titles import example_title
 from gscan_env.utils.errors import GscanError
-from gscan_env.utils.printing import printable
+from gscan_env.utils.plain_text import printable
 
 if TYPE_CHECKING:
     from gscan_env.rendering.watching import Panels

@@ -6,13 +6,14 @@ from typer import Argument
 
 from gscan_agents.experiments.outputs import check_outputs, json_output
 from gscan_agents.terminal import options
+from gscan_agents.terminal.printing import print_table
 from gscan_env import Dataset, load
 from gscan_env.data import worlds
 from gscan_env.data.audit import FAULTS, FINDINGS, STATISTICS_FORMAT, statistics
 from gscan_env.data.conditions import in_words
 from gscan_env.utils.errors import warn_if_ignored
 from gscan_env.utils.files import write_json
-from gscan_env.utils.printing import print_table, printable
+from gscan_env.utils.plain_text import printable
 
 _COLUMNS = ("examples", "commands", "mean_length", "longest")
 

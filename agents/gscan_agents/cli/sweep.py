@@ -8,8 +8,8 @@ from typer import Argument, Option
 from gscan_agents.experiments.sweeps.plan import SlurmOptions, read_sweep
 from gscan_agents.experiments.sweeps.runner import run_sweep
 from gscan_agents.experiments.sweeps.staleness import stale_places
+from gscan_agents.terminal.printing import print_table
 from gscan_env.utils.errors import GscanError, warn_if_ignored
-from gscan_env.utils.printing import print_table
 
 
 def _print_plan(jobs: list[Any]) -> None:

@@ -13,7 +13,7 @@ from gscan_agents.training.flags import command_line
 from gscan_agents.training.start import train_with
 from gscan_env.utils.errors import GscanError, warn_if_ignored
 from gscan_env.utils.extras import require_extra
-from gscan_env.utils.printing import printable
+from gscan_env.utils.plain_text import printable
 
 Kind = Annotated[
     str,

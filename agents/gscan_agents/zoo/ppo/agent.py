@@ -1,5 +1,7 @@
 """The `ppo` agent: the pointer network, trained from reward by Stable-Baselines3's PPO."""
 
+from typing import Any
+
 from gscan_agents import Agent
 from gscan_agents.zoo.ppo.config import PpoConfig
 from gscan_agents.zoo.ppo.learner import PpoLearner
@@ -14,7 +16,7 @@ def make_learner(config: PpoConfig, model: ActorCritic, train: Examples) -> PpoL
     return PpoLearner(config, model, train)
 
 
-RECIPES = {
+RECIPES: dict[str, dict[str, Any]] = {
     "cpu": {"steps": 300, "evaluations": 20},
     # This reward comes only at DONE, up to a hundred actions later, so it is discounted far less.
     "command": {

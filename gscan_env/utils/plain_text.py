@@ -1,4 +1,4 @@
-"""Printing tables and untrusted text in the terminal."""
+"""Tables and untrusted text, made fit for a terminal."""
 
 import sys
 from collections.abc import Iterable, Sequence
@@ -26,37 +26,19 @@ def printable(text: str) -> str:
     return "".join(characters)
 
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]], left: int = 1) -> None:
-    """Print a table, and an empty line after it.
-
-    Args:
-        header: the title of each column.
-        rows: the cells of each row. A float gets two decimals, and None is left empty.
-        left: how many of the first columns are aligned left. The others are aligned right.
-
-    Example:
-        >>> print_table(["split", "exact match"], [["A", 99.5], ["B", 54.96]])
-    """
-    print(_aligned(header, rows, left))
-
-
-def print_with_notes(table: TextTable) -> None:
-    """Print a table with its title above it and its footnotes below it, and then an empty line."""
-    print(text_with_notes(table), end="\n\n")
-
-
 def text_with_notes(table: TextTable) -> str:
     """Return a table as plain text, with its title above it and its footnotes below it."""
     header, *rows = table.lines()
     paragraphs = [
         printable(table.title),
-        _aligned(header, rows, left=1).rstrip("\n"),
+        aligned(header, rows, left=1).rstrip("\n"),
         printable("\n".join(table.note_lines)),
     ]
     return "\n\n".join(paragraph for paragraph in paragraphs if paragraph)
 
 
-def _aligned(header: Sequence[str], rows: Iterable[Sequence[Any]], left: int) -> str:
+def aligned(header: Sequence[str], rows: Iterable[Sequence[Any]], left: int) -> str:
+    """Return rows in columns. The first `left` columns are aligned left, and the others right."""
     # Each cell is wrapped in `Text`, since Rich would read square brackets as markup.
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for column, title in enumerate(header):
