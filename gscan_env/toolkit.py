@@ -27,6 +27,7 @@ from gscan_env.language.vocabulary import PAD, Vocabulary
 from gscan_env.loading.cache import cache_folder
 from gscan_env.observations.forms import observer
 from gscan_env.observations.observer import row_of
+from gscan_env.step_limit import ShortStepLimitWarning
 from gscan_env.task import Observation
 from gscan_env.utils.arrays import combine_hashes
 from gscan_env.utils.errors import unknown, warn_if_ignored
@@ -58,6 +59,7 @@ __all__ = [
     "Pose",
     "Ragged",
     "Rule",
+    "ShortStepLimitWarning",
     "Stream",
     "Vocabulary",
     "World",

@@ -53,7 +53,7 @@ def test_an_own_loss_is_used_and_the_result_says_what_it_read(here, saved, small
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("grid.flatten(2), self", "grid.flip(1).flatten(2), self", "sees later grids"),
+        ("[grid.flatten(2),", "[grid.flip(1).flatten(2),", "sees later grids"),
         ("loss(self, batch)", "loss(self, logits, batch)", r"loss\(batch\)"),
         ("return terms", "return 0.5", "tensor of one number"),
     ],

@@ -21,7 +21,7 @@ from gscan_agents import Learner, Model
 from gscan_agents.sb3 import GscanVecEnv
 from gscan_agents.zoo.ppo.config import PpoLearnerConfig
 from gscan_env import Examples, GscanError, Task, roll_out
-from gscan_env.step_limit import ShortStepLimitWarning
+from gscan_env.toolkit import ShortStepLimitWarning
 
 _FIRST_LENGTHS = 2
 """A curriculum starts with this many of the demonstrations' lengths, the shortest ones."""
