@@ -14,11 +14,11 @@ _FIRST_STEP = "import gymnasium; env = gymnasium.make({!r}); env.reset(); env.st
 
 
 def _seconds(arguments, cache):
-    caches = {"NUMBA_CACHE_DIR": cache, "GSCAN_CACHE_DIR": cache}
+    variables = os.environ | {"NUMBA_CACHE_DIR": cache, "GSCAN_CACHE_DIR": cache}
+    # An installed package has its bytecode. Without that, the yardstick would seem much slower.
+    variables.pop("PYTHONDONTWRITEBYTECODE", None)
     start = time.perf_counter()
-    subprocess.run(
-        [sys.executable, *arguments], env=os.environ | caches, check=True, capture_output=True
-    )
+    subprocess.run([sys.executable, *arguments], env=variables, check=True, capture_output=True)
     return time.perf_counter() - start
 
 

@@ -58,7 +58,8 @@ def test_snippets_run(page, here, gscan, tiny_budgets):
         if language == "python":
             exec(text.replace("2_000_000", "100"), names)
         for line in re.findall(r"^gscan .*", text, re.M):
-            words = shlex.split(line, comments=True)[1:]
+            command, _, _ = line.partition(" #")  # As in a shell, "gold=#b8860b" is no comment.
+            words = shlex.split(command)[1:]
             if NEEDS_MORE.search(line):
                 known = re.findall(r"--[\w-]+", gscan(words[0], "--help"))
                 assert {word for word in words if word.startswith("--")} <= set(known)
