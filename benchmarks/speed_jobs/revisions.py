@@ -52,7 +52,8 @@ def _rates():
         batch = stepping_batch(gym.make_vec("gSCAN-v0", count), min(500, 200_000 // count))
         rates |= rates_of({f"{count:,} environments": batch}, count)
 
-    with_pixels = stepping_one(gym.make("gSCAN-v0", observation="pixels"), 2000)
+    # The rounds are long, so that most come after the step is compiled and the sprites are drawn.
+    with_pixels = stepping_one(gym.make("gSCAN-v0", observation="pixels"), 10_000)
     rates |= rates_of({"pixels, one environment": with_pixels}, 1)
 
     with_empty_cache(partial(gscan_env.load, grid_size=3, resampling=1))  # This compiles.
