@@ -10,6 +10,7 @@ import pytest
 import tables
 from gscan_agents.lookup.kinds import Kind
 from gscan_env import Examples
+from gscan_env.evaluation import probe
 from gscan_env.loading.spec import DataSpec
 
 pytestmark = pytest.mark.parametrize("page", tables.PAGES, ids=lambda page: page.name)
@@ -47,6 +48,9 @@ def tiny_budgets(jobs_in_this_process, monkeypatch):
     monkeypatch.setattr(Kind, "config", one_step)
     monkeypatch.setattr(Examples, "sample", few)
     monkeypatch.setattr(DataSpec, "of", small)
+    # An untrained model runs every example to the step limit, so even checking it is slow.
+    monkeypatch.setattr(probe, "_EXAMPLES_IN_ALL", 2)
+    monkeypatch.setattr(probe, "_FEWEST_OF_A_SPLIT", 1)
 
 
 def test_snippets_run(page, here, gscan, tiny_budgets):
