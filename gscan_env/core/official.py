@@ -24,7 +24,5 @@ CHANNELS = OFFICIAL.channels
 AGENT_CHANNEL = OFFICIAL.agent_channel
 OBJECT_BITS = bits_by_code(OFFICIAL, CHANNELS)
 """`[code, channel]`."""
-BOX_BITS = bits_by_code(_WITH_BOXES, _WITH_BOXES.box_channels)
-"""`[code, channel of a box]`."""
 AGENT_BITS = np.array([[name in ("agent", to) for name in CHANNELS] for to in HEADINGS], np.int8)
 """`[heading, channel]`."""
