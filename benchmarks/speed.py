@@ -17,7 +17,7 @@ os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS
 import gscan_env
 from gscan_env.records.hardware import hardware
 from gscan_env.utils.files import write_json
-from speed_jobs import datasets, networks, revisions, starting, stepping
+from speed_jobs import datasets, learning, networks, revisions, starting, stepping
 from speed_jobs.timing import REPEATS, ROUNDS, SEED
 
 JOBS = {
@@ -37,6 +37,7 @@ JOBS = {
     "oracle": datasets.oracle,
     "training": networks.training,
     "scoring": networks.scoring,
+    "learning": learning.learning,
 }
 
 

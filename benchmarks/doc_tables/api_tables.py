@@ -6,7 +6,7 @@ from operator import attrgetter
 
 import gscan_agents
 import gscan_env
-from gscan_agents import layers
+from gscan_agents import layers, learners
 from gscan_env import toolkit
 
 LISTED_METHODS = {
@@ -14,7 +14,7 @@ LISTED_METHODS = {
     "Example": ["edited"],
     "Examples": ["filter", "matches", "attribute", "sample", "support_for", "training_arrays"],
     "Result": ["to_frame", "outcomes"],
-    "Learner": ["step", "scored_on", "part_scores", "state", "restore"],
+    "Learner": ["step", "scored_on", "dev_reward", "part_scores", "state", "restore"],
     "Model": ["policy", "beam_policy", "explain"],
     "SequenceModel": ["start_decoding", "decode_step", "select_rows", "as_policy"],
     "Descent": ["step"],
@@ -77,6 +77,11 @@ def api_agents():
 def api_layers():
     """List the shared layers, with the arguments of their constructors."""
     return _list_of(layers)
+
+
+def api_learners():
+    """List the shared learners."""
+    return _list_of(learners)
 
 
 def api_toolkit():

@@ -20,7 +20,7 @@ def command_curve():
     """Show the mean reward on dev while PPO trains under the command reward."""
     curve = group("rewards", "command").first.training.progress.curve
     header = ["million actions", *(f"{point['actions'] / 1e6:.1f}" for point in curve)]
-    rewards = [point["dev network"] / 100 for point in curve]
+    rewards = [point["dev reward"] / 100 for point in curve]
     return TextTable("", header, [["reward on dev", *rewards]])
 
 

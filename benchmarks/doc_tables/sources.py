@@ -16,7 +16,7 @@ SPLITS_A_TO_H = [split for split, letter in LETTERS.items() if letter != "I"]
 
 PUBLISHED = benchmark_named().published
 # These are the names of the published rows, in the order in which the benchmark lists them.
-BASELINE, MOD_5, MOD_10, _, QIU, *RUIS_AND_LAKE = PUBLISHED
+BASELINE, MOD_5, MOD_10, _, QIU, YANG, *RUIS_AND_LAKE = PUBLISHED
 AUGMENTED = RUIS_AND_LAKE[-1]
 
 

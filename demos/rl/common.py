@@ -5,34 +5,42 @@ recipe as `python demos/rl/NAME.py [ACTIONS]`, or name that function in a sweep.
 """
 
 import sys
+from dataclasses import replace
 
 import torch
 from gymnasium.spaces import flatdim
 from torch import nn
 
 import gscan_env
-from gscan_agents.layers import GroundedFeatures
+from gscan_agents.layers import AttentionFeatures
 
 WALKS = {"verb": "walk", "adverb": None}
 """The filter for the simplest commands, which are learned in a minute."""
 ACTIONS = len(gscan_env.Action)
 WIDTH = 128
-POINTER = gscan_env.NoteSection("Built in", "The pointer network of the imitation agent.")
+BUILT_IN = gscan_env.NoteSection("Built in", "The attention network, which knows the geometry.")
+ENVIRONMENT = {"filter": WALKS, "view": "egocentric"}
+"""The arguments of the environment that all recipes share."""
 
 
 class FlatFeatures(nn.Module):
-    """Any network would do. This one has the pointer of the imitation agent, and learns fast."""
+    """The general attention network, for libraries that want an observation to be one vector."""
 
     def __init__(self, task):
         super().__init__()
-        self.features = GroundedFeatures(len(task.vocabulary), WIDTH, world=task.world)
-        self.part_sizes = [flatdim(part) for part in task.observation_space().values()]
-        self.grid_shape = task.grid_shape
+        task = replace(task, view_size=2 * task.grid_size - 1)  # This is the egocentric view.
+        self.parts = task.observation_space()
+        self.features = AttentionFeatures(self.parts, WIDTH)
 
     def forward(self, flat):
         """Map `flat` observations, `[batch, number]`, to `[batch, WIDTH]`."""
-        grid, command, history = flat.split(self.part_sizes, dim=1)
-        return self.features(grid.unflatten(1, self.grid_shape), command, history)
+        sizes = [flatdim(part) for part in self.parts.values()]
+        observations = {}
+        for (key, part), numbers in zip(self.parts.items(), flat.split(sizes, 1), strict=True):
+            numbers = numbers.cpu().numpy().reshape(len(flat), *part.shape, -1)
+            # The grid is as it was, and every id has become one-hot.
+            observations[key] = numbers[..., 0] if key == "grid" else numbers.argmax(-1)
+        return self.features(observations)
 
 
 class Network(nn.Module):
@@ -52,10 +60,12 @@ class Network(nn.Module):
 class Greedy:
     """A policy that takes the action with the highest logit.
 
-    All that `gscan_env.evaluate` needs is `observation` and `act`. The rest is for the report.
+    All that `gscan_env.evaluate` needs is `observation`, `view` and `act`.
+    The rest is for the report.
     """
 
     observation = "flat"
+    view = "egocentric"
 
     def __init__(self, logits, library, actions):
         self.logits = logits
@@ -68,7 +78,7 @@ class Greedy:
 
     def report_sections(self, result):
         """Say beside the scores what the network has built in."""
-        return [POINTER]
+        return [BUILT_IN]
 
 
 def main(trained):

@@ -9,7 +9,7 @@ from importlib.metadata import version
 
 import numpy as np
 import torch
-from common import WALKS, WIDTH, FlatFeatures, Greedy, main
+from common import ENVIRONMENT, WIDTH, FlatFeatures, Greedy, main
 from imitation.algorithms.bc import BC
 from imitation.algorithms.dagger import DAggerTrainer, LinearBetaSchedule
 from imitation.util import logger
@@ -36,7 +36,7 @@ class Extractor(BaseFeaturesExtractor):
 def trained(task, train_split, seed: int = 0, actions: int = 16_000):
     """Return a policy that has learned plain walks from the expert's labels."""
     # The package's DAgger takes no dictionary as an observation.
-    env = GscanVecEnv(ENVS, dataset=train_split, filter=WALKS, observation="flat")
+    env = GscanVecEnv(ENVS, dataset=train_split, observation="flat", **ENVIRONMENT)
     env.seed(seed)
     torch.manual_seed(seed)
     rng = np.random.default_rng(seed)

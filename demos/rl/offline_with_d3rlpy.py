@@ -11,7 +11,7 @@ from unittest import mock
 
 import d3rlpy
 import minari
-from common import ACTIONS, WALKS, FlatFeatures, Greedy, main
+from common import ACTIONS, ENVIRONMENT, WALKS, FlatFeatures, Greedy, main
 
 import gscan_env
 
@@ -25,7 +25,7 @@ def demonstrations(actions):
     """Export plain walks of train with about that many actions, and read them as d3rlpy's."""
     mean_steps = gscan_env.load()["train"].filter(**WALKS).lengths.mean() + 1  # DONE is a step.
     count = max(round(actions / mean_steps), 1)
-    gscan_env.export_minari(DATASET_ID, limit=count, filter=WALKS, observation="flat")
+    gscan_env.export_minari(DATASET_ID, limit=count, observation="flat", **ENVIRONMENT)
 
     # Minari stores one more observation than actions. `d3rlpy.datasets.get_minari` keeps it, and
     # so pairs every later episode's actions with the wrong observations. Here it is dropped.
@@ -67,7 +67,7 @@ def trained(task, train_split, seed: int = 0, actions: int = 16_000):
 
         @staticmethod
         def get_type():
-            return "pointer"
+            return "attention"
 
     d3rlpy.seed(seed)
     cql = d3rlpy.algos.DiscreteCQLConfig(

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import gymnasium as gym
 import torch
-from common import ACTIONS, WALKS, Greedy, Network, main
+from common import ACTIONS, ENVIRONMENT, Greedy, Network, main
 from torch.distributions import Categorical
 
 ENVS = 256
@@ -80,10 +80,10 @@ def trained(task, train_split, seed: int = 0, actions: int = 400_000):
         "gSCAN-v0",
         ENVS,
         dataset=train_split,
-        filter=WALKS,
         reward="dense",
         observation="flat",
         autoreset_mode="SameStep",  # The step that ends an episode returns the next one's start.
+        **ENVIRONMENT,
     )
     torch.manual_seed(seed)
     network = Network(task, ACTIONS + 1)  # The logits come first, and then the value.

@@ -2,7 +2,7 @@
 
 import gymnasium as gym
 import skrl
-from common import ACTIONS, WALKS, Greedy, Network, main
+from common import ACTIONS, ENVIRONMENT, Greedy, Network, main
 from skrl.agents.torch.ppo import PPO
 from skrl.envs.wrappers.torch import wrap_env
 from skrl.memories.torch import RandomMemory
@@ -41,7 +41,7 @@ class Critic(DeterministicMixin, Model):
 def trained(task, train_split, seed: int = 0, actions: int = 400_000):
     """Return a policy that has learned plain walks from the dense reward."""
     skrl.utils.set_seed(seed)
-    options = {"dataset": train_split, "filter": WALKS, "reward": "dense", "observation": "flat"}
+    options = {"dataset": train_split, "reward": "dense", "observation": "flat"} | ENVIRONMENT
     env = wrap_env(gym.make_vec("gSCAN-v0", ENVS, autoreset_mode="SameStep", **options))
 
     spaces = {"observation_space": env.observation_space, "action_space": env.action_space}

@@ -33,7 +33,7 @@ class Critic(Network):
 def trained(task, train_split, seed: int = 0, actions: int = 400_000):
     """Return a policy that has learned plain walks from the dense reward."""
     options = {"dataset": train_split.filter(**WALKS), "reward": "dense", "observation": "flat"}
-    envs = DummyVectorEnv([lambda: gym.make("gSCAN-v0", **options)] * ENVS)
+    envs = DummyVectorEnv([lambda: gym.make("gSCAN-v0", view="egocentric", **options)] * ENVS)
     envs.seed(seed)
 
     torch.manual_seed(seed)

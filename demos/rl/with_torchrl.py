@@ -5,7 +5,7 @@ import math
 import gymnasium as gym
 import torch
 import torchrl
-from common import ACTIONS, WALKS, Greedy, Network, main
+from common import ACTIONS, ENVIRONMENT, Greedy, Network, main
 from tensordict.nn import TensorDictModule
 from torchrl.collectors import Collector
 from torchrl.envs import GymWrapper
@@ -22,7 +22,7 @@ BATCH_SIZE = 1024
 
 def trained(task, train_split, seed: int = 0, actions: int = 400_000):
     """Return a policy that has learned plain walks from the dense reward."""
-    options = {"dataset": train_split, "filter": WALKS, "reward": "dense", "observation": "flat"}
+    options = {"dataset": train_split, "reward": "dense", "observation": "flat"} | ENVIRONMENT
     batch = gym.make_vec("gSCAN-v0", ENVS, autoreset_mode="SameStep", **options)
     env = GymWrapper(batch, categorical_action_encoding=True)
     env.set_seed(seed)

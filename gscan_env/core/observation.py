@@ -100,6 +100,19 @@ def draw_egocentric_view(
     draw_things(window, view, seen_cells, seen_boxes)
 
 
+def from_egocentric(values: np.ndarray, agent: Any, grid_size: int) -> np.ndarray:
+    """Return a value for each cell of the world, from one for each cell of the agent's view.
+
+    The cells that are out of view get 0.
+    """
+    row, column = _place_when_turned(agent, grid_size)
+    padded = np.pad(values, grid_size)
+    top, left = len(padded) // 2 - row, len(padded) // 2 - column
+    world = np.zeros((grid_size, grid_size), values.dtype)
+    _turned(world, agent.heading)[:] = padded[top : top + grid_size, left : left + grid_size]
+    return world
+
+
 @compilable_view
 def _turned(layer: np.ndarray, heading: int) -> np.ndarray:
     """Return the layer turned so that the heading points to row 0."""

@@ -68,6 +68,10 @@ class Insight:
     """The positions of actions to highlight."""
     reading: Mapping[int, np.ndarray] = field(default_factory=dict)
     """Before the first action: `[row, column]` weights after each word, by the word's position."""
+    in_own_view: bool = False
+    """Whether `grid_attention` is over the policy's view, which may turn with the agent."""
+    shown_by_default: bool = False
+    """Whether `gscan watch` shows the attention without being asked to."""
 
     @property
     def has_attention(self) -> bool:
@@ -132,6 +136,11 @@ class PolicyParts:
     """Whether it can take no observation but one with the grid and the ids as they are."""
     open_loop = False
     """Whether it ignores every observation after the first, so that none need be made."""
+    memoryless = False
+    """Whether each action depends on the present observation alone.
+
+    It is then shown only the episodes that are still running, which saves much work.
+    """
     result_entries: Mapping[str, Any] = {}
     """Own entries at the top of a result."""
     shown: Sequence[Examples] = ()

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from gscan_env.core.actions import DONE, by_number
+from gscan_env.core.observation import from_egocentric
 from gscan_env.data.dataset import as_examples
 from gscan_env.data.example import Example
 from gscan_env.data.ragged import Ragged
@@ -86,9 +87,16 @@ class Rollouts:
         )
         words_of_tokens = self._words_of_tokens(example)
 
+        on_board: Any = insight.grid_attention
+        if on_board is not None and insight.in_own_view and self.view_size is not None:
+            on_board = [
+                from_egocentric(weights, Frame(example, actions[:step]).pose, example.grid_size)
+                for step, weights in enumerate(on_board)
+            ]
+
         frames = []
         for step in range(len(actions) + 1):
-            cells = _at(insight.grid_attention, step)
+            cells = _at(on_board, step)
             if cells is None and insight.reading:
                 cells = list(insight.reading.values())[-1]
             words = _at(insight.word_attention, step)

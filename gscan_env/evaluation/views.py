@@ -12,7 +12,7 @@ from gscan_env.core.actions import DONE, STAY
 from gscan_env.core.observation import EGOCENTRIC_VIEW, WORLD_VIEW
 from gscan_env.env import GscanEnv
 from gscan_env.evaluation.policy import PolicyParts
-from gscan_env.fast.episodes import Episodes
+from gscan_env.fast.episodes import Episodes, checked_actions
 from gscan_env.observations.forms import observer
 from gscan_env.step_limit import ShortStepLimitWarning
 from gscan_env.task import Task
@@ -60,7 +60,11 @@ def presenter_for(policy: Any, task: Task, observation: ObservationLike) -> Pres
     observation = observation_for(policy, observation)
     if PolicyParts(policy).reads_grid and observation in ("box", "flat", "pixels", "text"):
         raise GscanError(f"this model reads the grid, not {observation}; leave the observation out")
-    return _Wrapped(observation) if callable(observation) else _Named(observation, task)
+    if callable(observation):
+        return _Wrapped(observation)
+    if PolicyParts(policy).memoryless:
+        return _RunningOnly(observation, task)
+    return _Named(observation, task)
 
 
 class _Named:
@@ -78,6 +82,20 @@ class _Named:
     def step(self, episodes: Episodes, actions: Any, observe: bool) -> Any:
         episodes.step(actions)
         return self.reset(episodes) if observe else None
+
+
+class _RunningOnly(_Named):
+    """Leaves out the episodes that have ended, for a policy without a memory."""
+
+    def reset(self, episodes: Episodes) -> Any:
+        self._running = np.flatnonzero(~episodes.over)
+        return self._observer(episodes.observe(self._running))
+
+    def step(self, episodes: Episodes, actions: Any, observe: bool) -> Any:
+        all_actions = np.full(episodes.count, DONE)
+        all_actions[self._running] = checked_actions(actions, len(self._running))
+        episodes.step(all_actions)
+        return None if episodes.over.all() else self.reset(episodes)
 
 
 class _Wrapped:

@@ -165,7 +165,7 @@ class Episodes:
 
     def step(self, actions: Any, restart: bool = False) -> np.ndarray:
         """Step the running episodes and return the rewards. `restart` starts ended ones anew."""
-        numbers = self._checked(actions)
+        numbers = checked_actions(actions, self.count)
         rewards = np.empty(self.count)
         in_kernel = restart and self._endless is None
         ended = kernels.step_all(
@@ -177,19 +177,6 @@ class Episodes:
         if restart and not in_kernel:
             self.start(self._scratch[kernels.ENDED, :ended])
         return rewards
-
-    def _checked(self, actions: Any) -> np.ndarray:
-        try:
-            array = np.asarray(actions)
-        except ValueError:
-            raise bad_action(actions) from None
-        if array.shape != (self.count,):
-            raise GscanError(
-                f"expected one action for each episode, shape ({self.count},), not {array.shape}"
-            )
-        if array.dtype.kind not in "iu":
-            raise bad_action(array[:1].tolist()[0])
-        return array.astype(np.int64)
 
     # What an agent is told.
 
@@ -249,6 +236,13 @@ class Episodes:
         said_done = self._actions[self._all, HISTORY + steps - 1] == DONE
         return Ragged.from_padded(self._actions[:, HISTORY:], np.where(said_done, steps - 1, steps))
 
+    def action_rows(self, which: np.ndarray) -> np.ndarray:
+        """Return the actions so far of some episodes, `[episode, max_steps]`, padded at the end."""
+        actions = self._actions[which, HISTORY:]
+        # Earlier episodes have left their actions behind.
+        actions[np.arange(actions.shape[1]) >= self.states["steps"][which, None]] = NO_ACTION
+        return actions
+
     def example(self, i: int) -> Example:
         """Return the example of episode `i`."""
         return self._pool.table.example(int(self._rows[i]))
@@ -290,15 +284,12 @@ class Episodes:
         Stored runs rely on these names, and not on how the state is laid out in memory.
         """
         scenes = self._rows if self._endless is None else self._endless.current_seeds
-        actions = self._actions[:, HISTORY:].copy()
-        # Earlier episodes have left actions behind, which would make equal states look different.
-        actions[np.arange(actions.shape[1]) >= self.states["steps"][:, None]] = NO_ACTION
         return {
             "streams": self._streams.view(np.int64).copy(),
             "scenes": scenes.view(np.int64).copy(),
             "indices": self.indices.copy(),
             "steps": self.states["steps"].copy(),
-            "actions": actions,
+            "actions": self.action_rows(self._all),
         }
 
     def restore(self, checkpoint: Mapping[str, np.ndarray]) -> None:
@@ -337,6 +328,21 @@ class Episodes:
             # An unpickled array may be read-only, as when it lies in shared memory.
             setattr(self, name, np.array(value) if isinstance(value, np.ndarray) else value)
         self._draw_from(self._pool)
+
+
+def checked_actions(actions: Any, count: int) -> np.ndarray:
+    """Return `count` actions as an array of whole numbers, or raise."""
+    try:
+        array = np.asarray(actions)
+    except ValueError:
+        raise bad_action(actions) from None
+    if array.shape != (count,):
+        raise GscanError(
+            f"expected one action for each episode, shape ({count},), not {array.shape}"
+        )
+    if array.dtype.kind not in "iu":
+        raise bad_action(array[:1].tolist()[0])
+    return array.astype(np.int64)
 
 
 def first_observation(

@@ -25,7 +25,7 @@ RUNS = {
     "own_loop": (["3"], "exact match on a sample of A"),
     "own_split": (["out", "30"], "tugs holds out: the verb is pull"),
     "own_ppo": (["1"], "exact match on plain walks"),
-    "ppo_in_five_lines": (["100"], "exact match on plain walks"),
+    "ppo_in_twenty_lines": (["100", "5"], "novel_direction"),
     "record_video": ([], "frames to expert.gif"),
     "teach_an_adverb": ([], "pull a big cylinder warily: exact match True"),
     "text_agent": (["20"], "exact match in 20 of 20"),
@@ -54,10 +54,10 @@ def test_demo(path, tmp_path, monkeypatch, capsys):
 def test_the_recipes_read_the_flat_observation_in_its_order(data):
     network = runpy.run_path(str(DEMOS / "rl/common.py"))["Network"](gscan_env.Task.of(data), 7)
     flat, plain = (
-        gym.make_vec("gSCAN-v0", 4, observation=form).reset(seed=0)[0] for form in ("flat", "grid")
+        gym.make_vec("gSCAN-Manner-v0", 4, observation=form).reset(seed=0)[0]
+        for form in ("flat", "grid")
     )
-    features = network.body.features
-    wanted = network.head(features(*features.prepare(plain)))
+    wanted = network.head(network.body.features(plain))
     assert torch.equal(network(torch.from_numpy(flat)), wanted)
 
 

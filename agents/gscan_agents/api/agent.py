@@ -105,9 +105,16 @@ class Learner(ABC):
             Numbers to log, by name.
         """
 
+    def before_evaluation(self) -> None:  # noqa: B027
+        """Do what must be done to the model before it is scored on dev, and perhaps kept."""
+
     def scored_on(self, dev: Examples) -> Examples:
         """Return the part of dev on which the best weights are picked."""
         return dev
+
+    def dev_reward(self, dev: Examples) -> float | None:
+        """Return the mean reward in percent, if that and not exact match picks the weights."""
+        return None
 
     def part_scores(self, dev: Examples) -> dict[str, float]:
         """Return a score for each submodule that is trained apart and keeps its best weights."""

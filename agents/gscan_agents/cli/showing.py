@@ -42,7 +42,7 @@ def panels_of(
     policies: Sequence[Policy],
     one: Examples,
     save: Path | None,
-    attention: bool = False,
+    attention: bool | None = None,
     setup: Setup = PLAIN_SETUP,
 ) -> "Panels":
     """Return each agent's frames on one example. A single agent gets the expert beside it."""
@@ -53,7 +53,8 @@ def panels_of(
         insight = insight_into(policy, one, **setup.shown_to(agent))
         if insight is not None and (insight.has_attention or insight.reading):
             has_attention = True
-        if insight is not None and not attention:
+        is_shown = attention or (attention is None and insight and insight.shown_by_default)
+        if insight is not None and not is_shown:
             insight.grid_attention = insight.word_attention = None
 
         title = agent.title if is_strip(save) else f"{agent.title}   ({example_title(one)})"

@@ -43,7 +43,14 @@ Failures = Annotated[
 Moments = Annotated[
     int, Option(min=1, max=MOST_MOMENTS, metavar="N", help="The number of moments in a figure.")
 ]
-Attention = Annotated[bool, Option("--attention", help="Highlight what the model attends to.")]
+Attention = Annotated[
+    bool | None,
+    Option(
+        "--attention/--no-attention",
+        help="Highlight what the model attends to. The attention agents do so by default.",
+        show_default=False,
+    ),
+]
 Fps = Annotated[
     float, Option(min=0.1, max=50, metavar="NUMBER", help="The number of actions a second.")
 ]
@@ -63,7 +70,7 @@ def watch(
     episodes: Episodes = 1,
     failures: Failures = False,
     moments: Moments = MOMENTS,
-    attention: Attention = False,
+    attention: Attention = None,
     fps: Fps = RENDER_FPS,
     beam: options.Beam = 1,
     setting: options.FactorySettings = None,

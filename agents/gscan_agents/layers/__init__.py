@@ -1,6 +1,8 @@
 """Networks, batches and optimisers that the built-in agents share, and that any agent may use."""
 
 from gscan_agents.api.decoding import beam_search, greedy
+from gscan_agents.layers.attention.looks import Looks
+from gscan_agents.layers.attention.network import AttentionFeatures
 from gscan_agents.layers.batches import Batches, few_shot_weights
 from gscan_agents.layers.command import (
     Bidirectional,
@@ -21,6 +23,7 @@ __all__ = [
     "PADDING",
     "STOP",
     "SYMBOLS",
+    "AttentionFeatures",
     "Batches",
     "Bidirectional",
     "CommandEncoder",
@@ -28,6 +31,7 @@ __all__ = [
     "EncodedCommands",
     "GridEncoder",
     "GroundedFeatures",
+    "Looks",
     "Muon",
     "Precision",
     "ReactivePolicy",

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from gscan_env.core.actions import DONE, NO_ACTION
+from gscan_env.core.actions import NO_ACTION
 from gscan_env.core.episode import HISTORY
 from gscan_env.core.world import COLUMN_STEP, HEADINGS, OFFICIAL, ROW_STEP, SIZES, World
 from gscan_env.evaluation.policy import Insight
@@ -184,20 +184,17 @@ class ReactivePolicy:
         >>> rollouts = gscan_env.roll_out(policy, data["dev"][:2])
     """
 
+    memoryless = True
+
     def __init__(self, features: GroundedFeatures, head: Callable[[Tensor], Tensor]) -> None:
         self._features = features
         self._head = head
 
     @torch.no_grad()
     def act(self, observation: Observation) -> np.ndarray:
-        """Return an action for each row, `[batch]`. Rows that have ended get DONE."""
-        unfinished = observation["history"][:, -1] != DONE
-        actions = np.full(len(unfinished), DONE)
-        if unfinished.any():
-            remaining = {key: batch[unfinished] for key, batch in observation.items()}
-            logits = self._head(self._features(*self._features.prepare(remaining)))
-            actions[unfinished] = logits.argmax(1).cpu().numpy()
-        return actions
+        """Return an action for each row, `[batch]`."""
+        logits = self._head(self._features(*self._features.prepare(observation)))
+        return logits.argmax(1).cpu().numpy()
 
     @torch.no_grad()
     def inspect(self, observation: Observation) -> Insight:

@@ -1,12 +1,10 @@
 """A features extractor for Stable-Baselines3 that reads the command."""
 
-import sys
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
-from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import Tensor
 from torch.nn.functional import one_hot
@@ -88,26 +86,3 @@ def _official_world(parts: Mapping[str, Any]) -> World:
     if has_its_channels and parts["command"].shape[0] > _LONGEST_GSCAN_COMMAND:
         return reascan
     return OFFICIAL
-
-
-class _SharedArguments(dict[str, Any]):
-    """Arguments that many algorithms may be given, although SB3 writes into what it is given.
-
-    A2C adds its optimiser, for one. An algorithm that writes gets a copy of its own to write to.
-    """
-
-    def __setitem__(self, key: str, value: Any) -> None:
-        writer = sys._getframe(1).f_locals.get("self")
-        if isinstance(writer, BaseAlgorithm) and vars(writer).get("policy_kwargs") is self:
-            writer.policy_kwargs = {**self, key: value}
-        else:
-            super().__setitem__(key, value)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return dict, (dict(self),)
-
-
-POLICY_KWARGS: dict[str, Any] = _SharedArguments(
-    features_extractor_class=GscanExtractor, net_arch=[]
-)
-"""The `policy_kwargs` with which an SB3 algorithm uses `GscanExtractor`."""

@@ -24,13 +24,20 @@ class BestWeights:
 
     def evaluate(self, progress: Progress, metrics: Mapping[str, float]) -> float:
         """Score the model, add a point with `metrics` to the curve, and return the exact match."""
+        self._learner.before_evaluation()
         self._model.eval()
+        reward = self._learner.dev_reward(self._dev)
+        if reward is None:
+            part_scores = self._learner.part_scores(self._dev)
+            prefixes = {part: f"{part}." for part in part_scores}
+        else:
+            part_scores, prefixes = {"reward": reward}, {"reward": ""}  # All weights are one part.
         part_scores = {
-            part: round(score, _DECIMALS_OF_A_METRIC)
-            for part, score in self._learner.part_scores(self._dev).items()
+            part: round(each, _DECIMALS_OF_A_METRIC) for part, each in part_scores.items()
         }
+
         if part_scores:
-            score = self._keep_best_parts(progress, part_scores)
+            score = self._keep_best_parts(progress, part_scores, prefixes)
         else:
             score = self._keep_if_best(progress)
 
@@ -57,13 +64,15 @@ class BestWeights:
             self.tensors = self._copy_of_weights()
         return score
 
-    def _keep_best_parts(self, progress: Progress, part_scores: Mapping[str, float]) -> float:
-        """Keep the best weights of each submodule, and score those together."""
+    def _keep_best_parts(
+        self, progress: Progress, part_scores: Mapping[str, float], prefixes: Mapping[str, str]
+    ) -> float:
+        """Keep the best weights of each part, whose names have its prefix. Score those together."""
         latest = self._copy_of_weights()
         self.tensors = self.tensors or dict(latest)
         for part, score in part_scores.items():
             if all(score >= point.get(f"dev {part}", score) for point in progress.curve):
-                self.tensors |= {k: v for k, v in latest.items() if k.startswith(f"{part}.")}
+                self.tensors |= {k: v for k, v in latest.items() if k.startswith(prefixes[part])}
                 progress.best_step = progress.step
         with self.loaded():
             progress.best_dev = self._exact_match()

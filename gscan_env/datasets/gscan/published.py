@@ -54,6 +54,9 @@ PUBLISHED = scores_by_split(
             "99.95 | 99.90 | 99.25 | 5.73 | 99.02 | 99.98 | 11.94 | 33.6 | 2.10"
         ),
         "transformer (Qiu et al. 2021)": "99.95 | 99.90 | 99.25 | 0 | 99.02 | 99.98 | 0 | 22.16 |",
+        "language model and hand-written rules, on 1,000 examples a split (Yang et al. 2023)": (
+            "98.3 | 100 | 100 | 100 | 100 | 100 | 100 | 98.7 |"
+        ),
         f"baseline, {_QUOTED}": "97.15 | | | | | | 1.12 | 19.04 |",
         f"baseline with augmentation, {_QUOTED}": "| | | | | | 76.26 | 25.27 |",
         f"pipeline, {_QUOTED}": "| | | | | | 11.40 | 25.87 |",

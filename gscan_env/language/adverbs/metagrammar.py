@@ -24,6 +24,9 @@ _PROBE_OFFSETS = (-2, 0, 2)
 _PROBE_INTERACTIONS = 2
 _SEPARATOR = 255
 
+_SHORT_OFFSETS = range(-2, 3)
+_SHORT_COUNTS = range(3)
+
 
 def gesture_runs(adverb_type: str) -> list[tuple[str, ...]]:
     """Return every run of gestures that a spinning or a cautious rule may put beside its symbol."""
@@ -97,3 +100,18 @@ def behaviour(program: Program, vertical_first: bool = False) -> bytes:
         actions.extend(program.perform(steps_of(route, EAST, verb, _PROBE_INTERACTIONS), EAST))
         actions.append(_SEPARATOR)
     return bytes(actions)
+
+
+def short_answers(program: Program, vertical_first: bool = False) -> list[tuple[int, ...]]:
+    """Return the answers of a program that adds gestures, to every short command with a move.
+
+    Such a program treats each move alike. So if two of them give the same answer to any command,
+    they do so to one of these too.
+    """
+    answers = []
+    offsets = itertools.product(_SHORT_OFFSETS, _SHORT_OFFSETS)
+    for (down, right), verb, count in itertools.product(offsets, (PUSH, PULL), _SHORT_COUNTS):
+        steps = steps_of(straight_route(down, right, vertical_first), EAST, verb, count)
+        if steps:
+            answers.append(tuple(program.perform(steps, EAST)))
+    return answers

@@ -11,6 +11,7 @@ from gscan_env.language.adverbs.metagrammar import (
     gesture_runs,
     regular_programs,
     rule_choices,
+    short_answers,
 )
 from gscan_env.language.commands import OFFICIAL_PROGRAMS
 from gscan_env.utils.errors import GscanError, unknown, whole_number
@@ -18,7 +19,7 @@ from gscan_env.utils.rng import Stream
 
 MAX_ADVERBS = 10_000
 DEFAULT_SAMPLER = "uniform"
-SAMPLERS = (DEFAULT_SAMPLER, "original")
+SAMPLERS = (DEFAULT_SAMPLER, "original", "distinct")
 
 
 def _uniform_candidates(
@@ -56,6 +57,21 @@ def _original_candidates(adverb_type: str, stream: Stream) -> Iterator[Program]:
         yield Program(tuple(rules))
 
 
+def _distinct_candidates(
+    adverb_type: str, vertical_first: bool, stream: Stream, excluded: Sequence[Program]
+) -> Iterator[Program]:
+    """Yield the regular programs that never give an answer that one of `excluded` gives."""
+    if adverb_type not in WRAPPING_TYPES:
+        return  # Every zigzag and every detour leaves some routes as they are.
+    taken = [short_answers(program, vertical_first) for program in excluded]
+    for program in stream.shuffled(regular_programs(adverb_type, vertical_first)):
+        answers = short_answers(program, vertical_first)
+        if not any(
+            ours == theirs for each in taken for ours, theirs in zip(answers, each, strict=True)
+        ):
+            yield program
+
+
 def _round_robin(sources: Iterable[Iterator[Program]]) -> Iterator[Program]:
     """Take one program from each source in turn, and skip the sources that have run out."""
     for one_of_each in itertools.zip_longest(*sources):
@@ -85,6 +101,8 @@ def sample_adverbs(
         vertical_first: draw zigzags for routes that start with their vertical moves.
         sampler: "uniform" wraps every move in the same gestures, as official adverbs do. With
             "original", each move takes them before, after or not at all, as in Ruis and Lake.
+            "distinct" draws only programs that wrap every move alike, and that answer no command
+            as an official adverb does. There are 260 of them.
 
     Returns:
         The programs.
@@ -107,7 +125,9 @@ def sample_adverbs(
 
     def new_programs(adverb_type: str) -> Iterator[Program]:
         stream = Stream(seed, "adverbs", adverb_type)
-        if sampler == "original" and adverb_type in WRAPPING_TYPES:
+        if sampler == "distinct":
+            candidates = _distinct_candidates(adverb_type, vertical_first, stream, excluded)
+        elif sampler == "original" and adverb_type in WRAPPING_TYPES:
             candidates = _original_candidates(adverb_type, stream)
         else:
             candidates = _uniform_candidates(adverb_type, vertical_first, stream)
@@ -122,6 +142,6 @@ def sample_adverbs(
     if len(drawn) < count:
         raise GscanError(
             f"the types {list(types)} have only {len(drawn)} new adverbs, not {count}. "
-            "Ask for fewer, or add the spinning or cautious type"
+            "Ask for fewer, or draw the spinning or cautious type with sampler='uniform'"
         )
     return drawn

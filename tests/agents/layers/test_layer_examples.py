@@ -9,8 +9,9 @@ import pytest
 import gscan_agents.layers
 
 LAYERS = [f"layers.{module.name}" for module in pkgutil.iter_modules(gscan_agents.layers.__path__)]
-WITHOUT_EXAMPLES = {"layers.sparse_convolution"}
-MODULES = sorted({*LAYERS, "api.config", "api.decoding", "api.loader"} - WITHOUT_EXAMPLES)
+WITHOUT_EXAMPLES = {"layers.sparse_convolution", "layers.attention"}
+OTHERS = ["layers.attention.network", "learners.imitation", "learners.model", "learners.ppo"]
+MODULES = sorted({*LAYERS, *OTHERS, "api.config", "api.decoding", "api.loader"} - WITHOUT_EXAMPLES)
 
 
 @pytest.mark.parametrize("name", MODULES)

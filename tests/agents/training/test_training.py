@@ -21,6 +21,13 @@ TINY = {
     "pipeline": {"hidden": 16, "batch_size": 8, "adverbs": 2},
     "imitation": {"width": 16, "batch_size": 4, "dagger": 0.3},
     "ppo": {"width": 16, "envs": 4, "rollout": 8, "batch_size": 16},
+    "attention-sil": {
+        "width": 16,
+        "envs": 64,
+        "batch_size": 8,
+        "reward": "goal",
+        "dev_examples": 4,
+    },
 }
 
 

@@ -14,17 +14,13 @@ from torch import Tensor, nn
 
 from gscan_agents import Agent, bounded
 from gscan_agents.layers import GroundedFeatures, ReactivePolicy
-from gscan_agents.zoo.imitation.learner import (
-    ImitationLearner,
-    ImitationLearnerConfig,
-    ImitationModel,
-)
+from gscan_agents.learners import ImitationConfig, ImitationLearner, StepModel
 from gscan_env import Action, Examples, Task
 from gscan_env.toolkit import Observation, first_observation, trace
 
 
 @dataclass(frozen=True)
-class ImitationConfig(ImitationLearnerConfig):
+class PointerConfig(ImitationConfig):
     """The settings of `gscan train imitation`, which adds those of the pointer network."""
 
     width: int = bounded(128, 1)
@@ -35,7 +31,7 @@ class ImitationConfig(ImitationLearnerConfig):
     """The weight of the pointer's L1 penalty, which keeps each word to its own attribute."""
 
 
-class Imitator(ImitationModel):
+class Imitator(StepModel):
     """The pointer network's features, with a linear head that gives the actions' logits."""
 
     built_in = (
@@ -43,7 +39,7 @@ class Imitator(ImitationModel):
         "policy sees the way to that object from where it stands, at every step."
     )
 
-    def __init__(self, config: ImitationConfig, task: Task) -> None:
+    def __init__(self, config: PointerConfig, task: Task) -> None:
         super().__init__()
         self._config = config
         self.features = GroundedFeatures(len(task.vocabulary), config.width, world=task.world)
@@ -53,22 +49,23 @@ class Imitator(ImitationModel):
         """Return a policy that takes the likeliest action."""
         return ReactivePolicy(self.features, self.head)
 
-    def loss(self, observations: Observation, labels: np.ndarray, examples: Examples) -> Tensor:
-        """Return the sum of the three terms at the top of this file."""
-        features = self.features(*self.features.prepare(observations))  # [state, width]
-        logits = self.head(features)  # [state, action]
-        loss = nn.functional.cross_entropy(logits, self.tensor(labels))
-        loss = loss + self._config.sparsity * self.features.pointer.weight.abs().sum()
-        if self._config.pointing:
-            loss = loss + self._config.pointing * self._pointing_loss(examples)
-        return loss
+    def forward(self, observations: Observation) -> tuple[Tensor, Tensor]:
+        """Return the actions' logits, `[batch, action]`. It has no critic, so the values are 0."""
+        logits = self.head(self.features(*self.features.prepare(observations)))
+        return logits, logits.new_zeros(len(logits))
 
-    def _pointing_loss(self, examples: Examples) -> Tensor:
-        """Return the pointer's cross-entropy on the first observations.
+    def penalty(self) -> Tensor:
+        """Return the L1 penalty on the pointer."""
+        return self._config.sparsity * self.features.pointer.weight.abs().sum()
+
+    def auxiliary_loss(self, examples: Examples) -> Tensor:
+        """Return the pointer's cross-entropy on the first observations, times its weight.
 
         Its label is the cell in which the demonstration's walks end. That comes from replaying the
         demonstration, so the example's own target is never read.
         """
+        if not self._config.pointing:
+            return super().auxiliary_loss(examples)
         grid, command, _ = self.features.prepare(first_observation(examples))
         logits = self.features.point(grid, command)  # [example, cell]
 
@@ -79,7 +76,7 @@ class Imitator(ImitationModel):
 
         # A user's own answer may end on an empty cell, at which the pointer cannot point.
         holds_object = examples.cells[np.arange(len(examples)), rows, columns] != 0  # [example]
-        return (losses * self.tensor(holds_object)).mean()
+        return self._config.pointing * (losses * self.tensor(holds_object)).mean()
 
 
 RECIPES = {
@@ -91,4 +88,4 @@ RECIPES = {
         "schedule": "linear",
     }
 }
-AGENT = Agent(ImitationConfig, RECIPES, Imitator, ImitationLearner, benchmarks=["gscan"])
+AGENT = Agent(PointerConfig, RECIPES, Imitator, ImitationLearner, benchmarks=["gscan"])

@@ -1,3 +1,3 @@
-"""Reinforcement learning with Stable-Baselines3's PPO."""
+"""The pointer network of `imitation`, trained from reward by PPO."""
 
 KINDS = {"ppo": "agent:AGENT"}

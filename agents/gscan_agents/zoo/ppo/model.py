@@ -1,18 +1,39 @@
 """The actor and the critic of the `ppo` agent."""
 
+from dataclasses import dataclass
+
 import torch
 from gymnasium import spaces
 from stable_baselines3.common.policies import MultiInputActorCriticPolicy
+from torch import Tensor
 
-from gscan_agents import open_run
+from gscan_agents import bounded, open_run
 from gscan_agents.layers import GroundedFeatures, ReactivePolicy
+from gscan_agents.learners import PpoConfig, StepModel
 from gscan_agents.sb3 import GscanExtractor
-from gscan_agents.zoo.ppo.config import PpoConfig
-from gscan_agents.zoo.ppo.learner import PpoModel
 from gscan_env import Action, GscanError, Task
+from gscan_env.toolkit import Observation
 
 
-class ActorCritic(PpoModel):
+@dataclass(frozen=True)
+class PointerPpoConfig(PpoConfig):
+    """The settings of `gscan train ppo`, which adds a curriculum and the pointer network."""
+
+    curriculum: float = bounded(0.0, 0, 1)
+    """The share of the budget over which ever longer demonstrations are let in. 0 lets all in."""
+    blind: bool = False
+    """Hide the command, as a control."""
+    start_from: str | None = None
+    """An imitation run, or the shipped "imitation", whose weights to start with."""
+    width: int = bounded(128, 1)
+    """The size of the two hidden layers."""
+
+    def source_runs(self) -> list[str]:
+        """Return the run that `start_from` names, if it names one."""
+        return [self.start_from] if self.start_from else []
+
+
+class ActorCritic(StepModel):
     """The imitation agent's features, with one linear head for the actor and one for the critic."""
 
     built_in = (
@@ -20,8 +41,9 @@ class ActorCritic(PpoModel):
         "object's attributes, and the policy sees the way to that object at every step."
     )
 
-    def __init__(self, config: PpoConfig, task: Task) -> None:
+    def __init__(self, config: PointerPpoConfig, task: Task) -> None:
         super().__init__()
+        # Stored runs name their weights as this class of Stable-Baselines3 does.
         self.network = MultiInputActorCriticPolicy(
             task.observation_space(),
             spaces.Discrete(len(Action)),
@@ -42,6 +64,11 @@ class ActorCritic(PpoModel):
         features = self.network.features_extractor.features
         assert isinstance(features, GroundedFeatures)
         return features
+
+    def forward(self, observations: Observation) -> tuple[Tensor, Tensor]:
+        """Return the actions' logits, `[batch, action]`, and the values, `[batch]`."""
+        features = self.features(*self.features.prepare(observations))
+        return self.network.action_net(features), self.network.value_net(features)[:, 0]
 
     def policy(self, task: Task) -> ReactivePolicy:
         """Return a policy that takes the actor's likeliest action."""

@@ -144,3 +144,17 @@ def test_the_original_sampler_treats_each_symbol_apart():
     assert sum(len(program.shortest_rules()) > 1 for program in drawn) > 60
     for program in drawn:
         assert len({tuple(s for s in right if s != left[0]) for left, right in program.rules}) == 1
+
+
+def test_no_distinct_adverb_answers_a_command_as_an_official_one_does(data):
+    programs = gscan_env.sample_adverbs(260, sampler="distinct")
+    assert not any(";" in str(program) for program in programs)
+    with pytest.raises(gscan_env.GscanError, match="only 260 new adverbs"):
+        gscan_env.sample_adverbs(261, sampler="distinct")
+
+    # This one turns round, and then turns back towards its move. On a straight way that is a spin.
+    lookalike = gscan_env.Program.parse("Move -> turn_left turn_left Move")
+    spinning = data["train"].filter(adverb="while spinning", direction="e", verb="walk")[0]
+    steps = gscan_env.toolkit.steps_of([0] * spinning.actions.count(2), 0, 2, 0)
+    assert tuple(lookalike.perform(steps, 0)) == spinning.actions
+    assert lookalike not in programs

@@ -1,0 +1,94 @@
+"""Encodes the pixels of one cell. It is trained with the rest, from actions or rewards alone.
+
+A plain convolutional network learns each look by heart, and then fails on an object that was never
+a target. So three narrow pathways each see one aspect of a picture. None is told what to find.
+"""
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import affine_grid, avg_pool2d, grid_sample
+
+_CHANNELS = 16
+_AMOUNTS, _COLOURS, _FORMS = 1, 6, 9
+FEATURES = _AMOUNTS + _COLOURS + _FORMS
+
+_ZOOM = 0.25
+"""In training, a cell is scaled by up to exp(this), so that its form says little of its amount."""
+_TINT = 0.0
+_TINT2 = 0.0
+_DROP = 0.0
+_CONTRAST = 0.0
+_SHIFT = 0
+_NOISE = 0.2
+_STEEPNESS = 3.0
+"""Noise before a steep tanh drives a feature to its two ends, where small differences vanish."""
+_AMOUNT_SCALE, _SATURATED_SCALE = 2.0, 0.5
+
+
+class Eye(nn.Module):
+    """Maps the pixels of cells, `[look, height, width, 3]` bytes, to `[look, FEATURES]`."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        # The first two pathways judge each pixel alone. One averages, and one takes the maximum.
+        self.amount = _pixelwise(_AMOUNTS)
+        self.colour = _pixelwise(_COLOURS)
+        # The third sees the pixels' arrangement, in grey.
+        self.edges = nn.Sequential(
+            nn.Conv2d(1, _CHANNELS, 4, stride=2),
+            nn.ReLU(),
+            nn.Conv2d(_CHANNELS, 2 * _CHANNELS, 3),
+            nn.ReLU(),
+        )
+        self.form = nn.Linear(4 * _CHANNELS, _FORMS)
+        self.norm = nn.BatchNorm1d(FEATURES, affine=False)
+
+    def forward(self, looks: Tensor) -> Tensor:
+        """Return the features of each look."""
+        pictures = looks.permute(0, 3, 1, 2) / 127.5 - 1  # [look, 3, height, width], from -1 to 1
+        if self.training and _SHIFT:
+            down, right = torch.randint(-_SHIFT, _SHIFT + 1, (2,)).tolist()
+            inside = torch.zeros(16, 16, dtype=torch.bool)
+            inside[max(-down, 0) : 16 - max(down, 0), max(-right, 0) : 16 - max(right, 0)] = True
+            others = pictures[torch.randint(len(pictures), (len(pictures),))]
+            others = torch.where(torch.rand(len(pictures), 1, 1, 1) < 0.3, pictures[0], others)
+            pictures = torch.where(inside, pictures, others).roll((down, right), (2, 3))
+        if self.training:
+            pictures = pictures + _TINT * torch.randn(len(pictures), 3, 1, 1)
+        amount = 10 * self.amount(3 * _pixels(pictures)).sigmoid().mean(1)
+
+        if self.training:
+            pictures = _zoomed(pictures) + _TINT2 * torch.randn(len(pictures), 3, 1, 1)
+        pixels = _pixels(pictures)
+        if self.training and _DROP:
+            pixels = pixels + _DROP * torch.randn_like(pixels)
+        colour = self.colour(pixels).amax(1)
+        grey = pictures.amin(1, keepdim=True)
+        if self.training:
+            grey = 1 + (grey - 1) * (_CONTRAST * torch.randn(len(grey), 1, 1, 1)).exp()
+        edges = self.edges(grey).flatten(2)  # [look, channel, place]
+        form = self.form(torch.cat([edges.mean(2), edges.amax(2)], 1))
+
+        features = self.norm(torch.cat([amount, colour, form], 1))
+        amount, others = features[:, :_AMOUNTS], features[:, _AMOUNTS:]
+        if self.training:
+            others = others + _NOISE * torch.randn_like(others)
+        saturated = (_STEEPNESS * others).tanh()
+        return torch.cat([_AMOUNT_SCALE * amount, _SATURATED_SCALE * saturated], 1)
+
+
+def _pixelwise(outputs: int) -> nn.Module:
+    return nn.Sequential(nn.Linear(3, _CHANNELS), nn.ReLU(), nn.Linear(_CHANNELS, outputs))
+
+
+def _pixels(pictures: Tensor) -> Tensor:
+    """Return `[look, pixel, 3]`, at half the resolution, which is enough for colours."""
+    return avg_pool2d(pictures, 2).flatten(2).mT
+
+
+def _zoomed(pictures: Tensor) -> Tensor:
+    """Scale each picture about its middle, by a random factor."""
+    factors = (_ZOOM * (2 * torch.rand(len(pictures), 1, 1, device=pictures.device) - 1)).exp()
+    transforms = factors * torch.eye(2, 3, device=pictures.device)
+    points = affine_grid(transforms, list(pictures.shape), align_corners=False)
+    return grid_sample(pictures, points.clamp(-0.93, 0.93), align_corners=False)
