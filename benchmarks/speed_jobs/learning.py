@@ -22,7 +22,7 @@ RATE, GAMMA, GAE_LAMBDA, ENTROPY = 3e-3, 0.95, 0.8, 0.05
 
 
 def our_ppo(level, seed):
-    """Return a function that trains on one rollout and returns the episodes so far; and a policy."""
+    """Return a function that trains on one rollout and counts the episodes, and a policy."""
     import torch
 
     from gscan_agents.lookup.kinds import find_kind

@@ -21,43 +21,71 @@ class AttentionSilConfig(NetworkConfig, SelfImitationConfig):
 
 _SHARED: dict[str, Any] = {
     "optimizer": "muon",
+    "learning_rate": 1e-2,
     "schedule": "linear",
+    "decay_share": 0.5,
     "clip_norm": 1.0,
-    "evaluations": 5,
     "dev_examples": 1000,
 }
+
+# Dev is solved within seconds. The regularisers, and the rest of the time, are for the hold-outs.
 _IMITATION = _SHARED | {
     "steps": 5000,
+    "evaluations": 1,
     "batch_size": 512,
     "rollout": 1,
-    "learning_rate": 1e-2,
-    "decay_share": 0.5,
-    "weight_decay": 0.1,
+    "weight_decay": 0.3,
     "sparsity": 1e-3,
     "dropout": 0.2,
+    "history_dropout": 0.15,
 }
 _PIXELS = _IMITATION | {"observation": "pixels", "batch_size": 256, "sparsity": 3e-4}
-_PPO = _SHARED | {
-    "reward": "command",
-    "steps": 2000,
-    "envs": 1024,
-    "epochs": 1,
-    "gamma": 0.99,
-    "gae_lambda": 0.9,
-    "entropy": 0.05,
-    "entropy_decay": 1.0,
-    "decay_share": 0.5,
-}
-_SIL = _SHARED | {
-    "steps": 1000,
-    "envs": 2048,
-    "rollout": 8,
-    "learning_rate": 4e-3,
-    "decay_share": 0.3,
-    "sparsity": 1e-4,
+
+# For data with many extra adverbs. Noise and decay make their embeddings a smooth space, in which
+# a rare adverb can then be found. Every last action matters to some adverb, so none is hidden.
+_MANY_ADVERBS = _IMITATION | {
+    "steps": 24_000,
+    "rare_below": 50,
+    "word_noise": 0.3,
+    "embedding_decay": 0.1,
+    "weight_decay": 0.1,
+    "sparsity": 3e-4,
+    "dropout": 0.1,
+    "history_dropout": 0.0,
 }
 
-FROM_DEMONSTRATIONS = Agent(AttentionConfig, {"cpu": _IMITATION}, AttentionModel, RareWordLearner)
+# The command reward depends on gestures that have long left the observation, so the critic cannot
+# know of them. Long rollouts and a lambda near 1 carry the reward back to those gestures.
+_PPO = _SHARED | {
+    "reward": "command",
+    "steps": 800,
+    "envs": 256,
+    "rollout": 128,
+    "epochs": 1,
+    "learning_rate": 3e-3,
+    "gamma": 0.998,
+    "gae_lambda": 0.98,
+    "entropy": 0.07,
+    "entropy_decay": 1.0,
+}
+
+_SELF_IMITATION = _SHARED | {
+    "steps": 1150,
+    "evaluations": 5,
+    "envs": 2048,
+    "rollout": 8,
+    "decay_share": 0.3,
+    "weight_decay": 0.3,
+    "sparsity": 3e-4,
+    "dropout": 0.2,
+    "history_dropout": 0.1,
+}
+
+FROM_DEMONSTRATIONS = Agent(
+    AttentionConfig, {"cpu": _IMITATION, "adverbs": _MANY_ADVERBS}, AttentionModel, RareWordLearner
+)
 FROM_PIXELS = Agent(AttentionConfig, {"cpu": _PIXELS}, AttentionModel, RareWordLearner)
 BY_PPO = Agent(AttentionPpoConfig, {"cpu": _PPO}, AttentionModel, PpoLearner)
-BY_SELF_IMITATION = Agent(AttentionSilConfig, {"cpu": _SIL}, AttentionModel, SelfImitationLearner)
+BY_SELF_IMITATION = Agent(
+    AttentionSilConfig, {"cpu": _SELF_IMITATION}, AttentionModel, SelfImitationLearner
+)
