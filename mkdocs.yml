@@ -11,7 +11,7 @@ validation:
 nav:
   - index.md
   - Watch and play: [install.md, watching.md]
-  - Train my model: [own-agent.md, agents.md, composer.md]
+  - Train my model: [own-agent.md, agents.md, attention.md, composer.md]
   - Use my RL library: [environment.md, rl.md]
   - Design my task: [splits.md, own-world.md, data.md, adverbs.md, relations.md]
   - Score and compare: [scoring.md, llm.md, paper.md, results.md]

@@ -153,8 +153,8 @@ class DataOptions:
     )
     adverb_sampler: str | None = _option(
         Stage.ADVERBS,
-        "How to sample adverbs: uniform (the default) treats all moves alike, and original is "
-        "Ruis and Lake's sampler.",
+        "How to sample adverbs: uniform (the default) treats all moves alike, original is Ruis and "
+        "Lake's sampler, and distinct never gives an official adverb's answer.",
     )
     held_out: list[str] | dict[str, Any] | None = _option(
         Stage.SPLITS,

@@ -12,14 +12,13 @@ _CHANNELS = 16
 _AMOUNTS, _COLOURS, _FORMS = 1, 6, 9
 FEATURES = _AMOUNTS + _COLOURS + _FORMS
 
+# In training, each pathway's input is disturbed in the ways that it is meant to ignore.
+_SHIFT = 1
+_SLIGHT_TINT, _STRONG_TINT = 0.02, 0.25
 _ZOOM = 0.25
-"""In training, a cell is scaled by up to exp(this), so that its form says little of its amount."""
-_TINT = 0.0
-_TINT2 = 0.0
-_DROP = 0.0
-_CONTRAST = 0.0
-_SHIFT = 0
-_NOISE = 0.2
+_CONTRAST = 0.2
+
+_NOISE = 0.1
 _STEEPNESS = 3.0
 """Noise before a steep tanh drives a feature to its two ends, where small differences vanish."""
 _AMOUNT_SCALE, _SATURATED_SCALE = 2.0, 0.5
@@ -46,29 +45,21 @@ class Eye(nn.Module):
     def forward(self, looks: Tensor) -> Tensor:
         """Return the features of each look."""
         pictures = looks.permute(0, 3, 1, 2) / 127.5 - 1  # [look, 3, height, width], from -1 to 1
-        if self.training and _SHIFT:
-            down, right = torch.randint(-_SHIFT, _SHIFT + 1, (2,)).tolist()
-            inside = torch.zeros(16, 16, dtype=torch.bool)
-            inside[max(-down, 0) : 16 - max(down, 0), max(-right, 0) : 16 - max(right, 0)] = True
-            others = pictures[torch.randint(len(pictures), (len(pictures),))]
-            others = torch.where(torch.rand(len(pictures), 1, 1, 1) < 0.3, pictures[0], others)
-            pictures = torch.where(inside, pictures, others).roll((down, right), (2, 3))
         if self.training:
-            pictures = pictures + _TINT * torch.randn(len(pictures), 3, 1, 1)
+            pictures = _tinted(_shifted(pictures), _SLIGHT_TINT)
         amount = 10 * self.amount(3 * _pixels(pictures)).sigmoid().mean(1)
 
         if self.training:
-            pictures = _zoomed(pictures) + _TINT2 * torch.randn(len(pictures), 3, 1, 1)
-        pixels = _pixels(pictures)
-        if self.training and _DROP:
-            pixels = pixels + _DROP * torch.randn_like(pixels)
-        colour = self.colour(pixels).amax(1)
+            pictures = _tinted(_zoomed(pictures), _STRONG_TINT)
+        colour = self.colour(_pixels(pictures)).amax(1)
+
         grey = pictures.amin(1, keepdim=True)
         if self.training:
-            grey = 1 + (grey - 1) * (_CONTRAST * torch.randn(len(grey), 1, 1, 1)).exp()
+            grey = 1 + (grey - 1) * (_CONTRAST * torch.randn_like(grey[..., :1, :1])).exp()
         edges = self.edges(grey).flatten(2)  # [look, channel, place]
         form = self.form(torch.cat([edges.mean(2), edges.amax(2)], 1))
 
+        self.norm.train(self.training and len(looks) > 1)  # A single look has no spread.
         features = self.norm(torch.cat([amount, colour, form], 1))
         amount, others = features[:, :_AMOUNTS], features[:, _AMOUNTS:]
         if self.training:
@@ -86,9 +77,25 @@ def _pixels(pictures: Tensor) -> Tensor:
     return avg_pool2d(pictures, 2).flatten(2).mT
 
 
+def _shifted(pictures: Tensor) -> Tensor:
+    """Shift all pictures by a random offset. A strip of some other look comes in at the edge."""
+    down, right = torch.randint(-_SHIFT, _SHIFT + 1, (2,)).tolist()
+    side = pictures.shape[-1]
+    stays = torch.zeros(side, side, dtype=torch.bool, device=pictures.device)
+    stays[max(-down, 0) : side - max(down, 0), max(-right, 0) : side - max(right, 0)] = True
+    neighbours = pictures[torch.randperm(len(pictures))]
+    return torch.where(stays, pictures, neighbours).roll((down, right), (2, 3))
+
+
+def _tinted(pictures: Tensor, strength: float) -> Tensor:
+    """Add a random colour to each picture."""
+    return pictures + strength * torch.randn_like(pictures[..., :1, :1])
+
+
 def _zoomed(pictures: Tensor) -> Tensor:
     """Scale each picture about its middle, by a random factor."""
     factors = (_ZOOM * (2 * torch.rand(len(pictures), 1, 1, device=pictures.device) - 1)).exp()
     transforms = factors * torch.eye(2, 3, device=pictures.device)
     points = affine_grid(transforms, list(pictures.shape), align_corners=False)
-    return grid_sample(pictures, points.clamp(-0.93, 0.93), align_corners=False)
+    outermost = 1 - 1 / pictures.shape[-1]  # Beyond the middle of the last pixel, it is repeated.
+    return grid_sample(pictures, points.clamp(-outermost, outermost), align_corners=False)

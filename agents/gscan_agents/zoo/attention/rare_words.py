@@ -19,8 +19,8 @@ from gscan_env import Examples, GscanError, Task
 from gscan_env.toolkit import Episodes, Observation, observer
 
 _FIT_STEPS = 400
-_FIT_RATE = 0.03
-_FIT_DECAY = 0.05
+_FIT_RATE = 0.1
+_FIT_DECAY = 0.005
 """The weight of the mean square of a rare word's embedding in its loss."""
 _FIT_SPARSITY = 0.05
 """The weight of the L1 norm of its queries. A word that names no object then has none."""

@@ -7,6 +7,7 @@ import torch
 import gscan_env
 from gscan_agents import check_agent, load_agent
 from gscan_agents.lookup.kinds import find_kind
+from gscan_agents.lookup.registry import shipped_models
 from gscan_agents.training.step import take_step
 from gscan_env import Action, Dataset, Example, Task
 from gscan_env.evaluation.rollout import insight_into
@@ -115,7 +116,7 @@ def test_it_keeps_the_contract_on_every_benchmark(name, data, settings):
     check_agent(name, data=data | {"resampling": 1}, width=16, **settings)
 
 
-@pytest.mark.parametrize("name", QUICK)
+@pytest.mark.parametrize("name", [name for name in QUICK if name in shipped_models()])
 def test_a_shipped_agent_obeys_and_shows_that_it_attends_to_the_target(name, data):
     policy, examples = load_agent(name, data), data["A"].sample(40)
     assert gscan_env.roll_out(policy, examples).command_reward.mean() > 0.9
