@@ -122,3 +122,17 @@ def sb3_model(folder):
         model = PPO.load("sb3.zip", GscanVecEnv(4, reward="dense"))
         before = scores(lambda _: SB3Policy(model))
     return {"scores": before, "steps": model.learn(64, reset_num_timesteps=False).num_timesteps}
+
+
+def check_resumed(name, now, then):
+    """Hold what a resumed run logs against what it logged in the release that stored it."""
+    import pytest
+
+    if name.startswith(("imitation", "kept-data", "ppo")):
+        # These learners draw other batches than they did, so only rough figures carry over.
+        assert (now["step"], now["dev"]) == (then["step"], pytest.approx(then["dev"], abs=5))
+        figure = "entropy" if name.startswith("ppo") else "loss"
+        assert now[figure] == pytest.approx(then[figure], rel=0.15)
+    else:
+        measured = {key: now[key] for key in then}  # More may be logged today.
+        assert measured == pytest.approx(then, rel=1e-3, abs=1e-4)

@@ -40,8 +40,7 @@ def test_a_run_scores_the_same_and_resumes(stored, name):
     now, then = probes.run(stored, name), RELEASE["runs"][name]
     # Another processor rounds otherwise, which can tip a close choice in a barely trained model.
     assert now["scores"] == pytest.approx(then["scores"], abs=0.5)
-    measured = {key: now["resumed"][key] for key in then["resumed"]}  # More may be logged today.
-    assert measured == pytest.approx(then["resumed"], rel=1e-3, abs=1e-4)
+    probes.check_resumed(name, now["resumed"], then["resumed"])
 
 
 def test_a_saved_sb3_model(stored):

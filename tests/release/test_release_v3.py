@@ -64,8 +64,7 @@ def test_a_run_scores_the_same_and_resumes(stored, name):
     now = probes.run(stored, name, **then["probe"])
     # Another processor rounds otherwise, which can tip a close choice in a barely trained model.
     assert now["scores"] == pytest.approx(then["scores"], abs=0.5)
-    measured = {key: now["resumed"][key] for key in then["resumed"]}
-    assert measured == pytest.approx(then["resumed"], rel=1e-3, abs=1e-4)
+    probes.check_resumed(name, now["resumed"], then["resumed"])
 
 
 @pytest.mark.parametrize("name", ["dataset.txt.gz", "reascan.txt.gz"])

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import embedding, one_hot, pad
 
-from gscan_agents.layers.attention.tokens import Tokens
+from gscan_agents.layers.attention.tokens import Bins, Tokens
 
 SIGNS = 3
 NEAR_OFFSETS = np.array([(0, 0), (-1, 0), (0, 1), (1, 0), (0, -1)])
@@ -22,9 +22,9 @@ _AGENT_GAIN = 5.0
 class EgocentricFrame(nn.Module):
     """The agent is always in the middle cell, so each row's sign is known in advance."""
 
-    def bins(self, side: int) -> np.ndarray:
+    def bins(self, side: int) -> Bins:
         """Return the bin of each row or column: 0 before the middle, 1 at it, and 2 after it."""
-        return np.sign(np.arange(side) - side // 2) + 1
+        return Bins(np.sign(np.arange(side) - side // 2) + 1, SIGNS)
 
     def forward(
         self, places: Tensor, cells: np.ndarray, values: Tensor, tokens: Tokens, keys: Tensor
@@ -54,9 +54,9 @@ class WorldFrame(nn.Module):
         super().__init__()
         self.agent_query = nn.Linear(features, 1, bias=False)
 
-    def bins(self, side: int) -> np.ndarray:
+    def bins(self, side: int) -> Bins:
         """Return a bin of its own for each row or column."""
-        return np.arange(side)
+        return Bins(np.arange(side), side)
 
     def forward(
         self, places: Tensor, cells: np.ndarray, values: Tensor, tokens: Tokens, keys: Tensor

@@ -25,10 +25,6 @@ _VALUE_SIZE = 8
 _HISTORY_SYMBOLS = NO_ACTION + 1
 _QUERY_GAIN = 5.0
 """Lets attention become sharp at the learning rate that suits the other layers."""
-_COMPASS_GAIN = 3.0
-"""The compass is one input beside eight last actions, and would otherwise be drowned out."""
-_OPPOSITE_SHARE = 0.6
-"""A heading also lights its opposite this much, so that the two ways along one axis look alike."""
 
 
 class AttentionFeatures(nn.Module):
@@ -124,9 +120,7 @@ class AttentionFeatures(nn.Module):
             history = history * (torch.rand_like(history[..., :1]) >= self._history_dropout)
         inputs = [signs, near, command, history]
         if "heading" in observations:
-            heading = self._one_hot(observations["heading"], len(HEADINGS))
-            opposite = heading.roll(len(HEADINGS) // 2, 1)
-            inputs.append(_COMPASS_GAIN * (heading + _OPPOSITE_SHARE * opposite))
+            inputs.append(self._one_hot(observations["heading"], len(HEADINGS)))
         return self.layers(torch.cat([each.flatten(1) for each in inputs], 1))
 
     def numbered(self, observations: Observation, looks: Looks) -> Observation:

@@ -15,6 +15,15 @@ from gscan_env.utils.jit import compiled
 _PADDING_LOGIT = -1e4
 
 
+class Bins(NamedTuple):
+    """Sorts the rows of a scene into bins, and its columns likewise."""
+
+    of_line: np.ndarray
+    """The bin of each row or column, `[side]`."""
+    number: int
+    """How many bins there are."""
+
+
 class Tokens(NamedTuple):
     """The tokens of a batch of scenes. Shorter lists are padded."""
 
@@ -26,25 +35,24 @@ class Tokens(NamedTuple):
     """`[batch, token]`: what to add to a logit, so that padding gets no attention."""
 
 
-def tokens_of(cells: np.ndarray, look_count: int, bins: np.ndarray, device: torch.device) -> Tokens:
+def tokens_of(cells: np.ndarray, look_count: int, bins: Bins, device: torch.device) -> Tokens:
     """Return the tokens of some scenes.
 
     Args:
         cells: The number of each cell's look, `[batch, row, column]`.
         look_count: The number of looks.
-        bins: The bin of each row, and likewise of each column. The last row is in the last bin.
+        bins: How finely places are told apart.
         device: Where to put the result.
     """
-    arrays = _group(cells, look_count, bins)
+    arrays = _group(cells, look_count, *bins)
     return Tokens(*(torch.from_numpy(array).to(device) for array in arrays))
 
 
 @compiled
 def _group(
-    cells: np.ndarray, look_count: int, bins: np.ndarray
+    cells: np.ndarray, look_count: int, bins: np.ndarray, bin_count: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     count, side = len(cells), len(bins)
-    bin_count = bins[-1] + 1
     most = _most_looks(cells, look_count)
     looks = np.zeros((count, most), np.int64)
     places = np.zeros((count, most, 2 * bin_count), np.float32)

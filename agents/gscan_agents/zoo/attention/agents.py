@@ -37,8 +37,7 @@ _IMITATION = _SHARED | {
     "weight_decay": 0.3,
     "sparsity": 1e-3,
     "dropout": 0.2,
-    "history_dropout": 0.25,
-    "word_noise": 0.2,
+    "history_dropout": 0.15,
 }
 _PIXELS = _IMITATION | {"observation": "pixels", "batch_size": 256, "sparsity": 3e-4}
 
@@ -79,8 +78,7 @@ _SELF_IMITATION = _SHARED | {
     "weight_decay": 0.3,
     "sparsity": 3e-4,
     "dropout": 0.2,
-    "history_dropout": 0.15,
-    "word_noise": 0.2,
+    "history_dropout": 0.1,
 }
 
 FROM_DEMONSTRATIONS = Agent(

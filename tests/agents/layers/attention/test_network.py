@@ -7,7 +7,7 @@ import torch
 
 from gscan_agents.layers import AttentionFeatures, Looks
 from gscan_agents.layers.attention.frames import WorldFrame
-from gscan_agents.layers.attention.tokens import tokens_of
+from gscan_agents.layers.attention.tokens import Bins, tokens_of
 from gscan_env import GscanError
 
 
@@ -29,7 +29,7 @@ def test_the_numbers_and_the_table_give_the_scenes_back(cell_shape):
 
 def test_the_cells_of_one_look_make_one_token():
     cells = np.array([[[5, 0, 0], [0, 0, 0], [0, 0, 2]], np.full((3, 3), 2)], np.int32)
-    tokens = tokens_of(cells, 6, np.arange(3), torch.device("cpu"))
+    tokens = tokens_of(cells, 6, Bins(np.arange(3), 3), torch.device("cpu"))
     assert tokens.looks[0].tolist() == [5, 0, 2]
     assert (7 * tokens.places[0]).round().tolist() == [
         [7, 0, 0, 7, 0, 0],

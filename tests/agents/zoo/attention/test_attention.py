@@ -16,7 +16,7 @@ from gscan_env.toolkit import Episodes
 ENVS = {"envs": 128, "rollout": 8, "batch_size": 128, "max_steps": 8, "learning_rate": 0.01}
 QUICK = {
     "attention": {"steps": 120, "batch_size": 64},
-    "attention-pixels": {"steps": 150, "batch_size": 32, "view_size": 3},
+    "attention-pixels": {"steps": 250, "batch_size": 32, "history_dropout": 0.0, "view_size": 3},
     "attention-ppo": {"steps": 30, **ENVS},
     "attention-sil": {"steps": 30, **ENVS},
 }
