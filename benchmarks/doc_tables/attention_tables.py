@@ -6,9 +6,9 @@ from gscan_agents.experiments.report.tables import score_table
 
 def attention():
     """Show every way of learning on the authors' splits."""
-    return score_table("", groups("attention"), each_seed=False)
+    return score_table("", groups("attention"), each_seed=False, published=())
 
 
 def attention_second_design():
     """Show the design that was tried after the authors' split D had been seen."""
-    return score_table("", groups("attention-second-design"), each_seed=False)
+    return score_table("", groups("attention-second-design"), each_seed=False, published=())
