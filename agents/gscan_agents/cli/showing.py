@@ -53,9 +53,10 @@ def panels_of(
         insight = insight_into(policy, one, **setup.shown_to(agent))
         if insight is not None and (insight.has_attention or insight.reading):
             has_attention = True
-        is_shown = attention or (attention is None and insight and insight.shown_by_default)
-        if insight is not None and not is_shown:
-            insight.grid_attention = insight.word_attention = None
+        if insight is not None:
+            is_shown = insight.shown_by_default if attention is None else attention
+            if not is_shown:
+                insight.grid_attention = insight.word_attention = None
 
         title = agent.title if is_strip(save) else f"{agent.title}   ({example_title(one)})"
         frames = rollouts.frames(0, title, insight)

@@ -1,9 +1,11 @@
 """A network that acts on one ordinary observation, with no memory. Imitation and PPO share it."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import torch
+from gymnasium import spaces
 from torch import Tensor, nn
 
 from gscan_env.core.actions import NO_ACTION
@@ -14,7 +16,7 @@ from gscan_env.language.vocabulary import PAD
 from gscan_env.task import Observation
 from gscan_env.utils.errors import GscanError
 
-_HISTORY_SYMBOLS = NO_ACTION + 1
+HISTORY_SYMBOLS = NO_ACTION + 1
 
 _POINTER_GAIN = 10.0
 """Lets the pointer become sharp at the learning rate that suits the other layers."""
@@ -24,6 +26,11 @@ _EMPTY_CELL_LOGIT = -1e4
 _AXES = 4  # down, right, ahead and aside
 _SIGNS = 3  # negative, zero and positive
 _NEIGHBOURS = 2  # the cells ahead of the agent and behind it
+
+
+def vocabulary_size_of(ids: Any) -> float:
+    """Return the number of words in the space of `command`. It is infinite once normalised."""
+    return float(ids.high.max() + 1 if isinstance(ids, spaces.Box) else ids.nvec[0])
 
 
 class GroundedFeatures(nn.Module):
@@ -60,7 +67,7 @@ class GroundedFeatures(nn.Module):
         self.pointer = nn.Embedding(words, len(world.attribute_channels))
         nn.init.zeros_(self.pointer.weight)
 
-        inputs = _AXES * _SIGNS + _NEIGHBOURS + len(HEADINGS) + words + HISTORY * _HISTORY_SYMBOLS
+        inputs = _AXES * _SIGNS + _NEIGHBOURS + len(HEADINGS) + words + HISTORY * HISTORY_SYMBOLS
         self.layers = nn.Sequential(
             nn.Linear(inputs, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU()
         )
@@ -80,7 +87,7 @@ class GroundedFeatures(nn.Module):
         return (
             grid.float(),
             nn.functional.one_hot(command, self.words).float(),
-            nn.functional.one_hot(history, _HISTORY_SYMBOLS).float(),
+            nn.functional.one_hot(history, HISTORY_SYMBOLS).float(),
         )
 
     def point(self, grid: Tensor, command: Tensor) -> Tensor:

@@ -9,8 +9,7 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import Tensor
 from torch.nn.functional import one_hot
 
-from gscan_agents.layers.reactive import GroundedFeatures
-from gscan_env.core.actions import NO_ACTION
+from gscan_agents.layers.reactive import HISTORY_SYMBOLS, GroundedFeatures, vocabulary_size_of
 from gscan_env.core.episode import HISTORY
 from gscan_env.core.world import OFFICIAL, World
 from gscan_env.data.benchmark import benchmark_named
@@ -50,7 +49,7 @@ class GscanExtractor(BaseFeaturesExtractor):
 
         ids = parts["command"]
         self._boxed = isinstance(ids, spaces.Box)
-        vocabulary_size = ids.high.max() + 1 if self._boxed else ids.nvec[0]
+        vocabulary_size = vocabulary_size_of(ids)
         if parts["history"].shape != (HISTORY,) or not np.isfinite(vocabulary_size):
             raise GscanError("GscanExtractor takes neither stacked nor normalised observations")
         self._vocabulary_size = int(vocabulary_size)
@@ -72,7 +71,7 @@ class GscanExtractor(BaseFeaturesExtractor):
             if command.frac().any():
                 raise GscanError("GscanExtractor needs whole ids; give VecNormalize norm_obs=False")
             command = one_hot(command.long(), self._vocabulary_size).float()
-            history = one_hot(history.long(), NO_ACTION + 1).float()
+            history = one_hot(history.long(), HISTORY_SYMBOLS).float()
         return self.features(grid, command, history)
 
 

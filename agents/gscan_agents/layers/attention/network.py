@@ -12,7 +12,7 @@ from gscan_agents.layers.attention import eye
 from gscan_agents.layers.attention.frames import NEAR_OFFSETS, SIGNS, EgocentricFrame, WorldFrame
 from gscan_agents.layers.attention.looks import Looks
 from gscan_agents.layers.attention.tokens import Tokens, tokens_of
-from gscan_env.core.actions import NO_ACTION
+from gscan_agents.layers.reactive import HISTORY_SYMBOLS, vocabulary_size_of
 from gscan_env.core.episode import HISTORY
 from gscan_env.core.world import HEADINGS
 from gscan_env.language.vocabulary import PAD
@@ -22,7 +22,6 @@ from gscan_env.utils.errors import GscanError
 
 _WORD_SIZE = 32
 _VALUE_SIZE = 8
-_HISTORY_SYMBOLS = NO_ACTION + 1
 _QUERY_GAIN = 5.0
 """Lets attention become sharp at the learning rate that suits the other layers."""
 
@@ -63,7 +62,7 @@ class AttentionFeatures(nn.Module):
     ) -> None:
         super().__init__()
         parts = _checked_parts(space)
-        self.vocabulary_size = _vocabulary_size(parts["command"])
+        self.vocabulary_size = int(vocabulary_size_of(parts["command"]))
         self._heads = heads
         self._word_noise = word_noise
         self._history_dropout = history_dropout
@@ -85,7 +84,7 @@ class AttentionFeatures(nn.Module):
         self.frame = EgocentricFrame() if "heading" in parts else WorldFrame(features)
 
         of_scene = heads * 2 * SIGNS + len(NEAR_OFFSETS) * _VALUE_SIZE
-        of_agent = HISTORY * _HISTORY_SYMBOLS
+        of_agent = HISTORY * HISTORY_SYMBOLS
         if "heading" in parts:
             of_agent += len(HEADINGS)
         self.layers = nn.Sequential(
@@ -115,7 +114,7 @@ class AttentionFeatures(nn.Module):
         command = counts @ self.words.weight  # [batch, _WORD_SIZE]
         if self.training and self._word_noise:
             command = command + self._word_noise * torch.randn_like(command)
-        history = self._one_hot(observations["history"], _HISTORY_SYMBOLS)  # [batch, step, action]
+        history = self._one_hot(observations["history"], HISTORY_SYMBOLS)  # [batch, step, action]
         if self.training and self._history_dropout:
             history = history * (torch.rand_like(history[..., :1]) >= self._history_dropout)
         inputs = [signs, near, command, history]
@@ -196,11 +195,6 @@ def _checked_parts(space: spaces.Space[Any]) -> dict[str, Any]:
             f"the attention network reads pictures with {TILE} pixels a cell, which is their "
             "default size. Leave the size out"
         )
-    return parts
-
-
-def _vocabulary_size(ids: Any) -> int:
-    size = ids.high.max() + 1 if isinstance(ids, spaces.Box) else ids.nvec[0]
-    if not np.isfinite(size):
+    if not np.isfinite(vocabulary_size_of(parts["command"])):
         raise GscanError("the attention network needs whole ids, so do not normalise observations")
-    return int(size)
+    return parts
