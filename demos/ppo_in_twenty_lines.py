@@ -1,4 +1,4 @@
-"""Stable-Baselines3's PPO learns to walk, push and pull from reward, in about two minutes."""
+"""Stable-Baselines3's PPO learns to walk, push and pull from reward alone."""
 
 import sys
 

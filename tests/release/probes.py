@@ -134,8 +134,11 @@ def check_resumed(name, now, then):
             now,
             then,
         )
-        figure = "entropy" if name.startswith("ppo") else "loss"
-        assert now[figure] == pytest.approx(then[figure], rel=0.3), (now, then)
+        if name.startswith("ppo"):
+            assert now["actions"] == then["actions"], (now, then)
+            assert now["entropy"] == pytest.approx(then["entropy"], rel=0.3), (now, then)
+        else:
+            assert now["loss"] == pytest.approx(then["loss"], rel=0.15), (now, then)
     else:
         measured = {key: now[key] for key in then}  # More may be logged today.
         assert measured == pytest.approx(then, rel=1e-3, abs=1e-4)
