@@ -58,7 +58,7 @@ _MANY_ADVERBS = _IMITATION | {
 # know of them. Long rollouts and a lambda near 1 carry the reward back to those gestures.
 _PPO = _SHARED | {
     "reward": "command",
-    "steps": 800,
+    "steps": 900,
     "envs": 256,
     "rollout": 128,
     "epochs": 1,
@@ -67,6 +67,16 @@ _PPO = _SHARED | {
     "gae_lambda": 0.98,
     "entropy": 0.07,
     "entropy_decay": 1.0,
+}
+
+# The dense reward pays for each action at once, so a short horizon is enough.
+_DENSE_PPO = _PPO | {
+    "reward": "dense",
+    "steps": 500,
+    "envs": 512,
+    "rollout": 16,
+    "gamma": 0.5,
+    "gae_lambda": 0.8,
 }
 
 _SELF_IMITATION = _SHARED | {
@@ -85,7 +95,7 @@ FROM_DEMONSTRATIONS = Agent(
     AttentionConfig, {"cpu": _IMITATION, "adverbs": _MANY_ADVERBS}, AttentionModel, RareWordLearner
 )
 FROM_PIXELS = Agent(AttentionConfig, {"cpu": _PIXELS}, AttentionModel, RareWordLearner)
-BY_PPO = Agent(AttentionPpoConfig, {"cpu": _PPO}, AttentionModel, PpoLearner)
+BY_PPO = Agent(AttentionPpoConfig, {"cpu": _PPO, "dense": _DENSE_PPO}, AttentionModel, PpoLearner)
 BY_SELF_IMITATION = Agent(
     AttentionSilConfig, {"cpu": _SELF_IMITATION}, AttentionModel, SelfImitationLearner
 )
