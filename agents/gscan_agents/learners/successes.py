@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from gscan_env.core.actions import DONE
+from gscan_env.core.actions import DONE, Action
 
 
 class Successes:
@@ -24,6 +24,7 @@ class Successes:
         """The `index` with which an environment starts each episode again."""
         self.actions = np.full((capacity, max_steps), DONE, np.uint8)
         self._commands = np.zeros((capacity, command_length), np.int32)
+        self._has_action = np.zeros((capacity, len(Action)), np.float32)
         self._added = 0
 
     def __len__(self) -> int:
@@ -35,18 +36,24 @@ class Successes:
         self.indices[places] = indices
         self._commands[places] = commands
         self.actions[places] = actions
+        self._has_action[places] = _kinds_in(actions)
         self._added += len(indices)
 
     def cumulative_chances(self) -> np.ndarray:
         """Return the distribution from which episodes are replayed, as its running sum.
 
-        An episode weighs the sum, over its words, of 1 / the word's count in the memory. The first
-        success with a hard word, such as an adverb, is then replayed as often as the thousands
-        with an easy word together.
+        Each of an episode's words makes a pair with each kind of action in it. The episode weighs
+        the sum, over those pairs, of 1 / the pair's count in the memory. The first success in which
+        "while spinning" meets a push is then replayed far more often than any plain walk.
         """
         commands = self._commands[: len(self)]  # [episode, position]
-        word_counts = np.bincount(commands.ravel())
-        sums = (1 / word_counts[commands]).sum(1).cumsum()
+        has_word = np.zeros((len(self), commands.max() + 1), np.float32)
+        np.put_along_axis(has_word, commands, 1, axis=1)
+        has_action = self._has_action[: len(self)]  # [episode, action]
+
+        pair_counts = has_word.T @ has_action  # [word, action]
+        weights = (has_word @ (1 / pair_counts.clip(min=1)) * has_action).sum(1)
+        sums = weights.cumsum(dtype=np.float64)
         return sums / sums[-1]
 
     def checkpoint(self) -> dict[str, np.ndarray]:
@@ -63,4 +70,10 @@ class Successes:
         self.indices[:] = arrays["indices"]
         self.actions[:] = arrays["actions"]
         self._commands[:] = arrays["commands"]
+        self._has_action[:] = _kinds_in(self.actions)
         self._added = int(arrays["added"])
+
+
+def _kinds_in(actions: np.ndarray) -> np.ndarray:
+    """Return which kinds of action occur in each row, `[episode, action]`."""
+    return (actions[:, None] == np.arange(len(Action))[:, None]).any(2)
