@@ -91,11 +91,20 @@ _SELF_IMITATION = _SHARED | {
     "history_dropout": 0.1,
 }
 
+_PIXEL_SELF_IMITATION = _SELF_IMITATION | {
+    "observation": "pixels",
+    "weight_decay": 0.1,
+    "sparsity": 1e-4,
+}
+
 FROM_DEMONSTRATIONS = Agent(
     AttentionConfig, {"cpu": _IMITATION, "adverbs": _MANY_ADVERBS}, AttentionModel, RareWordLearner
 )
 FROM_PIXELS = Agent(AttentionConfig, {"cpu": _PIXELS}, AttentionModel, RareWordLearner)
 BY_PPO = Agent(AttentionPpoConfig, {"cpu": _PPO, "dense": _DENSE_PPO}, AttentionModel, PpoLearner)
 BY_SELF_IMITATION = Agent(
-    AttentionSilConfig, {"cpu": _SELF_IMITATION}, AttentionModel, SelfImitationLearner
+    AttentionSilConfig,
+    {"cpu": _SELF_IMITATION, "pixels": _PIXEL_SELF_IMITATION},
+    AttentionModel,
+    SelfImitationLearner,
 )

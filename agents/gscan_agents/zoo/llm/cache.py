@@ -50,7 +50,7 @@ class ReplyCache:
         self._folder.mkdir(parents=True, exist_ok=True)
         if not os.access(self._folder, os.W_OK):
             raise GscanError(
-                f"cannot keep replies in {self._folder}; set replies to another folder"
+                f"cannot cache replies in {self._folder}; set replies to another folder"
             )
 
     def begin_scoring(self, description: Any) -> None:

@@ -156,7 +156,7 @@ class Client:
                 return self._handle_error_in_body(str(error_in_body))
             completion = Completion.from_response(body)
         except (AttributeError, LookupError, TypeError, ValueError):
-            raise self._failure(f"its answer is no chat completion: {text}") from None
+            raise self._failure(f"its answer is not a chat completion: {text}") from None
 
         if not completion.finish_reason or completion.as_reply().failed:
             raise _TryAgainError(

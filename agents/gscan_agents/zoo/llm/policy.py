@@ -78,9 +78,11 @@ class LanguageModel:
         reuse: bool = False,
     ) -> None:
         if retries < 0 or workers < 1 or timeout <= 0:
-            raise GscanError("retries is at least 0; workers and timeout are above 0")
+            raise GscanError("retries must be at least 0, and workers and timeout must be above 0")
         if support:
-            warn_if_ignored("support takes their place", {"shots": shots not in (0, USUAL_SHOTS)})
+            warn_if_ignored(
+                "support sets are shown in their place", {"shots": shots not in (0, USUAL_SHOTS)}
+            )
 
         self.observation = observation
         self._support_size = support

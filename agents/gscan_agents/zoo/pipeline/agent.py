@@ -174,7 +174,7 @@ def _load_reused_modules(model: Pipeline, config: PipelineConfig, run_name: str)
     ):
         raise GscanError(
             "reuse needs a pipeline of this design with this data's vocabulary, and "
-            f"{run_name} is none"
+            f"{run_name} is not one"
         )
 
     for name in MODULES:

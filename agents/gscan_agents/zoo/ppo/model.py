@@ -79,7 +79,8 @@ class ActorCritic(StepModel):
         run = open_run(name)
         if run.kind != "imitation" or run.task.vocabulary != task.vocabulary:
             raise GscanError(
-                f"start_from needs an imitation run with this data's vocabulary, and {name} is none"
+                f"start_from needs an imitation run with this data's vocabulary, and {name} "
+                "is not one"
             )
         if run.settings["width"] != self.network.features_dim:
             raise GscanError(f"{name} has width {run.settings['width']}; set the same width here")

@@ -21,7 +21,7 @@ _VERSION = 1
 
 
 def experts(agent: AgentName, json: JsonFile = None, force: Force = False) -> None:
-    """Show which experts a modular GRU picks for each kind of phrase, and how many collapse."""
+    """Show which experts a modular GRU picks for each kind of phrase, and which it never does."""
     from gscan_agents.zoo.seq2seq.report import routing_sections
     from gscan_env.toolkit import write_json
 

@@ -63,7 +63,10 @@ class Seq2SeqConfig(GradientConfig):
         if self.vectors and not self.captions:
             raise GscanError("vectors are for the words of captions: set captions as well")
         if self.auxiliary and (self.blind or self.captions):
-            raise GscanError("auxiliary is a loss on the attention over the grid, which this lacks")
+            raise GscanError(
+                "auxiliary is a loss on the attention over the grid, and a model that is blind or "
+                "reads captions has no such attention. Leave auxiliary out"
+            )
         if self.load_balancing and not self.experts:
             raise GscanError("load_balancing is for the modular GRU: set experts as well")
 

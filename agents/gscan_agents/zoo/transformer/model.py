@@ -110,7 +110,7 @@ class Transformer(SequenceModel):
         if min(width, heads, feed_forward, layers, decoder_layers) < 1 or width % heads:
             raise GscanError("every size must be at least 1, and width a multiple of heads")
         if not 0 <= dropout < 1 or word_layers < 0:
-            raise GscanError("dropout is from 0 to below 1, and word_layers is at least 0")
+            raise GscanError("dropout must be at least 0 and below 1, and word_layers at least 0")
         if design != "light" and (word_layers or relational or by_channel):
             raise GscanError("word_layers, relational and by_channel are for design=light")
         self.built_in = _built_in(design, relational, by_channel)
