@@ -77,7 +77,7 @@ class ImitationLearner(Learner):
 
         logits, _ = model.train()(buffer[:])
         loss = cross_entropy(logits, model.tensor(np.concatenate(labels)))
-        loss = loss + model.penalty() + model.auxiliary_loss(envs.episodes.current)
+        loss = loss + model.penalty(spent) + model.auxiliary_loss(envs.episodes.current)
         return {
             "loss": self._descent.step(loss, number, spent),
             "actions": (number + 1) * len(buffer),

@@ -87,8 +87,11 @@ class StepModel(Model):
         """Return an empty buffer, whose rows `forward` takes."""
         return ObservationBuffer(capacity)
 
-    def penalty(self) -> Tensor:
-        """Return a regulariser of the weights, which every learner adds to its loss."""
+    def penalty(self, spent: float) -> Tensor:
+        """Return a regulariser of the weights, which every learner adds to its loss.
+
+        `spent` is the share of the budget that has been used, from 0 to 1.
+        """
         return torch.zeros((), device=self.device)
 
     def auxiliary_loss(self, examples: Examples) -> Tensor:

@@ -97,7 +97,7 @@ class PpoLearner(RewardLearner):
         for _ in range(config.epochs):
             for rows in torch.randperm(size).split(config.batch_size):
                 loss, entropy = self._loss(rollout, rows, entropy_weight)
-                self._descent.step(loss, update, spent)
+                self._descent.step(loss + self._model.penalty(spent), update, spent)
                 update += 1
 
         return self._progress((number + 1) * size, returns) | {"entropy": entropy.item()}
@@ -152,7 +152,7 @@ class PpoLearner(RewardLearner):
         value_loss = (values - rollout.value_targets[rows]).square().mean()
         entropy = -(log_probs.exp() * log_probs).sum(1).mean()
         loss = policy_loss + _VALUE_WEIGHT * value_loss - entropy_weight * entropy
-        return loss + self._model.penalty(), entropy
+        return loss, entropy
 
 
 def generalized_advantages(

@@ -50,6 +50,8 @@ class SelfImitationConfig(RewardConfig):
         memory: The number of successful episodes that are remembered.
         familiar_share: The share that is remembered of the successes in which every action was
             the policy's likeliest. All other successes are remembered.
+        retries: How often an environment tries an example again, if the policy's likeliest actions
+            have failed on it. This spends exploration where there is something to find.
         label_smoothing: Keeps the policy from becoming sure of itself, so that it goes on
             exploring. It falls from this to 0.
 
@@ -63,6 +65,7 @@ class SelfImitationConfig(RewardConfig):
     batch_size: int = bounded(512, 1)
     memory: int = bounded(20_000, 1)
     familiar_share: float = bounded(0.1, 0, 1)
+    retries: int = bounded(30, 0)
     label_smoothing: float = bounded(0.1, 0, 1)
 
 
@@ -88,6 +91,7 @@ class SelfImitationLearner(RewardLearner):
         self._repeats_left = np.zeros(config.envs, np.int64)
         self._has_strayed = np.zeros(config.envs, bool)
         """Whether each episode has had an action that was not the policy's likeliest."""
+        self._retries_left = np.zeros(config.envs, np.int64)
 
         # Further environments replay remembered episodes, each with the actions in its script.
         self._replays = Environments(
@@ -111,8 +115,9 @@ class SelfImitationLearner(RewardLearner):
             self._start_replays(np.arange(config.batch_size), chances, rng)
         smoothing = config.label_smoothing * (1 - spent)
         for update in range(number * config.updates, (number + 1) * config.updates):
-            loss = self._descent.step(self._replay_loss(smoothing, chances, rng), update, spent)
-        return progress | {"loss": loss}
+            loss = self._replay_loss(smoothing, chances, rng) + self._model.penalty(spent)
+            progress["loss"] = self._descent.step(loss, update, spent)
+        return progress
 
     @torch.no_grad()
     def _act(self, rng: np.random.Generator) -> np.ndarray:
@@ -131,10 +136,22 @@ class SelfImitationLearner(RewardLearner):
         commands = envs.episodes.observe(won)["command"]
         self._successes.add(envs.episodes.indices[won], commands, envs.episodes.action_rows(won))
 
+        self._start_again(ended, returns >= _FULL_RETURN)
+        return returns
+
+    def _start_again(self, ended: np.ndarray, succeeded: np.ndarray) -> None:
+        """Start the ended episodes anew: on the same example if it is being retried."""
+        retries_left = self._retries_left[ended]
+        is_new_failure = ~succeeded & ~self._has_strayed[ended] & (retries_left == 0)
+        retries_left = np.where(is_new_failure, self._config.retries, retries_left - 1)
+        is_retried = ~succeeded & (retries_left > 0)
+        self._retries_left[ended] = np.where(is_retried, retries_left, 0)
+
+        retried = ended[is_retried]
+        self.envs.start(retried, self.envs.episodes.indices[retried])
+        self.envs.start(ended[~is_retried])
         self._repeats_left[ended] = 0
         self._has_strayed[ended] = False
-        envs.start(ended)
-        return returns
 
     def _with_repeats(self, actions: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Return the policy's actions, but a random one in each environment that repeats it."""
@@ -157,7 +174,7 @@ class SelfImitationLearner(RewardLearner):
         _, ended = replays.step(actions)
         self._start_replays(ended, chances, rng)
         labels = model.tensor(actions).long()
-        return cross_entropy(logits, labels, label_smoothing=smoothing) + model.penalty()
+        return cross_entropy(logits, labels, label_smoothing=smoothing)
 
     def _start_replays(
         self, which: np.ndarray, chances: np.ndarray, rng: np.random.Generator
@@ -172,6 +189,7 @@ class SelfImitationLearner(RewardLearner):
             "repeated_actions": self._repeated_actions,
             "repeats_left": self._repeats_left,
             "has_strayed": self._has_strayed,
+            "retries_left": self._retries_left,
             "scripts": self._scripts,
         }
 

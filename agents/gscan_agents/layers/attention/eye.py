@@ -9,19 +9,21 @@ from torch import Tensor, nn
 from torch.nn.functional import affine_grid, avg_pool2d, grid_sample
 
 _CHANNELS = 16
-_AMOUNTS, _COLOURS, _FORMS = 1, 6, 9
-FEATURES = _AMOUNTS + _COLOURS + _FORMS
+_PATHWAY_SIZES = _AMOUNTS, _COLOURS, _FORMS = 1, 6, 9
+FEATURES = sum(_PATHWAY_SIZES)
 
 # In training, each pathway's input is disturbed in the ways that it is meant to ignore.
 _SHIFT = 1
 _SLIGHT_TINT, _STRONG_TINT = 0.02, 0.25
-_ZOOM = 0.25
+_ZOOM = 0.35
 _CONTRAST = 0.2
 
 _NOISE = 0.1
 _STEEPNESS = 3.0
 """Noise before a steep tanh drives a feature to its two ends, where small differences vanish."""
 _AMOUNT_SCALE, _SATURATED_SCALE = 2.0, 0.5
+_PATHWAY_REACH = (8.0, 1.0, 1.0)
+"""About how far a query of length 1 can move a logit, in each pathway. An amount has no bound."""
 
 
 class Eye(nn.Module):
@@ -47,7 +49,8 @@ class Eye(nn.Module):
         pictures = looks.permute(0, 3, 1, 2) / 127.5 - 1  # [look, 3, height, width], from -1 to 1
         if self.training:
             pictures = _tinted(_shifted(pictures), _SLIGHT_TINT)
-        amount = 10 * self.amount(3 * _pixels(pictures)).sigmoid().mean(1)
+        # The log-odds of an area grow more evenly with an object's side than the area does.
+        amount = self.amount(3 * _pixels(pictures)).sigmoid().mean(1).logit(eps=1e-4)
 
         if self.training:
             pictures = _tinted(_zoomed(pictures), _STRONG_TINT)
@@ -66,6 +69,19 @@ class Eye(nn.Module):
             others = others + _NOISE * torch.randn_like(others)
         saturated = (_STEEPNESS * others).tanh()
         return torch.cat([_AMOUNT_SCALE * amount, _SATURATED_SCALE * saturated], 1)
+
+
+def stray_weight(queries: Tensor) -> Tensor:
+    """Return the L1 norm of queries, `[word, head, FEATURES]`, outside each word's main pathway.
+
+    If a green square is never the target, "square" can learn to avoid green. A penalty on this
+    number keeps each word to the one pathway that it uses most.
+    """
+    parts = [part.flatten(1) for part in queries.split(list(_PATHWAY_SIZES), 2)]
+    lengths = torch.stack([part.norm(dim=1) for part in parts], 1)  # [word, pathway]
+    main = (lengths * queries.new_tensor(_PATHWAY_REACH)).argmax(1, keepdim=True)
+    norms = torch.stack([part.abs().sum(1) for part in parts], 1)
+    return norms.scatter(1, main, 0).sum()
 
 
 def _pixelwise(outputs: int) -> nn.Module:

@@ -133,6 +133,10 @@ class AttentionFeatures(nn.Module):
             scenes = scenes.astype(np.uint8)
         return others | {"cells": looks.number(scenes)}
 
+    def stray_weight(self) -> Tensor:
+        """Return how much the words' queries use other pathways of the eye than their main one."""
+        return eye.stray_weight(self.queries.weight.unflatten(1, (self._heads, -1)))
+
     @torch.no_grad()
     def cell_attention(self, observations: Observation) -> np.ndarray:
         """Return the most attention that any head gives each cell, `[batch, row, column]`."""

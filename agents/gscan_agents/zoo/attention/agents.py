@@ -39,7 +39,7 @@ _IMITATION = _SHARED | {
     "dropout": 0.2,
     "history_dropout": 0.15,
 }
-_PIXELS = _IMITATION | {"observation": "pixels", "batch_size": 256, "sparsity": 3e-4}
+_PIXELS = _IMITATION | {"observation": "pixels", "steps": 7000, "batch_size": 256, "sparsity": 1e-4}
 
 # For data with many extra adverbs. Noise and decay make their embeddings a smooth space, in which
 # a rare adverb can then be found. Every last action matters to some adverb, so none is hidden.

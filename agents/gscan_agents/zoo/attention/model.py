@@ -15,6 +15,9 @@ from gscan_env.toolkit import Observation, observer
 
 _SMALL_INITIAL_WEIGHTS = 0.05
 """Scales the first weights of both heads, so that the policy starts out nearly uniform."""
+_STRAY_PENALTY = 3e-3
+_STRAY_WARM_UP = 0.6
+"""The share of training over which that penalty rises to its full weight."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,10 @@ class AttentionModel(StepModel):
         self.observation, self.view = config.observation, config.view
         self.view_size = config.view_size
         if config.observation == "pixels":
-            self.built_in += " Its eye has separate pathways for amount, colour and form."
+            self.built_in += (
+                " Its eye has separate pathways for amount, colour and form, and a penalty keeps each "
+                "word to one of them."
+            )
 
         # The network takes any size of view, so here only the kind of view matters.
         seen = replace(task, view_size=1 if config.view == "egocentric" else None)
@@ -75,9 +81,14 @@ class AttentionModel(StepModel):
         features = self.features(observations)
         return self.actor(features), self.critic(features)[:, 0]
 
-    def penalty(self) -> Tensor:
-        """Return the L1 penalty on the queries."""
-        return self._sparsity * self.features.queries.weight.abs().sum()
+    def penalty(self, spent: float) -> Tensor:
+        """Return the L1 penalties on the queries."""
+        penalty = self._sparsity * self.features.queries.weight.abs().sum()
+        if self.features.eye is None:
+            return penalty
+        # This one starts at 0, so that a word does not settle on a pathway before the eye can see.
+        weight = _STRAY_PENALTY * min(spent / _STRAY_WARM_UP, 1)
+        return penalty + weight * self.features.stray_weight()
 
     def new_buffer(self, capacity: int) -> ObservationBuffer:
         """Return a buffer that stores each distinct cell once."""

@@ -6,6 +6,7 @@ import pytest
 import torch
 
 from gscan_agents.layers import AttentionFeatures, Looks
+from gscan_agents.layers.attention import eye
 from gscan_agents.layers.attention.frames import WorldFrame
 from gscan_agents.layers.attention.tokens import Bins, tokens_of
 from gscan_env import GscanError
@@ -93,3 +94,10 @@ def test_no_token_id_or_channel_is_special():
 def test_it_refuses_what_it_cannot_read():
     with pytest.raises(GscanError, match="'grid', 'box' or 'pixels'"):
         AttentionFeatures(observed(observation="flat")[0])
+
+
+def test_only_a_words_lesser_pathways_count_as_stray():
+    queries = torch.zeros(2, 1, eye.FEATURES)
+    queries[0, 0, [1, -1]] = torch.tensor([-0.5, 3.0])  # mostly form, and a little colour
+    queries[1, 0, [0, -1]] = torch.tensor([1.0, 2.0])  # an amount reaches further than a form
+    assert eye.stray_weight(queries) == 0.5 + 2.0
