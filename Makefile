@@ -1,5 +1,10 @@
+ifeq ($(OS),Windows_NT)
+PYTHON ?= python
+BIN := .venv/Scripts
+else
 PYTHON ?= python3
 BIN := .venv/bin
+endif
 
 # Many tests start a process. Without cached bytecode, each would compile all that it imports.
 unexport PYTHONDONTWRITEBYTECODE
@@ -27,6 +32,7 @@ lint: setup
 
 pytest: setup
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
+
 docs: setup
 	$(BIN)/mkdocs build --quiet
 

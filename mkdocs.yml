@@ -10,13 +10,26 @@ validation:
   unrecognized_links: warn
 nav:
   - index.md
-  - Watch and play: [install.md, watching.md]
-  - Train my model: [own-agent.md, agents.md, attention.md, composer.md]
-  - Use my RL library: [environment.md, rl.md]
-  - Design my task: [splits.md, own-world.md, data.md, adverbs.md, relations.md]
-  - Score and compare: [scoring.md, llm.md, paper.md, results.md]
-  - Reproduce a paper: [thesis.md, pipeline.md, transformer.md, inducer.md, relations-results.md]
-  - Reference: [api.md, speed.md, architecture.md]
+  - Start: [install.md, environment.md, gallery.md, watching.md]
+  - Tutorials: [tutorials/rl.md, tutorials/imitation.md, tutorials/own-model.md, tutorials/own-world.md]
+  - Train and score: [agents.md, training.md, rl.md, own-agent.md, llm.md, scoring.md, caveats.md, paper.md]
+  - Change the task: [data.md, splits.md, own-world.md, adverbs.md, relations.md]
+  - Our agents: [attention.md, composer.md, inducer.md]
+  - Results:
+      - results/index.md
+      - results/attention.md
+      - results/study.md
+      - open-problems.md
+      - results/composer.md
+      - results/baseline.md
+      - results/thesis.md
+      - results/pipeline.md
+      - results/transformer.md
+      - results/reascan.md
+      - results/rewards.md
+      - results/others.md
+      - results/speed.md
+  - Reference: [api.md, architecture.md, citing.md]
 plugins:
   - search
   - mkdocstrings:

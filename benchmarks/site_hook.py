@@ -10,6 +10,7 @@ PUBLIC_MODULES = (
     "gscan_env.toolkit",
     "gscan_agents",
     "gscan_agents.layers",
+    "gscan_agents.learners",
     "gscan_agents.sb3",
     "gscan_agents.inducer",
     "gscan_agents.terminal",

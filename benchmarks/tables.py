@@ -12,19 +12,20 @@ from importlib import import_module
 from pathlib import Path
 
 import doc_tables
+from doc_tables.built_in import with_short_notes
 from doc_tables.composer_tables import draw_composer
-from doc_tables.sources import group
-from doc_tables.thesis_tables import CAPTION_RUNS
+from doc_tables.sources import named
+from doc_tables.study_tables import draw_study
+from doc_tables.thesis_tables import CAPTION_RUNS, ROW_NAMES
 from gscan_agents import load_agent
 from gscan_agents.experiments.report import charts
 from gscan_agents.experiments.report.markdown import markdown_table
 from gscan_env import Oracle, load, plot_endings, plot_paths, plot_strip, roll_out, save_figure
 
 ROOT = Path(__file__).resolve().parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
 TABLE = re.compile(r"<!-- table (?P<name>\w+) -->\n.*?<!-- end -->", re.DOTALL)
-BUILT_IN_NOTE = re.compile("Built in: .*")
 
 
 def table_makers():
@@ -40,28 +41,23 @@ def table_makers():
 def rewritten(page):
     """Return a page's text with its tables made again."""
     makers = table_makers()
-    notes_seen = set()
-
-    def shorten_if_repeated(match):
-        if match[0] in notes_seen:
-            return "Built in: as above."
-        notes_seen.add(match[0])
-        return match[0]
 
     def make_table(match):
         table = makers[match["name"]]()
         # The page's own text introduces the table, so it needs no title.
         text = table if isinstance(table, str) else markdown_table(replace(table, title=""))
-        text = BUILT_IN_NOTE.sub(shorten_if_repeated, text)
-        return f"<!-- table {match['name']} -->\n{text}<!-- end -->"
+        return f"<!-- table {match['name']} -->\n{with_short_notes(text, page)}<!-- end -->"
 
     return TABLE.sub(make_table, page.read_text("utf-8"))
 
 
 def figures():
     """Yield each figure of the docs, with the name of its file in docs/images/."""
-    yield "ppo", charts.learning_curves([group("learning", name) for name in ("ppo", "ppo-blind")])
-    yield "captions", charts.learning_curves([group("thesis", name) for name in CAPTION_RUNS])
+    ppo_runs = {"ppo": "PPO", "ppo-blind": "PPO, with the command hidden"}
+    yield "ppo", charts.learning_curves(named("learning", ppo_runs))
+    caption_runs = {label: ROW_NAMES[label] for label in CAPTION_RUNS}
+    yield "captions", charts.learning_curves(named("thesis", caption_runs))
+    yield "study", draw_study()
     yield "composer", draw_composer()
 
     data = load()

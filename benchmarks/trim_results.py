@@ -40,7 +40,7 @@ def _trimmed_split(scores, path):
 
 def untrimmed():
     """Yield the path of each result that still has details, with its content without them."""
-    for path in sorted(RESULTS.glob("*/*.json")):
+    for path in sorted(RESULTS.rglob("*.json")):
         stored = parse_json(path)
         if stored.get("format") != RESULT_FORMAT:
             continue

@@ -10,8 +10,8 @@ from gscan_agents.sb3 import ATTENTION_KWARGS, GscanVecEnv, SB3Policy
 
 actions, tests = map(int, sys.argv[1:] or [2_000_000, 1000])
 level = gym.spec("gSCAN-Interact-v0").kwargs
-settings = {"n_steps": 16, "batch_size": 512, "n_epochs": 2, "gamma": 0.95, "gae_lambda": 0.8}
-settings |= {"learning_rate": 3e-3, "ent_coef": 0.05, "policy_kwargs": ATTENTION_KWARGS, "seed": 0}
+settings = {"n_steps": 16, "batch_size": 512, "n_epochs": 1, "gamma": 0.95, "gae_lambda": 0.8}
+settings |= {"learning_rate": 5e-3, "ent_coef": 0.05, "policy_kwargs": ATTENTION_KWARGS, "seed": 0}
 model = PPO("MultiInputPolicy", GscanVecEnv(512, **level), **settings).learn(actions)
 
 policy, data = SB3Policy(model, view="egocentric"), gscan_env.load()

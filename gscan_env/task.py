@@ -172,7 +172,9 @@ def choose_split(
     if not len(dataset):
         raise GscanError("the environment needs at least one example")
     is_other_split = split != TRAIN and dataset.table.benchmark.split_name(split) != dataset.name
-    warn_if_ignored("dataset is one split already", {f"split={split!r}": is_other_split})
+    warn_if_ignored(
+        "the dataset that you gave is a single split", {f"split={split!r}": is_other_split}
+    )
     return dataset
 
 

@@ -27,7 +27,6 @@ from gscan_env.language.vocabulary import PAD, Vocabulary
 from gscan_env.loading.cache import cache_folder
 from gscan_env.observations.forms import observer
 from gscan_env.observations.observer import row_of
-from gscan_env.step_limit import ShortStepLimitWarning
 from gscan_env.task import Observation
 from gscan_env.utils.arrays import combine_hashes
 from gscan_env.utils.errors import unknown, warn_if_ignored
@@ -36,9 +35,6 @@ from gscan_env.utils.files import atomic_write, write_json
 from gscan_env.utils.jit import compiler
 from gscan_env.utils.progress import progress_bar
 from gscan_env.utils.rng import Stream
-
-warn_of_idle = warn_if_ignored
-"""The name under which an earlier release's manual listed `warn_if_ignored`."""
 
 __all__ = [
     "ACTION_NAMES",
@@ -59,7 +55,6 @@ __all__ = [
     "Pose",
     "Ragged",
     "Rule",
-    "ShortStepLimitWarning",
     "Stream",
     "Vocabulary",
     "World",
@@ -85,6 +80,5 @@ __all__ = [
     "trace",
     "unknown",
     "warn_if_ignored",
-    "warn_of_idle",
     "write_json",
 ]

@@ -23,6 +23,10 @@ built_wheel() {
 main_job() {
   gscan demo --limit 20
   test -s gscan-demo.gif
+  for agent in attention attention-ppo attention-sil attention-pixels; do
+    gscan evaluate $agent --split A --limit 20
+  done
+  gscan watch attention-sil --save attention.gif
   gscan evaluate composer-reascan --limit 20
   gscan evaluate composer-spatial --limit 20
   cp "$root"/demos/own_model.py .
@@ -68,7 +72,7 @@ check_git() {
 
 check_wheel() {
   install "$root/constraints.txt" "$(built_wheel)[agents,llm,inspect,minari,notebook,slurm]"
-  test "$(wc -c <dist/*.whl)" -lt 25000000
+  test "$(wc -c <dist/*.whl)" -lt 28000000
   main_job
   # With its usage given, the mock model does not fetch a tokenizer.
   python - <<'PYTHON'

@@ -1,4 +1,4 @@
-"""The tables and the diagram of docs/composer.md."""
+"""The composer's tables, and the diagram of its parts."""
 
 import statistics
 
@@ -59,7 +59,7 @@ def composer():
 
 
 def own_worlds():
-    """Return the table of scores in own worlds, for docs/own-world.md."""
+    """Return the table of scores in own worlds."""
     rows = [[text, *_cells(group("own-worlds", name).results)] for name, text in WORLDS.items()]
     return Table("", ["world", *SPLIT_LETTERS], rows)
 

@@ -1,4 +1,4 @@
-"""The table in docs/splits.md."""
+"""The table in docs/results/others.md."""
 
 import statistics
 
@@ -8,31 +8,32 @@ from gscan_env.utils.tables import TextTable, noted
 
 EXAM_LETTERS = "BCDEFGH"
 EXAM_SPLITS = ["random", *(f"exam_{letter}" for letter in EXAM_LETTERS)]
-OFFICIAL_RESULTS = {
-    "seq2seq": "thesis",
-    "imitation": "learning",
-    "pipeline-augmented": "pipeline",
-    "inducer": "inducer",
+AGENTS = {
+    "seq2seq": ("baseline", "thesis"),
+    "imitation": ("pointer network", "learning"),
+    "pipeline-augmented": ("our pipeline with extra adverbs", "pipeline"),
+    "inducer": ("inducer", "inducer"),
 }
-"""The folder with each agent's results on the authors' splits."""
+"""Each kind's name in the table, and the folder with its results on the authors' splits."""
 
 
-def _mean_and_range(scores):
+def mean_and_range(scores):
+    """Return the mean as text, with the lowest and the highest score if those differ."""
     mean = f"{statistics.mean(scores):.1f}"
     low, high = f"{min(scores):.0f}", f"{max(scores):.0f}"
     return mean if low == high else f"{mean} ({low} to {high})"
 
 
 def _cells(runs, splits):
-    return [str(len(runs.results)), *(_mean_and_range(runs.scores(split)) for split in splits)]
+    return [str(len(runs.results)), *(mean_and_range(runs.scores(split)) for split in splits)]
 
 
 def exams():
     """Set each agent's scores on exams below those on the authors' splits."""
     rows = []
-    for kind, folder in OFFICIAL_RESULTS.items():
+    for kind, (name, folder) in AGENTS.items():
         official = group(folder, kind)
-        rows.append([noted(kind, official.notes), "the authors'", *_cells(official, SPLITS_A_TO_H)])
+        rows.append([noted(name, official.notes), "the authors'", *_cells(official, SPLITS_A_TO_H)])
 
         on_exams = [each.first for each in groups("exams") if each.first.training.kind == kind]
         if on_exams:

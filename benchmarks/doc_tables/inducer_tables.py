@@ -1,4 +1,4 @@
-"""The table of docs/inducer.md."""
+"""The table of docs/results/others.md."""
 
 from doc_tables.composer_tables import mean_and_lowest
 from doc_tables.sources import LETTERS, group, groups

@@ -1,6 +1,6 @@
-"""The tables on agents in docs/rl.md, and those on support sets and on language models."""
+"""The tables on the pointer network, other RL libraries, support sets and language models."""
 
-from doc_tables.sources import group, groups, scores_of
+from doc_tables.sources import group, groups, named, scores_of
 from gscan_agents.experiments.groups import spread
 from gscan_agents.experiments.report.tables import score_table
 from gscan_env.utils.tables import TextTable
@@ -10,8 +10,15 @@ GOOD_DEV_SCORE = 90
 
 def learning():
     """Compare learning from demonstrations with learning from reward."""
-    imitation = "imitation", "imitation-dagger", "imitation-without-pointing"
-    return scores_of("learning", [*imitation, "ppo", "ppo-from-imitation", "ppo-blind"])
+    names = {
+        "imitation": "behaviour cloning",
+        "imitation-dagger": "DAgger",
+        "imitation-without-pointing": "behaviour cloning, without the target as a label",
+        "ppo": "PPO on the dense reward",
+        "ppo-from-imitation": "PPO after behaviour cloning",
+        "ppo-blind": "PPO, with the command hidden",
+    }
+    return scores_of("learning", names)
 
 
 def _first_good_step(result):
@@ -41,16 +48,16 @@ def support():
 
 
 def libraries():
-    """Show what other RL libraries reach on plain walks, and what our own agents do."""
+    """Show what other RL libraries reach on plain walks, and what two controls do."""
     rows = []
     for runs in groups("libraries"):
         if "library" in runs.first:
             score = spread(runs.scores("random"))
             rows.append([runs.label, runs.first["library"], runs.first["budget"], score])
-    for name in ("ppo", "blind", "random"):
-        runs = group("learning", f"walks {name}")
-        rows.append([f"our {name} agent", "", runs.budget, spread(runs.scores("random"))])
-    return TextTable("", ["recipe", "version tried", "budget", "exact match"], rows)
+    controls = {"walks blind": "control: the command hidden", "walks random": "control: at random"}
+    for runs in named("learning", controls):
+        rows.append([runs.label, "", runs.budget, spread(runs.scores("random"))])
+    return TextTable("", ["script", "version tried", "budget", "exact match"], rows)
 
 
 def language_model():

@@ -1,4 +1,4 @@
-"""The tables in the README and in docs/results.md."""
+"""The tables that give an overview: of the splits, the main scores and the shipped models."""
 
 import statistics
 
@@ -7,6 +7,8 @@ from doc_tables.sources import AUGMENTED, BASELINE, LETTERS, PUBLISHED, group
 from gscan_agents import open_run
 from gscan_agents.lookup.kinds import DEFAULT_RECIPE, find_kind
 from gscan_agents.lookup.registry import shipped_models
+from gscan_env.data.benchmark import benchmark_named
+from gscan_env.datasets.gscan.splits import HELD_OUT_IN_WORDS
 from gscan_env.utils.tables import TextTable
 
 
@@ -27,44 +29,47 @@ def _training_time(runs):
     return runs.budget.split(", ")[-1]
 
 
+def splits():
+    """List the test splits, with their other names."""
+    keys = {split.name: split.official_key for split in benchmark_named().splits}
+    rows = [[letter, name, keys[name], HELD_OUT_IN_WORDS[name]] for name, letter in LETTERS.items()]
+    return TextTable("", ["letter", "name", "official key", "held out"], rows)
+
+
 def headline():
-    """Set our runs of two papers beside their published scores, and the composer beside both."""
-    baseline, pipeline = group("thesis", "seq2seq-long"), group(ORIGINAL, "long")
-    composer = group("composer", "composer")
+    """Set the general agent and the composer beside the published baseline."""
     # Split I has its own training set, and so its own runs.
+    agents = {
+        "attention, from demonstrations": [
+            group("attention", "demonstrations"),
+            group("attention", "demonstrations, length set"),
+        ],
+        "attention, from reward": [group("attention", "exact reward")],
+        "composer": [group("composer", "composer"), group("composer", "composer-length")],
+    }
+    rows = []
+    for split, letter in LETTERS.items():
+        ours = [_our_mean(split, *runs) for runs in agents.values()]
+        rows.append([letter, HELD_OUT_IN_WORDS[split], _published_mean(BASELINE, split), *ours])
+    times = [_training_time(runs[0]) for runs in agents.values()]
+    rows.append(["", "training time on one core", "", *times])
+    return TextTable("", ["split", "held out", "baseline, published", *agents], rows)
+
+
+def reproductions():
+    """Set our runs of two papers beside their published scores."""
+    baseline, pipeline = group("thesis", "seq2seq-long"), group(ORIGINAL, "long")
     baseline_on_i = group("thesis", "length seq2seq")
-    composer_on_i = group("composer", "composer-length")
 
     rows = []
     for split, letter in LETTERS.items():
-        rows.append(
-            [
-                f"{letter} {split}",
-                _published_mean(BASELINE, split),
-                _our_mean(split, baseline, baseline_on_i),
-                _published_mean(AUGMENTED, split),
-                _our_mean(split, pipeline),
-                _our_mean(split, composer, composer_on_i),
-            ]
-        )
-    rows.append(
-        [
-            "training, one core",
-            "",
-            _training_time(baseline),
-            "",
-            f"{_training_time(pipeline)} for one module",
-            _training_time(composer),
-        ]
-    )
-    header = [
-        "baseline, published",
-        "our run",
-        "pipeline, published, as quoted",
-        "our run",
-        "composer",
-    ]
-    return TextTable("", ["exact match, %", *header], rows)
+        of_baseline = _published_mean(BASELINE, split), _our_mean(split, baseline, baseline_on_i)
+        of_pipeline = _published_mean(AUGMENTED, split), _our_mean(split, pipeline)
+        rows.append([f"{letter} {split}", *of_baseline, *of_pipeline])
+    pipeline_time = f"{_training_time(pipeline)} for one module"
+    rows.append(["training time on one core", "", _training_time(baseline), "", pipeline_time])
+    header = ["baseline, published", "our run", "pipeline, published, as quoted", "our run"]
+    return TextTable("", ["split", *header], rows)
 
 
 def _recipe_of(run):
@@ -84,5 +89,5 @@ def shipped():
         training = [run.kind, _recipe_of(run), run.data["dataset"], run.data["k"]]
         size = run.parameters or "rules"
         rows.append([name, *training, run.settings["seed"], f"{run.progress.best_dev:.2f}", size])
-    header = ["name", "kind", "recipe", "data set", "k", "seed", "dev", "parameters"]
+    header = ["name", "kind", "recipe", "dataset", "k", "seed", "dev", "parameters"]
     return TextTable("", header, rows)

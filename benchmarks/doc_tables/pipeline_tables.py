@@ -1,4 +1,4 @@
-"""The tables in docs/pipeline.md."""
+"""The tables in docs/results/pipeline.md."""
 
 import statistics
 from dataclasses import replace
@@ -12,6 +12,7 @@ from gscan_env.utils.tables import TextTable
 SPLIT_G, SPLIT_H = "cautiously", "pull_spinning"
 ORIGINAL, OURS = "pipeline-original", "pipeline"
 """The folders with the results of the published design, and of our easier one."""
+_BUDGETS = {"cpu": "default", "long": "longer"}
 
 
 def _largest_overlap(runs, split):
@@ -60,8 +61,8 @@ def original():
 def pipeline():
     """Show our own design, without and with extra adverbs."""
     rows = [
-        replace(group(OURS, OURS), label="our design"),
-        replace(_augmented_runs(OURS), label="our design with extra adverbs"),
+        replace(group(OURS, OURS), label="our pipeline"),
+        replace(_augmented_runs(OURS), label="our pipeline with extra adverbs"),
     ]
     return score_table("", rows, each_seed=False, published=[])
 
@@ -108,9 +109,9 @@ def original_experiments():
     for name, labels in experiments.items():
         for value, label in sorted(labels.items()):
             runs = group(ORIGINAL, label)
-            recipe = runs.first.training.recipe
-            rows.append([name, str(value), *_scores_on_g_and_h(runs), recipe, len(runs.results)])
-    return TextTable("", ["experiment", "value", "G", "H", "recipe", "number of seeds"], rows)
+            budget = _BUDGETS[runs.first.training.recipe]
+            rows.append([name, str(value), *_scores_on_g_and_h(runs), budget, len(runs.results)])
+    return TextTable("", ["experiment", "value", "G", "H", "training", "number of seeds"], rows)
 
 
 def pipeline_samplers():

@@ -1,11 +1,11 @@
-"""The tables in docs/relations-results.md."""
+"""The tables on ReaSCAN and the spatial-relation splits."""
 
 import json
 
 import numpy as np
 
 from doc_tables.composer_tables import mean_and_lowest
-from doc_tables.sources import RESULTS, group, groups
+from doc_tables.sources import RESULTS, group, groups, named
 from gscan_agents.experiments.report.tables import score_table
 from gscan_env.utils.tables import TextTable
 
@@ -21,7 +21,8 @@ def relation_classifiers():
 
 
 def _scores(benchmark):
-    rows = [group("composer-relations", f"composer-{benchmark}"), *reversed(groups(benchmark))]
+    rows = named("composer-relations", {f"composer-{benchmark}": "composer"})
+    rows += named(benchmark, {f"transformer-{benchmark}": "our transformer", "seq2seq": "baseline"})
     return score_table("", rows, each_seed=False)
 
 

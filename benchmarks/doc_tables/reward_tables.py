@@ -1,4 +1,4 @@
-"""The tables on the rewards in docs/rl.md."""
+"""The tables on the rewards in docs/results/rewards.md."""
 
 from command_reward import ADVERBS, FORMAT, RESULT, VERSION
 from doc_tables.sources import group, groups
@@ -16,16 +16,8 @@ def shortcuts():
     return TextTable("", ["strategy", "no adverb", *ADVERBS[1:]], rows)
 
 
-def command_curve():
-    """Show the mean reward on dev while PPO trains under the command reward."""
-    curve = group("rewards", "command").first.training.progress.curve
-    header = ["million actions", *(f"{point['actions'] / 1e6:.1f}" for point in curve)]
-    rewards = [point["dev reward"] / 100 for point in curve]
-    return TextTable("", header, [["reward on dev", *rewards]])
-
-
 def command_scores():
-    """Show that run's scores on A, for each adverb."""
+    """Show what PPO scores on A under the command reward, for each adverb."""
     runs = group("rewards", "command")
     scores = runs.first.splits["random"]
     rows = [

@@ -1,5 +1,6 @@
 """What the tables are made from: the committed results, and the published scores."""
 
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -32,7 +33,11 @@ def group(folder, *labels):
     return Group(labels[0], [result for each in members for result in each.results])
 
 
-def scores_of(folder, labels, published=()):
-    """Return a table of exact match, with a row for each label and for each published name."""
-    rows = [group(folder, label) for label in labels]
-    return score_table("", rows, each_seed=False, published=published)
+def named(folder, names):
+    """Return a group for each label in `names`, under the name that readers see."""
+    return [replace(group(folder, label), label=name) for label, name in names.items()]
+
+
+def scores_of(folder, names, published=()):
+    """Return a table of exact match, with a row for each of `names` and of the published names."""
+    return score_table("", named(folder, names), each_seed=False, published=published)

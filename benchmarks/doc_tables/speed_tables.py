@@ -1,4 +1,4 @@
-"""The tables of docs/speed.md."""
+"""The tables of docs/results/speed.md."""
 
 import json
 
@@ -136,3 +136,21 @@ def agent_speed():
     beside = f"{oracle['cartpole_steps']:,} CartPole steps"
     rows.append(["the oracle on all of A to H", f"{oracle['seconds']:.1f} s", beside])
     return Table("", _HEADER, rows)
+
+
+def learning_speed():
+    """Return the table of our PPO beside Stable-Baselines3's."""
+    job = _jobs()["learning"]
+    ours, sb3 = job["medians"]["ours"], job["medians"]["sb3"]
+    rates = [f"{round(each['actions_a_second'], -3):,}" for each in (ours, sb3)]
+    seconds = [f"{each['seconds_to_95']:.0f}" for each in (ours, sb3)]
+    rows = [
+        ["actions a second", *rates, f"{job['rate_ratio']} x"],
+        ["seconds until 95% are obeyed", *seconds, f"{job['time_ratio']} x"],
+    ]
+    on_walks = job["medians"]["ours_on_walks"]
+    remark = (
+        f"Our PPO obeys 99% after {round(ours['episodes_to_99'], -3):,} episodes, and after "
+        f"{round(on_walks['episodes_to_99'], -3):,} on gSCAN-Walk-v0."
+    )
+    return Table("", ["", "our PPO", "Stable-Baselines3's", "ratio"], rows, [remark])

@@ -1,12 +1,9 @@
-"""The tables in docs/thesis.md. The thesis is that of Locatelli (2020)."""
-
-from dataclasses import replace
+"""The tables on the baseline, and on the thesis of Locatelli (2020)."""
 
 import numpy as np
 
-from doc_tables.sources import BASELINE, MOD_5, MOD_10, group
+from doc_tables.sources import BASELINE, MOD_5, MOD_10, group, scores_of
 from gscan_agents.experiments.groups import spread
-from gscan_agents.experiments.report.tables import score_table
 from gscan_env import CAPTION_LEVELS, TableSection
 from gscan_env.utils.tables import PUBLISHED, TextTable
 
@@ -49,14 +46,17 @@ THESIS_UNUSED_EXPERTS = {"Mod-5": "2 of 5", "Mod-10": "4 of 10"}
 
 
 def _scores_of(labels, published=()):
-    rows = [replace(group("thesis", label), label=ROW_NAMES[label]) for label in labels]
-    return score_table("", rows, each_seed=False, published=published)
+    return scores_of("thesis", {label: ROW_NAMES[label] for label in labels}, published)
 
 
 def thesis():
     """Set our runs of the thesis's models beside its scores."""
-    labels = ("seq2seq-long", *THESIS_MODELS)
-    return _scores_of(labels, published=[BASELINE, MOD_5, MOD_10])
+    return _scores_of(THESIS_MODELS, published=[BASELINE, MOD_5, MOD_10])
+
+
+def baseline():
+    """Set our runs of the baseline beside its published scores."""
+    return _scores_of(["seq2seq-long", "seq2seq"], published=[BASELINE])
 
 
 def _scores_by_band(result):
@@ -70,15 +70,20 @@ def _scores_by_band(result):
     return totals / counts
 
 
-def lengths():
+def baseline_lengths():
+    """Show the baseline's rows of `lengths`."""
+    return lengths(["seq2seq"], ["baseline"])
+
+
+def lengths(models=THESIS_MODELS, published=tuple(THESIS_BY_LENGTH)):
     """Show the scores on the length set, by the length of the demonstration."""
     rows = []
-    for model in THESIS_MODELS:
+    for model in models:
         runs = group("thesis", f"length {model}")
         scores = np.array([_scores_by_band(result) for result in runs.results])  # [seed, band]
         cells = [spread(band) for band in scores.T.tolist()]
         rows.append([ROW_NAMES[model], *cells, runs.budget])
-    rows += [[PUBLISHED + name, *cells, ""] for name, cells in THESIS_BY_LENGTH.items()]
+    rows += [[PUBLISHED + name, *THESIS_BY_LENGTH[name], ""] for name in published]
     return TextTable("", ["agent", *LENGTH_BANDS, "budget"], rows)
 
 

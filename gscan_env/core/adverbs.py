@@ -218,7 +218,7 @@ class Program:
 def _parse_rule(text: str) -> Rule:
     sides = [tuple(side.split()) for side in text.split("->")]
     if len(sides) != 2 or not all(sides):
-        raise GscanError(f"{brief(text)} is no rule; write 'symbol -> symbols'")
+        raise GscanError(f"{brief(text)} is not a rule; write 'symbol -> symbols'")
     for symbol in sides[0] + sides[1]:
         if symbol not in SYMBOLS:
             raise GscanError(unknown("symbol", symbol, SYMBOLS))

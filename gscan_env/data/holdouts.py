@@ -138,7 +138,9 @@ def finish_own(dataset: Dataset, own: HeldOut, seed: int) -> Dataset:
             if size == 0:
                 raise GscanError(_why_empty(dataset, name, own))
             if condition.get(SHOTS, 0) >= size:
-                raise GscanError(f"it has only {size:,} examples, so its shots would leave none")
+                raise GscanError(
+                    f"it has only {size:,} examples, so none would be left to test. Lower its shots"
+                )
     if own and len(dataset.get(TRAIN, ())) == 0:
         raise GscanError(f"holding out {', '.join(own)} leaves train empty. Narrow the conditions")
 

@@ -180,7 +180,7 @@ def _shade(name: str, given: str | None) -> str:
         return "#" + bytes([red, green, blue]).hex()
     except (ValueError, AttributeError):
         raise GscanError(
-            f"the shade of {name}, {brief(given)}, is no opaque CSS colour such as '#336699'"
+            f"the shade of {name}, {brief(given)}, is not an opaque CSS colour such as '#336699'"
         ) from None
 
 

@@ -60,7 +60,7 @@ def _read_file(
                 if not isinstance(record, dict):
                     raise GscanError(f"a record is a JSON object, not {brief(record)}")
                 if "examples" in record and "prediction" not in record:
-                    raise GscanError("this is a data set, not a predict.json")
+                    raise GscanError("this is a dataset, not a predict.json")
                 if default_split is not None:
                     record.setdefault("split", default_split)
                 collector.add(record)

@@ -33,7 +33,7 @@ METRICS = ("exact_match", "token_accuracy", "goal_reached", "obeyed", "command_r
 NUMBERS = ("examples", *METRICS)
 UNCHECKED = "Not checked for leaks, because the agent's training data is unknown."
 _COUNTS = {
-    "odd_tokens": "Answers with a token that is no action, each counted as wrong",
+    "odd_tokens": "Answers with a token that is not an action, each counted as wrong",
     "unreadable": "Replies that could not be read, each counted as wrong",
 }
 

@@ -176,7 +176,7 @@ def roll_out(
     if not len(examples):
         raise GscanError("there are no examples to roll out")
     if quick and callable(observation):
-        raise GscanError("quick cannot end the episodes of a wrapper; leave one of them out")
+        raise GscanError("quick does not work with a wrapper as the observation; leave quick out")
     examples = as_examples(examples)
     if batch_size is None:
         batch_size = PolicyParts(policy).episodes_at_once

@@ -156,7 +156,7 @@ def plan_result(
     """
     given = {key: value for key, value in {**origin.about, **about}.items() if value is not None}
     if "label" in given and not str(given["label"]).strip():
-        raise GscanError("a label is a text that is not empty")
+        raise GscanError("the label is empty; give the agent a name")
     default_label = origin.training.kind if origin.training else given.get("agent", "")
 
     fields = {"release": version("gscan-env"), "hardware": hardware()}

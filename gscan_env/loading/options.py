@@ -106,9 +106,8 @@ class DataOptions:
     )
     resampling: int | None = _option(
         Stage.WORLD,
-        "How much data to generate: layouts for each direction and distance (by default 5); for "
-        "spatial, layouts for each command and target (2); for reascan, scenes for each command "
-        "(180).",
+        "How much data to generate. In gSCAN it is the number of scenes for each direction and "
+        "distance, by default 5. The default is 2 for spatial, and 180 for reascan.",
         low=1,
         high=200,
     )
@@ -119,8 +118,8 @@ class DataOptions:
     )
     colors: list[str] | int | dict[str, str | None] | None = _option(
         Stage.WORLD,
-        f"The number of colours, from 4 to {MAX_COLORS}. Or further colours besides the official "
-        "ones: their names, or each name with its CSS colour; on the command line, NAME=COLOUR.",
+        f"The number of colours, from 4 to {MAX_COLORS}. You can also name further colours, or "
+        "give each its CSS shade. On the command line that is written as gold=#b8860b.",
     )
     shapes: int | None = _option(
         Stage.WORLD,
@@ -131,7 +130,7 @@ class DataOptions:
     verbs: dict[str, Any] | None = _option(
         Stage.WORLD,
         "Further verbs, each with its action (push or pull) and optionally the number of cells "
-        "after which it stops; on the command line, WORD=ACTION or WORD=ACTION:CELLS.",
+        "after which it stops. On the command line that is written as nudge=push:1.",
     )
     walls: int | None = _option(
         Stage.WORLD, "The number of walls in each scene, up to a third of its cells.", low=0
@@ -146,7 +145,9 @@ class DataOptions:
         Stage.ADVERBS, "How many examples each added adverb gets; by default 2000.", low=1
     )
     adverbs: dict[str, str] | None = _option(
-        Stage.ADVERBS, "Your own adverbs to add to train; on the command line, WORD=PROGRAM."
+        Stage.ADVERBS,
+        "Your own adverbs to add to train, each with its program. On the command line that is "
+        "written as 'warily=move -> stay move'.",
     )
     adverb_types: list[str] | None = _option(
         Stage.ADVERBS, "Sample adverbs only of these types: spinning, cautious, zigzag, detour."
@@ -162,7 +163,7 @@ class DataOptions:
         "added adverb, which then gets k examples in train and a test split of its name.",
     )
     benchmark_splits: bool = _option(
-        Stage.SPLITS, "Keep the benchmark's own hold-outs, as by default.", True
+        Stage.SPLITS, "Keep the benchmark's own test splits. This is the default.", True
     )
     exam: int | None = _option(
         Stage.SPLITS,

@@ -248,7 +248,7 @@ class DataSpec(DataOptions):
         user = self._user_hold_outs()
         k_applies = dataset.few_shot_split not in (None, *user.before_adverbs) or user.adverbs
         if not k_applies and self.k not in (None, DEFAULT_K, dataset.k):
-            warn("this data has no few-shot adverb whose shots it could set", "k")
+            warn("this data has no adverb that is limited to k examples", "k")
         if not self.extra_adverbs:
             warn("no extra_adverbs are drawn", "adverb_types", "adverb_sampler")
         if not self._added_adverbs:

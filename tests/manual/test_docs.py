@@ -13,11 +13,15 @@ from gscan_env import Examples
 from gscan_env.evaluation import probe
 from gscan_env.loading.spec import DataSpec
 
-pytestmark = pytest.mark.parametrize("page", tables.PAGES, ids=lambda page: page.name)
+pytestmark = pytest.mark.parametrize(
+    "page", tables.PAGES, ids=lambda page: page.relative_to(tables.ROOT).as_posix()
+)
 NEEDS_MORE = re.compile(
     r"gscan (demo|play|download|evaluate llm|watch(?!.*--save))|--slurm|cuda|\.vec|benchmarks/"
 )
 """A window, a network, a cluster, a GPU or large files. Only their options are checked."""
+LARGE_NUMBER = re.compile(r"\b\d+(_000)+\b")
+"""The manual writes a budget with underscores, as in 2_000_000, so that it can be shrunk here."""
 
 
 def test_tables_match_the_result_files(page):
@@ -53,14 +57,15 @@ def tiny_budgets(jobs_in_this_process, monkeypatch):
     monkeypatch.setattr(probe, "_FEWEST_OF_A_SPLIT", 1)
 
 
-def test_snippets_run(page, here, gscan, tiny_budgets):
+def test_snippets_run(page, here, gscan, tiny_budgets, monkeypatch):
     shutil.copytree(tables.ROOT / "demos", "demos")
+    monkeypatch.syspath_prepend(here)
     names = {}
     for language, text in re.findall(r"```(\w+)\n(.*?)```", page.read_text("utf-8"), re.S):
         if file := re.match(r"# (\S+\.\w+)\n", text):
             Path(file[1]).write_text(text[file.end() :], "utf-8")
         if language == "python":
-            exec(text.replace("2_000_000", "100"), names)
+            exec(LARGE_NUMBER.sub("3", text), names)
         for line in re.findall(r"^gscan .*", text, re.M):
             command, _, _ = line.partition(" #")  # As in a shell, "gold=#b8860b" is no comment.
             words = shlex.split(command)[1:]

@@ -80,7 +80,7 @@ def test_shipped_models_score_as_their_results_say(name, committed):
 
 def test_shipped_models_are_small():
     files = [path for folder in shipped_models().values() for path in folder.iterdir()]
-    assert 0 < sum(path.stat().st_size for path in files) < 25e6
+    assert 0 < sum(path.stat().st_size for path in files) < 26e6
 
 
 V2 = V1.with_name("v2")

@@ -58,7 +58,7 @@ class Config:
         """
         return []
 
-    def warn_of_idle(self, given: Mapping[str, Any]) -> None:
+    def warn_about_ignored(self, given: Mapping[str, Any]) -> None:
         """Warn of each setting that the user has `given` although it has no effect."""
         for name, reason in self.idle_settings().items():
             warn_if_ignored(reason, {f"the setting {name}": name in given})

@@ -26,9 +26,10 @@ def _print_plan(jobs: list[Any]) -> None:
     print_table(["run", "kind", "state", "likely minutes"], rows, left=3)
 
     known = [minutes for minutes in minutes_left if minutes is not None]
-    print(f"Training is likely to take {sum(known):,.0f} core-minutes. Scoring comes on top.")
+    if known:
+        print(f"Training is likely to take {sum(known):,.0f} core-minutes, without the scoring.")
     if len(known) < len(minutes_left):
-        print(f"Runs whose time is not known, and is not counted: {minutes_left.count(None)}.")
+        print(f"There is no estimate for {minutes_left.count(None)} of the runs.")
 
 
 def _print_now(line: str) -> None:

@@ -97,7 +97,7 @@ def watch(
     first_trained = next((each for each in agents if each.run), given)
     spec = first_trained.data_spec(data, [split] if split else [])
     inputs = [file for each in agents for file in each.files] + options.data_files(data, spec)
-    check_outputs([picture_output(save, film=True)], inputs, force)
+    check_outputs([picture_output(save, may_be_gif=True)], inputs, force)
     for each in agents:
         each.warn_of_ignored_options(samples=False)
     _warn_of_unused_options(save, episodes, moments, fps)

@@ -84,7 +84,7 @@ class NamedAgent:
             return None
         code = code_of(registered[name].load()) if name in registered else import_named(name)
         if not callable(code.thing):
-            raise GscanError(f"{name} is no function or class")
+            raise GscanError(f"{name} is not a function or a class")
         return Factory(name, code, self.settings, self.seed)
 
     @property
@@ -123,7 +123,7 @@ class NamedAgent:
             decoding = f"beam {self.beam}" if self.beam > 1 else ""
             return self.run.origin._replace(about={"decoding": decoding})
         if self.beam > 1:
-            raise GscanError(f"--beam is for a trained model, and {self.title} is none")
+            raise GscanError(f"--beam is for a trained model, and {self.title} is not one")
         if self.factory:
             return self.factory.origin(self.title)
         return Origin(learned=(), seed=self.seed if self.name == "random" else None)
@@ -167,7 +167,7 @@ class NamedAgent:
                 "--device": self.device != "cpu",
                 "--threads": self.threads > 1,
             }
-            warn_if_ignored(f"{self.title} is no run folder", given)
+            warn_if_ignored(f"{self.title} is not a run folder", given)
         if not samples and not self.takes_seed:
             reason = "it draws the sample of --limit, and a policy's own choices"
             warn_if_ignored(reason, {"--seed": self.seed})

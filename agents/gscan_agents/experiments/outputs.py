@@ -73,9 +73,9 @@ def predictions_output(path: Path | None, made_by: str) -> Output:
     return Output(path, objection=objection)
 
 
-def picture_output(path: Path | None, film: bool = False) -> Output:
-    """Describe a figure. With `film`, it may also be a GIF."""
-    return Output(path, (".gif", *FIGURE_SUFFIXES) if film else FIGURE_SUFFIXES)
+def picture_output(path: Path | None, may_be_gif: bool = False) -> Output:
+    """Describe a figure, or a GIF where one is allowed."""
+    return Output(path, (".gif", *FIGURE_SUFFIXES) if may_be_gif else FIGURE_SUFFIXES)
 
 
 def _is_among(path: Path, others: Iterable[Path]) -> bool:

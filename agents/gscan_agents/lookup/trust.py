@@ -46,7 +46,7 @@ def remember(code: Code) -> None:
     except OSError as error:
         warnings.warn(
             f"cannot note that you trained from {code.source.title} ({error}), so opening the run "
-            "will take --code. Set GSCAN_STATE_DIR to a writable folder",
+            "will need --code. Set GSCAN_STATE_DIR to a writable folder",
             stacklevel=2,
         )
 
@@ -67,4 +67,4 @@ def where_it_is_kept(digests: Mapping[str, str] | None) -> str:
     folder = _folder_of_copies(digests)
     if not folder.is_dir():
         return ""
-    return f" The code as it was is kept in {folder}, and works in its place."
+    return f" A copy of the earlier code is in {folder}, and you can use that."

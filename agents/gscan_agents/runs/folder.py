@@ -175,7 +175,7 @@ class Run(RunRecord, Document):
         if code is None:
             raise GscanError(
                 f"{self.folder} needs the code {brief(source.title)}, from {brief(source.file)}. "
-                "That file is gone, or you have not trained from it, so it is not run unasked. If "
+                "That file is gone, or you have not trained from it, so it was not imported. If "
                 "you have the code and trust it, name it with --code FILE.py."
                 + trust.where_it_is_kept(self.code)
             )

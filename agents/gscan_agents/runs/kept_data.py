@@ -83,7 +83,7 @@ class KeptData(NamedTuple):
             dataset = None
         if dataset is None or dataset.fingerprint != self.fingerprint:
             raise GscanError(
-                f"the data of {self.folder} cannot be put together again: its {PLACES_FILE} or "
+                f"the data of {self.folder} cannot be rebuilt: its {PLACES_FILE} or "
                 f"{EXAMPLES_FILE}, or the file that the data was derived from, has changed or "
                 "gone. Restore it, or name other data"
             )

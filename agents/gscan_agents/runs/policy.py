@@ -65,7 +65,10 @@ class TrainedPolicy:
         parts = PolicyParts(self._policy)
         self.reads_grid = run.trainable.code is None or parts.reads_grid
         if model_task != task and parts.observation == "flat":
-            raise GscanError(f"the flat input of {run.folder} fits its own vocabulary only")
+            raise GscanError(
+                f"the model in {run.folder} reads flat observations, whose size depends on the "
+                "vocabulary. Score it on data with the words that it was trained on"
+            )
 
         commands = data.table.commands
         self._grammar = commands.grammar

@@ -30,7 +30,7 @@ def write_tensors(path: Path, tensors: Mapping[str, Tensor], **metadata: str) ->
     """Write a safetensors file, with a checksum among its metadata."""
     for name, tensor in tensors.items():
         if not isinstance(tensor, Tensor):
-            raise GscanError(f"{name} is no tensor, and a run folder stores tensors alone")
+            raise GscanError(f"{name} is not a tensor, and a run folder stores only tensors")
     # safetensors refuses tensors that share their memory, as tied weights do, so each is copied.
     copies = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in tensors.items()}
     with atomic_write(path) as file:

@@ -44,7 +44,7 @@ Threads = Annotated[
 Beam = Annotated[
     int, Option(min=1, metavar="N", help="The width of the beam search. 1 is greedy decoding.")
 ]
-Force = Annotated[bool, Option("--force", help="Replace an existing file, whatever it holds.")]
+Force = Annotated[bool, Option("--force", help="Overwrite an existing file, even an edited one.")]
 Code = Annotated[
     str | None,
     Option(

@@ -56,7 +56,7 @@ def check_with(name: Any, recipe: str, data: dict[str, Any], settings: dict[str,
         problems = list(_problems(run, dataset.nonempty("train")))
     if problems:
         listed = "".join(f"\n- {problem}" for problem in problems)
-        raise GscanError(f"{kind.name} breaks the contract:{listed}")
+        raise GscanError(f"{kind.name} has these problems:{listed}")
 
 
 def _problems(run: Run, train: Examples) -> Iterator[str]:

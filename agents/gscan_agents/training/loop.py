@@ -39,7 +39,9 @@ class Trainer:
 
         dev = dev_or_train(dataset)
         if dev is train:
-            warnings.warn("the data has no dev split, so train picks the best model", stacklevel=2)
+            warnings.warn(
+                "the data has no dev split, so the best checkpoint is picked on train", stacklevel=2
+            )
         dev = self._learner.scored_on(dev).sample(self._config.dev_examples)
         self._best = BestWeights(self._model, self._learner, run.task, dev)
 

@@ -30,8 +30,8 @@ _FIELDS_THAT_STAY = (
 
 def _refuse(stored: Run, difference: str, hint: str = "") -> NoReturn:
     raise GscanError(
-        f"{stored.folder} holds a run with {difference}. "
-        f"Repeat what it was made with to resume it, or choose another folder.{hint}"
+        f"{stored.folder} holds a run with {difference}. To resume it, give the options that it "
+        f"was started with. Otherwise choose another folder.{hint}"
     )
 
 

@@ -100,7 +100,7 @@ def train_with(
         run, dataset = resumed_run(Run.at(folder), kind, recipe, data, settings)
         if unsaid := options_left_unsaid(run, recipe, data, settings):
             tell(f"{folder} is resumed with its stored options: {unsaid}")
-    run.config.warn_of_idle(settings)
+    run.config.warn_about_ignored(settings)
     run.command = command_of(run)
     run.hardware = _hardware(device, threads)
     if kind.is_own and run.trial is None:

@@ -34,11 +34,13 @@ def scores_by_split(splits: Sequence[str], rows: dict[str, str]) -> dict[str, di
 
 _QUOTED = "k = 5 (Ruis and Lake 2022, as quoted)"
 
+BASELINE = "baseline (Ruis et al. 2020)"
+
 # The columns are the splits A to I.
 PUBLISHED = scores_by_split(
     [split.name for split in SPLITS if split.letter],
     {
-        "baseline (Ruis et al. 2020)": (
+        BASELINE: (
             "97.69 ± 0.22 | 54.96 ± 39.39 | 23.51 ± 21.82 | 0 | 35.02 ± 2.35 | 92.52 ± 6.75 | "
             "0 | 22.70 ± 4.59 | 2.10"
         ),

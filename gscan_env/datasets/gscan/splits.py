@@ -53,6 +53,18 @@ SPLITS = (
     *_COMPOSITIONAL_SPLITS,
     Split("length", "I", "target_lengths", {"min_length": 16}),
 )
+HELD_OUT_IN_WORDS = {
+    "random": "nothing: these are new examples of familiar kinds",
+    "yellow_squares": 'a yellow square that the command calls "yellow"',
+    "red_squares": "a red square as the target",
+    "novel_direction": "a target to the south-west of the agent",
+    "relativity": 'a circle of size 2 that the command calls "small"',
+    "class_inference": "pushing a square of size 3",
+    "cautiously": 'the adverb "cautiously", except for one example',
+    "pull_spinning": '"pull" together with "while spinning"',
+    "length": "answers of more than 15 actions",
+}
+"""What each test split holds out, in words for a newcomer. The demo and the manual show them."""
 COMPOSITIONAL = tuple(split.name for split in _COMPOSITIONAL_SPLITS)
 
 

@@ -10,16 +10,18 @@ from gscan_agents.training import flags
 
 
 def scored_splits(out):
-    return "".join(line[0] for line in out.splitlines() if re.match(r"[A-I] [a-z_]+  ", line))
+    return "".join(line[0] for line in out.splitlines() if re.match(r"[A-I]  ", line))
 
 
 def test_the_demo_is_a_clean_comparison_and_overwrites_nothing(gscan, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "gscan-demo.gif").write_text("mine")
     out = gscan("demo", "--limit", 10)
-    assert scored_splits(out) == "ABCDEFGH"
+    assert scored_splits(out) == "ABCDEFGHI"
     assert "Caveat" not in out
-    assert out.count(": exact match | ") == 3 > out.count("| exact match") == 0
+    assert re.search(r"^C +a red square as the target +23\.51 ", out, re.M)
+    verbs_shown = re.findall(r"^(\w+) .*: exact match$", out, re.M)
+    assert sorted(verbs_shown) == ["pull", "push", "walk"]
     assert (tmp_path / "gscan-demo.gif").read_text() == "mine"
     assert (tmp_path / "gscan-demo-2.gif").read_bytes().startswith(b"GIF")
 

@@ -61,7 +61,7 @@ def test_a_run_keeps_its_data_compactly_and_resumes(data, here, gscan, own):
     with pytest.raises(GscanError, match="training data"):
         train("imitation", "moved", data=turned(data, 9), steps=4)
     Path("moved/examples.txt.gz").unlink()
-    assert "cannot be put together" in gscan("evaluate", "moved", fails=True)
+    assert "cannot be rebuilt" in gscan("evaluate", "moved", fails=True)
 
 
 def test_a_sweep_derives_its_data_and_tells_its_cost(

@@ -28,7 +28,7 @@ def own(_own_cache):
         ({"colors": ["blurple"]}, "give its shade"),
         ({"colors": ["teal", "teal"]}, "twice"),
         ({"colors": {"ruby": "#dc4438"}}, "look alike"),
-        ({"colors": {"ruby": "shiny"}}, "no opaque CSS colour"),
+        ({"colors": {"ruby": "shiny"}}, "not an opaque CSS colour"),
         ({"colors": {"dark red": "darkred"}}, "one word"),
         ({"verbs": {"push": {"action": "push"}}}, "another meaning"),
         ({"verbs": {"kick": {"action": "kick"}}}, "action"),

@@ -82,7 +82,7 @@ def _check_figures(figures: list[Path]) -> None:
     for path in figures:
         if not _is_figure(path) or not path.is_file():
             endings = ", ".join(FIGURE_SUFFIXES)
-            raise GscanError(f"{path} is no figure. Give an existing file that ends in {endings}")
+            raise GscanError(f"{path} is not a figure. Give an existing file ending in {endings}")
 
 
 def _curve_files(outs: list[Path]) -> dict[Path, Path]:

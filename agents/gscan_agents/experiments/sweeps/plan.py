@@ -109,7 +109,7 @@ def _splits_of(options: str) -> tuple[Benchmark | None, list[str]]:
 def _check_agent(job: Job, benchmark: Benchmark | None) -> None:
     if needs_training(job.kind):
         kind = find_kind(job.kind)
-        kind.config(job.recipe, job.settings).warn_of_idle(job.settings)
+        kind.config(job.recipe, job.settings).warn_about_ignored(job.settings)
         if job.derive and not (names_code(job.derive) and callable(import_named(job.derive).thing)):
             raise GscanError(
                 f"derive names a function, as in 'mine.py:augment', not {job.derive!r}"

@@ -31,7 +31,7 @@ def run_sweep(
     reasons = [f"\n  {place} {why}" for each in stale.values() for place, why in each.items()]
     if reasons and not redo:
         raise GscanError(
-            f"what is stored is not what the file now asks for:{''.join(reasons)}\nUndo the "
+            f"some stored runs differ from what the file asks for:{''.join(reasons)}\nUndo the "
             "change, leave those runs out with --only, or add --redo to set them aside and run "
             "them again"
         )

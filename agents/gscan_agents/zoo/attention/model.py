@@ -57,8 +57,8 @@ class AttentionModel(StepModel):
         self.view_size = config.view_size
         if config.observation == "pixels":
             self.built_in += (
-                " Its eye has separate pathways for amount, colour and form, and a penalty keeps each "
-                "word to one of them."
+                " Its eye has separate pathways for amount, colour and form, and a penalty keeps "
+                "each word to one of them."
             )
 
         # The network takes any size of view, so here only the kind of view matters.

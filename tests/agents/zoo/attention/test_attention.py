@@ -7,7 +7,6 @@ import torch
 import gscan_env
 from gscan_agents import check_agent, load_agent
 from gscan_agents.lookup.kinds import find_kind
-from gscan_agents.lookup.registry import shipped_models
 from gscan_agents.training.step import take_step
 from gscan_env import Action, Dataset, Example, Task
 from gscan_env.evaluation.rollout import insight_into
@@ -16,7 +15,13 @@ from gscan_env.toolkit import Episodes
 ENVS = {"envs": 128, "rollout": 8, "batch_size": 128, "max_steps": 8, "learning_rate": 0.01}
 QUICK = {
     "attention": {"steps": 120, "batch_size": 64},
-    "attention-pixels": {"steps": 250, "batch_size": 32, "history_dropout": 0.0, "view_size": 3},
+    "attention-pixels": {
+        "steps": 250,
+        "batch_size": 32,
+        "dropout": 0.0,
+        "history_dropout": 0.0,
+        "view_size": 3,
+    },
     "attention-ppo": {"steps": 30, **ENVS},
     "attention-sil": {"steps": 30, **ENVS},
 }
@@ -116,7 +121,7 @@ def test_it_keeps_the_contract_on_every_benchmark(name, data, settings):
     check_agent(name, data=data | {"resampling": 1}, width=16, **settings)
 
 
-@pytest.mark.parametrize("name", [name for name in QUICK if name in shipped_models()])
+@pytest.mark.parametrize("name", QUICK)
 def test_a_shipped_agent_obeys_and_shows_that_it_attends_to_the_target(name, data):
     policy, examples = load_agent(name, data), data["A"].sample(40)
     assert gscan_env.roll_out(policy, examples).command_reward.mean() > 0.9

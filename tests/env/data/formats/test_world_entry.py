@@ -107,7 +107,7 @@ def test_only_an_own_world_needs_version_3(document, own_document, tmp_path):
         ({"colors": []}, "unknown colour.*under 'rules'"),
         ({"colors": ["purple"]}, "each have a name"),
         ({"colors": [{"name": "pink"}, {"name": "pink"}]}, "twice"),
-        ({"colors": [{"name": "ochre", "shade": 3}]}, "no opaque CSS colour"),
+        ({"colors": [{"name": "ochre", "shade": 3}]}, "not an opaque CSS colour"),
         ({"colors": [{"name": "pink", "hue": "red"}]}, "unknown key 'hue'"),
         ({"shapes": ["circle", "square", "cylinder"]}, "the first few of square"),
         ({"verbs": [{"name": "tug", "action": "lift"}]}, "unknown action 'lift'"),

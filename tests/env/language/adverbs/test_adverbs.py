@@ -41,7 +41,7 @@ def test_programs_print_and_parse():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("walk", "is no rule"),
+        ("walk", "is not a rule"),
         ("walk -> stay wlak", "Did you mean 'walk'"),
         ("walk -> walk walk", "grow"),
         ("walk -> stay", "would not reach"),

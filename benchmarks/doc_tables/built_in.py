@@ -1,0 +1,32 @@
+"""Shortens a result's note on what its agent has built in, to a phrase and a link.
+
+Each design is described in full once, on the page that the link leads to.
+"""
+
+import os
+import re
+from pathlib import Path
+
+DOCS = Path(__file__).resolve().parents[2] / "docs"
+_NOTE = re.compile("Built in: Our design.*")
+
+# Each design has some words that only its note has, a phrase for it, and its place in the manual.
+_DESIGNS = [
+    ("attribute, route or adverb built", "the grid's geometry", "attention.md#what-is-built-in"),
+    ("(pointer, way, route", "a strong prior on word meanings", "composer.md#what-is-built-in"),
+    ("the world's rules", "the world's rules", "inducer.md#what-is-built-in"),
+    ("not Qiu et al.", "the objects' positions and offsets", "agents.md#our-transformer"),
+    ("not Ruis and Lake", "inputs and labels for each module", "agents.md#our-pipeline"),
+    ("a pointer matches", "a pointer, and the way to its object", "agents.md#our-pointer-network"),
+]
+
+
+def with_short_notes(text, page):
+    """Return a table's Markdown with its notes shortened, for use on `page`."""
+
+    def shortened(note):
+        phrase, place = next(rest for words, *rest in _DESIGNS if words in note[0])
+        link = Path(os.path.relpath(DOCS / place, page.parent)).as_posix()
+        return f"Our design, which [is given {phrase}]({link})."
+
+    return _NOTE.sub(shortened, text)
