@@ -46,18 +46,23 @@ class GscanEnv(gym.Env[Any, Any]):
 
     ## Description
 
-    This is gSCAN, or grounded SCAN (Ruis et al. 2020). The grid is 6 cells wide, and holds up to 12
-    objects. Each has a shape, a colour and a size from 1 to 4. The command names one of them, the
-    **target**. Every command has one official sequence of actions, its **demonstration**, after
-    which the agent says `DONE`. Row 0 is the northern edge, and column 0 the western one.
+    This is gSCAN, or grounded SCAN (Ruis et al. 2020). The grid has 6 by 6 cells, and holds up to
+    12 objects. Each has a shape, a colour and a size from 1 to 4. The command names exactly one of
+    them, the **target**. Row 0 is the northern edge, and column 0 the western one.
+
+    Every command has one official sequence of actions, its **demonstration**, after which the agent
+    says `DONE`. A command in a scene is an **example**. The examples are sorted into **splits**:
+    `train`, `dev`, and the test splits A to I, which have combinations that `train` lacks.
 
     ## Commands
 
     A command has a verb, a description of the target, and sometimes an adverb. "Small" and "big"
-    are relative: the small red circle is the smallest of the red circles, whatever its size.
+    are relative. "A small red circle" is the smallest of the red circles, even if its size is 3.
+    "A big circle" is the largest of the circles, of any colour.
 
-    The demonstration first walks east or west to the target's column, and then north or south to
-    the target. The agent turns only when it must, and it turns around by turning left twice.
+    The agent starts facing east. The demonstration first walks east or west to the target's column,
+    and then north or south to the target. Without an adverb, the agent turns only when it must. It
+    turns around by turning left twice.
 
     | verb | once the agent stands on the target |
     |---|---|
@@ -69,20 +74,23 @@ class GscanEnv(gym.Env[Any, Any]):
     from the start, there is nothing to do. An object of size 3 or 4 is heavy, and needs two pushes
     or pulls for each cell.
 
-    A **move** is one walk, push or pull action, and an adverb changes every move:
+    A **move** is one `WALK`, `PUSH` or `PULL` action, so a heavy object takes two moves a cell. The
+    first three adverbs add **gestures** to every move, and the fourth changes the route.
 
     | adverb | what it asks for |
     |---|---|
-    | hesitantly | stay once after each move |
-    | while spinning | turn left four times, then face the move's direction, and then move |
-    | cautiously | face the move's direction, then turn left, right, right and left, and then move |
+    | hesitantly | `STAY` once after each move |
+    | while spinning | for each move: four left turns, any turn that the route needs, the move |
+    | cautiously | for each move: any turn that the route needs, a look both ways, the move |
     | while zigzagging | alternate one walk east or west with one walk north or south |
 
-    A zigzag begins east or west, and goes straight on once the agent is in the target's row or
-    column. It does not change a push or a pull.
+    A look both ways is `TURN_LEFT TURN_RIGHT TURN_RIGHT TURN_LEFT`.
 
-    For example, let the agent face east, with a light circle one cell east and one cell south of
-    it, and one free cell below the circle. "Push a circle hesitantly" is then `WALK STAY TURN_RIGHT
+    A zigzag begins east or west. Once the agent is in the target's row or column, it walks directly
+    to the target. A zigzag does not change a push or a pull.
+
+    For a whole example, take a circle of size 1 that is one cell east and one cell south of the
+    agent, with one free cell below it. "Push a circle hesitantly" is then `WALK STAY TURN_RIGHT
     WALK STAY PUSH STAY DONE`.
 
     ## Actions
@@ -99,7 +107,9 @@ class GscanEnv(gym.Env[Any, Any]):
     | 5 `STAY` | nothing |
     | 6 `DONE` | ends the episode |
 
-    A heavy object remembers a first push or pull through turns and stays, until the agent leaves.
+    A cell is free if it is on the grid and holds no object or wall. The official world has no
+    walls. A heavy object moves at every second push or pull. Turns and `STAY` may come between the
+    two, but walking away resets the count.
 
     ## Observations
 
@@ -111,14 +121,15 @@ class GscanEnv(gym.Env[Any, Any]):
     | `command` | `MultiDiscrete` | the command's token ids, padded with 0 |
     | `history` | `MultiDiscrete` | the last 8 actions, newest last, padded in front with 7 |
 
-    The 16 channels are the sizes 1 to 4; square, cylinder and circle; yellow, green, red and blue;
-    the agent; and its heading, east, south, west or north. `env.unwrapped.task.channels` names
-    them, and `env.unwrapped.task.vocabulary` names the tokens.
+    Of the 16 channels, four are the sizes, three the shapes and four the colours. One marks the
+    agent, and four give its heading. `env.unwrapped.task.channels` names them in order, and
+    `env.unwrapped.task.vocabulary` names the tokens.
 
     With `view="egocentric"`, the agent stays in the middle of `grid` and faces row 0, as the world
-    moves and turns around it. One last channel, `wall`, replaces the agent's five. It is 1 on a
-    wall and outside the grid. A further key, `heading`, is the compass: 0 east, 1 south, 2 west and
-    3 north. The view is 11 cells wide, which hides nothing. A smaller `view_size` hides the rest.
+    moves and turns around it. The five channels of the agent and its heading give way to one,
+    `wall`, which is 1 on a wall and outside the grid. A further key, `heading`, is 0 for east, 1
+    for south, 2 for west and 3 for north. The view is 11 cells wide, so it always shows the whole
+    grid. With a smaller `view_size`, the agent sees only what is near.
 
     The argument `observation` picks another form, in either view:
 
@@ -137,7 +148,7 @@ class GscanEnv(gym.Env[Any, Any]):
     | `exact` | 1 at `DONE`, if the actions equal the demonstration. This is the benchmark's score |
     | `command` | up to 1 at `DONE`, for obeying the command by any route. Use this one for RL |
     | `goal` | 1 at `DONE`, if the agent and all objects stand where the demonstration leaves them |
-    | `dense` | an equal share of 1 for each action of the demonstration, `DONE` included |
+    | `dense` | an equal share of 1 for each right action, and for the `DONE` after them |
 
     ## Starting state
 
@@ -163,10 +174,10 @@ class GscanEnv(gym.Env[Any, Any]):
     - v0: the first version. A seed gives the same episodes in every release.
 
     Args:
-        split: the split to draw examples from, by its name, its letter or its official key.
-        dataset: as for `gscan_env.load`, or a loaded `Dataset`, or a list of examples. The default
-            is the compositional set, or the length set for split I.
-        k: how many examples of the few-shot adverb are in `train`, as for `gscan_env.load`.
+        split: the split to draw examples from, such as "train", "red_squares" or "C".
+        dataset: the name or the path of a dataset, a loaded `Dataset`, or a list of examples. By
+            default it is the generated gSCAN dataset that has the split.
+        k: how many examples with "cautiously" are in `train`. The default is 1.
         data_seed: the seed from which the dataset is generated.
         reward: "exact", "command", "goal" or "dense".
         max_steps: the step limit. By default it is 120, or more if a demonstration needs it.

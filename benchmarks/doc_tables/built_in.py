@@ -17,7 +17,11 @@ _DESIGNS = [
     ("the world's rules", "the world's rules", "inducer.md#what-is-built-in"),
     ("not Qiu et al.", "the objects' positions and offsets", "agents.md#our-transformer"),
     ("not Ruis and Lake", "inputs and labels for each module", "agents.md#our-pipeline"),
-    ("a pointer matches", "a pointer, and the way to its object", "agents.md#our-pointer-network"),
+    (
+        "a pointer matches",
+        "the direction of the object that it picks",
+        "agents.md#our-pointer-network",
+    ),
 ]
 
 

@@ -17,7 +17,7 @@ ABLATIONS = {
     "even draws": "examples are drawn uniformly, not by word",
     "no price": "no sparsity penalty",
     "no fitting alone": "no restarts for the manner",
-    "world 2": "re-wired world 2, k = 5: nothing",
+    "world 2": "re-wired world 2, k = 5: unchanged",
     "world 2, no route": "re-wired world 2: no word can make a detour",
     "world 2, no fitting alone": "re-wired world 2: no restarts for the manner",
     "shuffled shots": "control: the five examples of the adverb have shuffled actions",

@@ -89,7 +89,7 @@ def pipeline_fresh():
         on_pulls = scores.pop("pulls")
         name = runs.label.replace("-", " ")
         rows.append([name, f"{statistics.mean(scores.values()):.1f}", f"{on_pulls:.1f}"])
-    header = ["transformation", "4 adverbs with 5 examples each", "held-out pulls with 12 adverbs"]
+    header = ["transformation", "like G, for 4 new adverbs", "like H, for 12 new adverbs"]
     return TextTable("", header, rows)
 
 

@@ -63,8 +63,8 @@ def composer_checks():
     """Show the results of benchmarks/composer_checks.py."""
     titles = {
         "ReaSCAN-compositional-demo.zip": "the published two-clause test set",
-        "reascan-sample.txt.gz": "ReaSCAN's later code",
-        "spatial-sample.txt.gz": "the spatial code",
+        "reascan-sample.txt.gz": "Wu et al.'s later generator",
+        "spatial-sample.txt.gz": "Qiu et al.'s generator",
         "own examples": "ours, nested three deep",
     }
     rows = []

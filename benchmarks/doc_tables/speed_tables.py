@@ -31,7 +31,7 @@ def starting_speed():
         ("the first step, later", job["again"], job["again_ratio"]),
         ("`gscan --help`", job["help"], job["help_ratio"]),
     ]
-    rows = [[name, f"{seconds} s", f"{ratio} x CartPole's"] for name, seconds, ratio in measured]
+    rows = [[name, f"{seconds} s", f"{ratio} x as long"] for name, seconds, ratio in measured]
     return Table("", _HEADER, rows)
 
 
@@ -101,8 +101,7 @@ def data_speed():
         [
             f"reading a dataset.txt of {read['file_mb']:,} MB",
             f"{_cost(read)}; {read['reopen_seconds']:.2f} s from the cache",
-            f"a byte takes {read['per_byte_over_json_load']} x as long as in json.load, "
-            f"and {read['per_byte_over_a_tenth']} x as long as in a tenth of the file",
+            f"a byte takes {read['per_byte_over_json_load']} x as long as in json.load",
         ]
     )
     return Table("", _HEADER, rows)

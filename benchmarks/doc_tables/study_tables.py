@@ -33,7 +33,11 @@ DRAWN_SPLITS = (
     "cautiously",
     "pull_spinning",
 )
-METRICS = {"exact_match": "exact match", "obeyed": "obeyed, by any route"}
+MARKS = {
+    "exact_match": ("exact match", "o", SERIES[0], -0.17),
+    "obeyed": ("obeyed, by any route", "D", SERIES[1], 0.17),
+}
+"""For each score in the figure: its name, marker and colour, and its offset within the row."""
 
 
 def _arms():
@@ -63,14 +67,14 @@ def draw_study():
             for row, (factor, _, runs) in enumerate(arms):
                 if list(ARMS).index(factor) % 2:
                     panel.axhspan(row - 0.5, row + 0.5, color="0.94", linewidth=0)
-                for metric, marker, color, offset in zip(METRICS, "o|", SERIES, (-0.15, 0.2)):
+                for metric, (name, marker, color, offset) in MARKS.items():
                     scores = runs.scores(split, metric)
-                    label = METRICS[metric] if row == 0 and panel is panels[0] else None
+                    label = name if row == 0 and panel is panels[0] else None
                     heights = [row + offset] * len(scores)
-                    panel.plot(scores, heights, marker, color=color, markersize=3.5, label=label)
+                    panel.plot(scores, heights, marker, color=color, markersize=2.5, label=label)
             panel.set(title=f"{LETTERS[split]}: {split.replace('_', ' ')}", xlim=(-6, 106))
             panel.set_xticks([0, 50, 100])
         panels[0].set_yticks(range(len(arms)), [f"{factor}: {name}" for factor, name, _ in arms])
         panels[0].set_ylim(len(arms) - 0.5, -0.5)
-        figure.legend(loc="outside lower center", ncols=len(METRICS))
+        figure.legend(loc="outside lower center", ncols=len(MARKS))
     return figure

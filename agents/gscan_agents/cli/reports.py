@@ -57,7 +57,7 @@ def _print_largest_differences(comparison: Comparison) -> None:
 def compare(a: Side, b: Side, json: options.JsonFile = None, force: options.Force = False) -> None:
     """Test whether two agents differ, and show where.
 
-    For each split, this prints A's exact match minus B's, a 95% interval and a p-value.
+    For each split, this prints a's exact match minus b's, a 95% interval and a p-value.
     """
     inputs = [file for side in (a, b) for file in find_documents(path_of_side(side), RESULT_FORMAT)]
     check_outputs([json_output(json, COMPARISON_FORMAT)], inputs, force)

@@ -6,7 +6,7 @@
 | `PpoLearner` | a reward, by proximal policy optimisation |
 | `SelfImitationLearner` | a reward, by imitating its own successful episodes |
 
-Each trains any `StepModel`, and its `step` method is the whole algorithm.
+Each trains any `StepModel`, and each learner's `step` method is its whole algorithm.
 """
 
 from gscan_agents.learners.imitation import ImitationConfig, ImitationLearner

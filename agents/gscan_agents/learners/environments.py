@@ -67,7 +67,7 @@ class Environments:
         return buffer[-self.count :]
 
     def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Take one action in each episode. Return the rewards, and the numbers of those that ended.
+        """Take one action in each episode. Return the rewards, and the indices of those that ended.
 
         The caller then starts the ended ones again.
         """

@@ -69,11 +69,11 @@ class RewardLearner(Learner):
         self.optimizers = self._descent.optimizers
 
     def _check_step_limit(self, max_steps: int) -> None:
-        """Refuse a limit within which no demonstration ends, if the reward is paid at the end."""
+        """Refuse a limit within which no demonstration ends, if only a demonstration is paid."""
         examples = self.envs.episodes.examples
         step_limit.warn_if_too_short(examples, max_steps)
         fewest_steps = examples.lengths.min() + 1  # The last one is DONE.
-        if self._reward != "dense" and max_steps < fewest_steps:
+        if self._reward == "exact" and max_steps < fewest_steps:
             raise GscanError(
                 f"max_steps={max_steps} is too few for every demonstration, so there is no reward "
                 f"to learn from. Raise it to at least {fewest_steps}"

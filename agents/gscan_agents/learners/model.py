@@ -57,6 +57,7 @@ class StepModel(Model):
         class LastActions(gscan_agents.learners.StepModel):
             def __init__(self, config, task):
                 super().__init__()
+                # The history has 8 symbols. The outputs are 7 logits and a value.
                 self.outputs = torch.nn.EmbeddingBag(8, 7 + 1)
 
             def forward(self, observations):

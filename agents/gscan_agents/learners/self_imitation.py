@@ -26,10 +26,10 @@ _FULL_RETURN = 0.999
 """Every reward pays an episode at most 1. The shares of `dense` add up to that only nearly."""
 
 _EXPLORATION_RANGE = (0.02, 0.5)
-"""The chance of starting a repeat, in the most and in the least careful environment."""
+"""The chance at each step of starting a repeat, from the first environment to the last."""
 
-_REPEATS = np.arange(1, 9)
-_REPEAT_CHANCES = (1 / _REPEATS) / (1 / _REPEATS).sum()
+_REPEAT_LENGTHS = np.arange(1, 9)
+_LENGTH_CHANCES = (1 / _REPEAT_LENGTHS) / (1 / _REPEAT_LENGTHS).sum()
 """Short repeats are the likeliest, but the distribution has a heavy tail."""
 
 
@@ -50,7 +50,7 @@ class SelfImitationConfig(RewardConfig):
         memory: The number of successful episodes that are remembered.
         familiar_share: The share that is remembered of the successes in which every action was
             the policy's likeliest. All other successes are remembered.
-        retries: How often an environment tries an example again, if the policy's likeliest actions
+        retries: The most times that an example is tried again, if the policy's likeliest actions
             have failed on it. This spends exploration where there is something to find.
         label_smoothing: Keeps the policy from becoming sure of itself, so that it goes on
             exploring. It falls from this to 0.
@@ -86,10 +86,10 @@ class SelfImitationLearner(RewardLearner):
         self._successes = Successes(config.memory, task.max_steps, task.command_length)
 
         # Exploration: each environment has its own chance of a repeat, and may be in one now.
-        self._repeat_chances = np.geomspace(*_EXPLORATION_RANGE, config.envs)
+        self._start_chances = np.geomspace(*_EXPLORATION_RANGE, config.envs)
         self._repeated_actions = np.zeros(config.envs, np.int64)
         self._repeats_left = np.zeros(config.envs, np.int64)
-        self._has_strayed = np.zeros(config.envs, bool)
+        self._has_explored = np.zeros(config.envs, bool)
         """Whether each episode has had an action that was not the policy's likeliest."""
         self._retries_left = np.zeros(config.envs, np.int64)
 
@@ -110,12 +110,12 @@ class SelfImitationLearner(RewardLearner):
         if not len(self._successes):
             return progress
 
-        chances = self._successes.cumulative_chances()
+        cumulative = self._successes.cumulative_chances()
         if not had_successes:
-            self._start_replays(np.arange(config.batch_size), chances, rng)
+            self._start_replays(np.arange(config.batch_size), cumulative, rng)
         smoothing = config.label_smoothing * (1 - spent)
         for update in range(number * config.updates, (number + 1) * config.updates):
-            loss = self._replay_loss(smoothing, chances, rng) + self._model.penalty(spent)
+            loss = self._replay_loss(smoothing, cumulative, rng) + self._model.penalty(spent)
             progress["loss"] = self._descent.step(loss, update, spent)
         return progress
 
@@ -125,13 +125,13 @@ class SelfImitationLearner(RewardLearner):
         model, envs = self._model.eval(), self.envs
         logits, _ = model(envs.observe(model.new_buffer(envs.count)))
         actions = self._with_repeats(sample_actions(logits).cpu().numpy(), rng)
-        self._has_strayed |= actions != logits.cpu().numpy().argmax(1)
+        self._has_explored |= actions != logits.cpu().numpy().argmax(1)
         _, ended = envs.step(actions)
 
         # A success in which the policy only did what it thought best has little to teach it. If all
         # of those were kept, they would drown out the few lucky ones.
         returns = envs.returns[ended]
-        is_kept = self._has_strayed[ended] | (rng.random(len(ended)) < self._config.familiar_share)
+        is_kept = self._has_explored[ended] | (rng.random(len(ended)) < self._config.familiar_share)
         won = ended[(returns >= _FULL_RETURN) & is_kept]
         commands = envs.episodes.observe(won)["command"]
         self._successes.add(envs.episodes.indices[won], commands, envs.episodes.action_rows(won))
@@ -141,8 +141,9 @@ class SelfImitationLearner(RewardLearner):
 
     def _start_again(self, ended: np.ndarray, succeeded: np.ndarray) -> None:
         """Start the ended episodes anew: on the same example if it is being retried."""
+        # A greedy episode that fails starts a countdown. A success, or reaching 0, ends it.
         retries_left = self._retries_left[ended]
-        is_new_failure = ~succeeded & ~self._has_strayed[ended] & (retries_left == 0)
+        is_new_failure = ~succeeded & ~self._has_explored[ended] & (retries_left == 0)
         retries_left = np.where(is_new_failure, self._config.retries, retries_left - 1)
         is_retried = ~succeeded & (retries_left > 0)
         self._retries_left[ended] = np.where(is_retried, retries_left, 0)
@@ -151,12 +152,12 @@ class SelfImitationLearner(RewardLearner):
         self.envs.start(retried, self.envs.episodes.indices[retried])
         self.envs.start(ended[~is_retried])
         self._repeats_left[ended] = 0
-        self._has_strayed[ended] = False
+        self._has_explored[ended] = False
 
     def _with_repeats(self, actions: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Return the policy's actions, but a random one in each environment that repeats it."""
-        begins = (self._repeats_left == 0) & (rng.random(len(actions)) < self._repeat_chances)
-        self._repeats_left[begins] = rng.choice(_REPEATS, begins.sum(), p=_REPEAT_CHANCES)
+        begins = (self._repeats_left == 0) & (rng.random(len(actions)) < self._start_chances)
+        self._repeats_left[begins] = rng.choice(_REPEAT_LENGTHS, begins.sum(), p=_LENGTH_CHANCES)
         self._repeated_actions[begins] = rng.integers(len(Action), size=begins.sum())
 
         is_repeating = self._repeats_left > 0
@@ -164,7 +165,7 @@ class SelfImitationLearner(RewardLearner):
         return np.where(is_repeating, self._repeated_actions, actions)
 
     def _replay_loss(
-        self, smoothing: float, chances: np.ndarray, rng: np.random.Generator
+        self, smoothing: float, cumulative: np.ndarray, rng: np.random.Generator
     ) -> Tensor:
         """Take the next action of each replay, and return the loss of predicting it."""
         model, replays = self._model.train(), self._replays
@@ -172,15 +173,15 @@ class SelfImitationLearner(RewardLearner):
         actions = self._scripts[np.arange(replays.count), replays.episodes.states["steps"]]
 
         _, ended = replays.step(actions)
-        self._start_replays(ended, chances, rng)
+        self._start_replays(ended, cumulative, rng)
         labels = model.tensor(actions).long()
         return cross_entropy(logits, labels, label_smoothing=smoothing)
 
     def _start_replays(
-        self, which: np.ndarray, chances: np.ndarray, rng: np.random.Generator
+        self, which: np.ndarray, cumulative: np.ndarray, rng: np.random.Generator
     ) -> None:
         """Give each of the replaying environments `which` a remembered episode."""
-        drawn = np.searchsorted(chances, rng.random(len(which)))
+        drawn = np.searchsorted(cumulative, rng.random(len(which)))
         self._scripts[which] = self._successes.actions[drawn]
         self._replays.start(which, self._successes.indices[drawn])
 
@@ -188,7 +189,7 @@ class SelfImitationLearner(RewardLearner):
         return {
             "repeated_actions": self._repeated_actions,
             "repeats_left": self._repeats_left,
-            "has_strayed": self._has_strayed,
+            "has_explored": self._has_explored,
             "retries_left": self._retries_left,
             "scripts": self._scripts,
         }

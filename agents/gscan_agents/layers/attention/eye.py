@@ -9,7 +9,8 @@ from torch import Tensor, nn
 from torch.nn.functional import affine_grid, avg_pool2d, grid_sample
 
 _CHANNELS = 16
-_PATHWAY_SIZES = _AMOUNTS, _COLOURS, _FORMS = 1, 6, 9
+_AMOUNTS, _COLOURS, _FORMS = 1, 6, 9
+_PATHWAY_SIZES = (_AMOUNTS, _COLOURS, _FORMS)
 FEATURES = sum(_PATHWAY_SIZES)
 
 # In training, each pathway's input is disturbed in the ways that it is meant to ignore.
@@ -23,7 +24,7 @@ _STEEPNESS = 3.0
 """Noise before a steep tanh drives a feature to its two ends, where small differences vanish."""
 _AMOUNT_SCALE, _SATURATED_SCALE = 2.0, 0.5
 _PATHWAY_REACH = (8.0, 1.0, 1.0)
-"""About how far a query of length 1 can move a logit, in each pathway. An amount has no bound."""
+"""The relative size of each pathway's features. An amount reaches about 4, and the others 0.5."""
 
 
 class Eye(nn.Module):
@@ -71,7 +72,7 @@ class Eye(nn.Module):
         return torch.cat([_AMOUNT_SCALE * amount, _SATURATED_SCALE * saturated], 1)
 
 
-def stray_weight(queries: Tensor) -> Tensor:
+def off_pathway_weight(queries: Tensor) -> Tensor:
     """Return the L1 norm of queries, `[word, head, FEATURES]`, outside each word's main pathway.
 
     If a green square is never the target, "square" can learn to avoid green. A penalty on this

@@ -29,7 +29,7 @@ class EgocentricFrame(nn.Module):
     def forward(
         self, places: Tensor, cells: np.ndarray, values: Tensor, tokens: Tokens, keys: Tensor
     ) -> tuple[Tensor, Tensor]:
-        """Return where each head looks, and what is near the agent.
+        """Return where each head attends, and what is near the agent.
 
         Args:
             places: What the heads have read of the tokens' places, `[batch, head, 2 x bin]`.

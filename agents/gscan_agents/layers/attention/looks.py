@@ -30,13 +30,13 @@ class Looks:
     def __init__(self, cell_shape: tuple[int, int, int]) -> None:
         self._cell_shape = height, width, channels = cell_shape
         # Hashing four bytes at a time is quicker, if a line of a cell can be cut that way.
-        self._word = np.dtype(np.uint32 if width * channels % 4 == 0 else np.uint8)
-        self._keys = _hash_keys(height, width * channels // self._word.itemsize)
+        self._chunk = np.dtype(np.uint32 if width * channels % 4 == 0 else np.uint8)
+        self._keys = _hash_keys(height, width * channels // self._chunk.itemsize)
         self._clear(_FIRST_CAPACITY)
 
     def _clear(self, capacity: int) -> None:
         self._count = 0
-        self._looks = np.empty((capacity, *self._keys.shape), self._word)
+        self._looks = np.empty((capacity, *self._keys.shape), self._chunk)
         self._hashes = np.empty(capacity, np.uint64)
         self._slots = np.full(_SLOTS_PER_LOOK * capacity, _EMPTY_SLOT, np.int32)
 
@@ -53,12 +53,12 @@ class Looks:
         height, width, channels = self._cell_shape
         count, side = len(scenes), scenes.shape[1] // height
         cells = np.ascontiguousarray(scenes).reshape(count, side, height, side, width * channels)
-        words = cells.view(self._word)  # [batch, row, line, column, word]
+        chunks = cells.view(self._chunk)  # [batch, row, line, column, chunk]
 
         numbers = np.empty((count, side, side), np.int32)
         while True:
             stored = (self._slots, self._hashes, self._looks)
-            new_count = _number_cells(words, self._keys, *stored, self._count, numbers)
+            new_count = _number_cells(chunks, self._keys, *stored, self._count, numbers)
             if new_count != _FULL:
                 self._count = new_count
                 return numbers
@@ -72,15 +72,15 @@ class Looks:
 
 
 @cache
-def _hash_keys(lines: int, words: int) -> np.ndarray:
-    """Return a random multiplier for each word of a cell, `[line, word]`."""
-    keys = [hash64("look", position) for position in range(lines * words)]
-    return np.array(keys, np.uint64).reshape(lines, words)
+def _hash_keys(lines: int, chunks: int) -> np.ndarray:
+    """Return a random multiplier for each chunk of a cell, `[line, chunk]`."""
+    keys = [hash64("look", position) for position in range(lines * chunks)]
+    return np.array(keys, np.uint64).reshape(lines, chunks)
 
 
 @kernel
 def _number_cells(
-    words: np.ndarray,
+    chunks: np.ndarray,
     keys: np.ndarray,
     slots: np.ndarray,
     hashes: np.ndarray,
@@ -89,14 +89,14 @@ def _number_cells(
     numbers: np.ndarray,
 ) -> int:
     """Fill in `numbers`, and return how many looks there now are, or `_FULL`."""
-    side = words.shape[1]
-    for i in range(len(words)):
+    side = chunks.shape[1]
+    for i in range(len(chunks)):
         for row in range(side):
             for column in range(side):
                 digest = np.uint64(0)
                 for line in range(keys.shape[0]):
-                    for word in range(keys.shape[1]):
-                        digest += np.uint64(words[i, row, line, column, word]) * keys[line, word]
+                    for chunk in range(keys.shape[1]):
+                        digest += np.uint64(chunks[i, row, line, column, chunk]) * keys[line, chunk]
 
                 slot = _slot_of(digest, slots, hashes)
                 if slots[slot] == _EMPTY_SLOT:
@@ -104,8 +104,8 @@ def _number_cells(
                         return _FULL
                     slots[slot], hashes[count] = count, digest
                     for line in range(keys.shape[0]):
-                        for word in range(keys.shape[1]):
-                            looks[count, line, word] = words[i, row, line, column, word]
+                        for chunk in range(keys.shape[1]):
+                            looks[count, line, chunk] = chunks[i, row, line, column, chunk]
                     count += 1
                 numbers[i, row, column] = slots[slot]
     return count

@@ -30,7 +30,7 @@ class AttentionFeatures(nn.Module):
     """A general network for any view, world and benchmark, from the grid or from pixels.
 
     Each word has a query for each head of attention, and a command's query is the sum of its
-    words'. A head attends over the scene, and reads on which side of the agent its find lies. Two
+    words'. A head attends over the scene, and reads on which side of the agent its token lies. Two
     layers combine that with the sum of the words' embeddings, the cells beside the agent, the last
     actions and the compass. Word order is ignored.
 
@@ -133,9 +133,9 @@ class AttentionFeatures(nn.Module):
             scenes = scenes.astype(np.uint8)
         return others | {"cells": looks.number(scenes)}
 
-    def stray_weight(self) -> Tensor:
+    def off_pathway_weight(self) -> Tensor:
         """Return how much the words' queries use other pathways of the eye than their main one."""
-        return eye.stray_weight(self.queries.weight.unflatten(1, (self._heads, -1)))
+        return eye.off_pathway_weight(self.queries.weight.unflatten(1, (self._heads, -1)))
 
     @torch.no_grad()
     def cell_attention(self, observations: Observation) -> np.ndarray:
@@ -194,11 +194,20 @@ def _checked_parts(space: spaces.Space[Any]) -> dict[str, Any]:
         )
     if parts["history"].shape != (HISTORY,):
         raise GscanError("the attention network takes one frame at a time, and these are stacked")
-    if "image" in parts and max(parts["image"].shape) % TILE:
+    if "image" in parts:
+        _check_pictures(parts["image"], is_egocentric="heading" in parts)
+    if not np.isfinite(vocabulary_size_of(parts["command"])):
+        raise GscanError("the attention network needs whole ids, so do not normalise observations")
+    return parts
+
+
+def _check_pictures(space: spaces.Box, is_egocentric: bool) -> None:
+    """Refuse pictures that were resized or rescaled, as far as their space shows it."""
+    cells, spare_pixels = divmod(max(space.shape), TILE)
+    if spare_pixels or (is_egocentric and cells % 2 == 0):
         raise GscanError(
             f"the attention network reads pictures with {TILE} pixels a cell, which is their "
             "default size. Leave the size out"
         )
-    if not np.isfinite(vocabulary_size_of(parts["command"])):
-        raise GscanError("the attention network needs whole ids, so do not normalise observations")
-    return parts
+    if space.dtype != np.uint8:
+        raise GscanError("the attention network reads pictures as bytes, so do not rescale them")

@@ -1,6 +1,6 @@
 """Turns a scene into a short list of tokens, over which the network attends.
 
-The cells that look alike make one token. So each object is a token, and all the floor is one more.
+The cells that look alike make one token. So each kind of object is a token, and so is the floor.
 That leaves about 14 tokens in place of the 121 cells of the egocentric view.
 """
 
@@ -20,7 +20,7 @@ class Bins(NamedTuple):
 
     of_line: np.ndarray
     """The bin of each row or column, `[side]`."""
-    number: int
+    size: int
     """How many bins there are."""
 
 

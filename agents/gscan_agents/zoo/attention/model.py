@@ -14,9 +14,9 @@ from gscan_env import Action, Insight, Task
 from gscan_env.toolkit import Observation, observer
 
 _SMALL_INITIAL_WEIGHTS = 0.05
-"""Scales the first weights of both heads, so that the policy starts out nearly uniform."""
-_STRAY_PENALTY = 3e-3
-_STRAY_WARM_UP = 0.6
+"""Scales the first weights of the actor and the critic, so that the policy starts uniform."""
+_OFF_PATHWAY_PENALTY = 3e-3
+_OFF_PATHWAY_WARM_UP = 0.6
 """The share of training over which that penalty rises to its full weight."""
 
 
@@ -87,8 +87,8 @@ class AttentionModel(StepModel):
         if self.features.eye is None:
             return penalty
         # This one starts at 0, so that a word does not settle on a pathway before the eye can see.
-        weight = _STRAY_PENALTY * min(spent / _STRAY_WARM_UP, 1)
-        return penalty + weight * self.features.stray_weight()
+        weight = _OFF_PATHWAY_PENALTY * min(spent / _OFF_PATHWAY_WARM_UP, 1)
+        return penalty + weight * self.features.off_pathway_weight()
 
     def new_buffer(self, capacity: int) -> ObservationBuffer:
         """Return a buffer that stores each distinct cell once."""

@@ -16,7 +16,7 @@ from gscan_agents import bounded
 from gscan_agents.learners import ImitationConfig, ImitationLearner
 from gscan_agents.zoo.attention.model import AttentionModel, NetworkConfig
 from gscan_env import Examples, GscanError, Task
-from gscan_env.toolkit import Episodes, Observation, observer
+from gscan_env.toolkit import PAD, Episodes, Observation, observer
 
 _FIT_STEPS = 400
 _FIT_RATE = 0.1
@@ -24,7 +24,6 @@ _FIT_DECAY = 0.005
 """The weight of the mean square of a rare word's embedding in its loss."""
 _FIT_SPARSITY = 0.05
 """The weight of the L1 norm of its queries. A word that names no object then has none."""
-_MOST_RARE_EXAMPLES = 200
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ class AttentionConfig(NetworkConfig, ImitationConfig):
     """The settings of `gscan train attention` and `attention-pixels`."""
 
     rare_below: int = bounded(0, 0)
-    """A word with fewer examples than this is rare. With 0, all words are learned alike."""
+    """A word that occurs less often than this is rare. With 0, all words are learned alike."""
 
 
 class RareWordLearner(ImitationLearner):
@@ -41,6 +40,7 @@ class RareWordLearner(ImitationLearner):
     def __init__(self, config: AttentionConfig, model: AttentionModel, train: Examples) -> None:
         counts = np.bincount(train.tokens.ravel())  # [word]
         is_rare = (counts > 0) & (counts < config.rare_below)
+        is_rare[PAD] = False
         has_rare_word = is_rare[train.tokens].any(1)  # [example]
         if has_rare_word.all():
             raise GscanError(
@@ -82,7 +82,7 @@ class RareWordLearner(ImitationLearner):
 
     def _demonstrated_states(self) -> tuple[Observation, Tensor]:
         """Return every observation in the rare words' demonstrations, and the action there."""
-        model, examples = self._attention, self._rare_examples.sample(_MOST_RARE_EXAMPLES)
+        model, examples = self._attention, self._rare_examples
         task = Task.of(examples, None, model.view, model.view_size)
         episodes, observe = Episodes.on_each(examples, task), observer(model.observation, task)
         buffer = model.new_buffer(len(examples) * task.max_steps)

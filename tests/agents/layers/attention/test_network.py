@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import torch
 
+import gscan_env
 from gscan_agents.layers import AttentionFeatures, Looks
 from gscan_agents.layers.attention import eye
 from gscan_agents.layers.attention.frames import WorldFrame
@@ -96,8 +97,18 @@ def test_it_refuses_what_it_cannot_read():
         AttentionFeatures(observed(observation="flat")[0])
 
 
-def test_only_a_words_lesser_pathways_count_as_stray():
+def test_only_a_words_lesser_pathways_are_penalised():
     queries = torch.zeros(2, 1, eye.FEATURES)
     queries[0, 0, [1, -1]] = torch.tensor([-0.5, 3.0])  # mostly form, and a little colour
     queries[1, 0, [0, -1]] = torch.tensor([1.0, 2.0])  # an amount reaches further than a form
-    assert eye.stray_weight(queries) == 0.5 + 2.0
+    assert eye.off_pathway_weight(queries) == 0.5 + 2.0
+
+
+@pytest.mark.parametrize(
+    ("side", "dtype", "cause"), [(96, np.uint8, "16 pixels a cell"), (176, np.float32, "as bytes")]
+)
+def test_resized_or_rescaled_pictures_are_refused(side, dtype, cause):
+    space = gym.make("gSCAN-Walk-v0", observation="pixels").observation_space
+    image = gym.spaces.Box(0, 1, (side, side, 3), dtype)
+    with pytest.raises(gscan_env.GscanError, match=cause):
+        AttentionFeatures(gym.spaces.Dict({**space, "image": image}))
