@@ -55,17 +55,18 @@ _MANY_ADVERBS = _IMITATION | {
 }
 
 # The command reward depends on gestures that have long left the observation, so the critic cannot
-# know of them. Long rollouts and a lambda near 1 carry the reward back to those gestures.
+# know of them. Long rollouts and a lambda near 1 carry the reward back to those gestures. With a
+# larger entropy bonus, a command that earns little at first is left to random actions for good.
 _PPO = _SHARED | {
     "reward": "command",
-    "steps": 900,
+    "steps": 850,
     "envs": 256,
     "rollout": 128,
     "epochs": 1,
     "learning_rate": 3e-3,
     "gamma": 0.998,
     "gae_lambda": 0.98,
-    "entropy": 0.07,
+    "entropy": 0.03,
     "entropy_decay": 1.0,
 }
 
