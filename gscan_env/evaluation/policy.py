@@ -132,8 +132,8 @@ class PolicyParts:
     """The side of the egocentric view that it wants. None is the default, which hides nothing."""
     episodes_at_once = BATCH_SIZE
     """The batch size that suits it, unless one is given."""
-    reads_grid = False
-    """Whether it can take no observation but one with the grid and the ids as they are."""
+    has_fixed_input = False
+    """Whether it can read only its own `observation` and `view`, so that any other is refused."""
     open_loop = False
     """Whether it ignores every observation after the first, so that none need be made."""
     memoryless = False

@@ -46,7 +46,7 @@ def view_for(policy: Any, view: str | None, view_size: int | None) -> tuple[str,
     if not isinstance(wanted, str):
         wanted = WORLD_VIEW
     view = wanted if view is None else view
-    if PolicyParts(policy).reads_grid and view != wanted:
+    if PolicyParts(policy).has_fixed_input and view != wanted:
         raise GscanError(
             f"this model reads the {wanted} view, and cannot read view={view!r}; leave the view out"
         )
@@ -58,8 +58,14 @@ def view_for(policy: Any, view: str | None, view_size: int | None) -> tuple[str,
 def presenter_for(policy: Any, task: Task, observation: ObservationLike) -> Presenter:
     """Return what shows the episodes of a task to this policy."""
     observation = observation_for(policy, observation)
-    if PolicyParts(policy).reads_grid and observation in ("box", "flat", "pixels", "text"):
-        raise GscanError(f"this model reads the grid, not {observation}; leave the observation out")
+    if PolicyParts(policy).has_fixed_input and isinstance(observation, str):
+        own = observation_for(policy, None)
+        # The form "captions" only adds a key to the grid's.
+        if observation != own and (own, observation) != ("grid", "captions"):
+            what = "the grid" if own == "grid" else own
+            raise GscanError(
+                f"this model reads {what}, not {observation}; leave the observation out"
+            )
     if callable(observation):
         return _Wrapped(observation)
     if PolicyParts(policy).memoryless:

@@ -35,7 +35,7 @@ class _Chunk(NamedTuple):
 class _SequencePolicy:
     """What the two policies share. `model` is a `SequenceModel`."""
 
-    reads_grid = True
+    has_fixed_input = True
     _decoding = ""
 
     def __init__(self, model: Any, task: Task, support: Support | None) -> None:

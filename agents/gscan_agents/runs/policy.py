@@ -63,7 +63,7 @@ class TrainedPolicy:
             self.origin = origin._replace(about={**origin.about, "support": support.record})
         self._policy = model.beam_policy(model_task, beam) if beam > 1 else model.policy(model_task)
         parts = PolicyParts(self._policy)
-        self.reads_grid = run.trainable.code is None or parts.reads_grid
+        self.has_fixed_input = run.trainable.code is None or parts.has_fixed_input
         if model_task != task and parts.observation == "flat":
             raise GscanError(
                 f"the model in {run.folder} reads flat observations, whose size depends on the "

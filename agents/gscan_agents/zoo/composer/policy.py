@@ -45,7 +45,7 @@ class _TracedAction(NamedTuple):
 class ComposerPolicy:
     """Runs the composer's parts on a batch of episodes."""
 
-    reads_grid = True
+    has_fixed_input = True
     episodes_at_once = 6144
     """The network is small, so large batches are needed to outweigh the overhead of each call."""
 

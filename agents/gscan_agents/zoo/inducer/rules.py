@@ -200,7 +200,7 @@ def read_commands(task: Task, tokens: np.ndarray) -> tuple[list[Command], np.nda
 class RulePolicy(Planner):
     """Plans each whole episode from its first observation, by following some `Rules`."""
 
-    reads_grid = True
+    has_fixed_input = True
 
     def __init__(self, rules: Rules, task: Task) -> None:
         self._rules = rules

@@ -133,3 +133,10 @@ def test_a_shipped_agent_obeys_and_shows_that_it_attends_to_the_target(name, dat
     target = one[0].objects[one[0].target]
     for frame in rollouts.frames(0, insight=insight_into(policy, one)):
         assert frame.grid_attention[target.row, target.column] > 0.5
+
+
+def test_a_stored_pixel_model_is_shown_pixels_and_refuses_the_grid(gscan):
+    options = "attention-pixels", "--split", "A", "--limit", 2
+    assert "exact match" in gscan("evaluate", *options)
+    refusal = gscan("evaluate", *options, "--observation", "grid", fails=True)
+    assert "reads pixels, not grid" in refusal
