@@ -17,6 +17,7 @@ DROPPED = {
     "compass": "demonstrations, with more weight on the compass",
     "words": "the exact reward, with no retries, replayed by rare words",
     "pairs": "the exact reward, with no retries",
+    "entropy": "the command reward, with a larger entropy bonus",
 }
 
 
@@ -32,17 +33,19 @@ def _row(name, runs, splits=SPLITS_A_TO_H):
 
 def attention():
     """Show every way of learning on the authors' splits."""
-    rows = [_row(name, group("attention", label)) for label, name in WAYS.items()]
+    measured = {runs.label: runs for runs in groups("attention")}
+    rows = [_row(name, measured[label]) for label, name in WAYS.items() if label in measured]
     return _table("learned from", rows)
 
 
 def attention_lengths():
     """Show the runs on the length set."""
     rows = []
-    for label in ("demonstrations", "larger vocabulary"):
-        runs = group("attention", f"{label}, length set")
-        score = mean_and_range(runs.scores("length"))
-        rows.append([noted(WAYS[label], runs.notes), score, len(runs.results), runs.budget])
+    for runs in groups("attention"):
+        if runs.scores("length"):
+            name = noted(WAYS[runs.label.removesuffix(", length set")], runs.notes)
+            score = mean_and_range(runs.scores("length"))
+            rows.append([name, score, len(runs.results), runs.budget])
     return TextTable("", ["learned from", "I", "runs", "budget"], rows)
 
 

@@ -1,4 +1,4 @@
-"""The table and the figure of docs/results/study.md, and the table of open problems."""
+"""The table and the figure of docs/results/study.md."""
 
 from doc_tables.exam_tables import mean_and_range
 from doc_tables.sources import LETTERS, SPLITS_A_TO_H, group
@@ -43,7 +43,9 @@ MARKS = {
 def _arms():
     for factor, arms in ARMS.items():
         for label, name in arms.items():
-            yield factor, name, group("systematicity", label)
+            runs = group("systematicity", label)
+            if runs.results:
+                yield factor, name, runs
 
 
 def study():

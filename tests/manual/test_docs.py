@@ -43,7 +43,7 @@ def tiny_budgets(jobs_in_this_process, monkeypatch):
         return config(self, recipe, {**settings, "steps": 1, "evaluations": 1, "dev_examples": 2})
 
     def few(self, count, seed=0):
-        return sample(self, count or 6, seed)
+        return sample(self, count if count and count < 200 else 6, seed)
 
     def small(options):
         large = options.get("dataset") in ("spatial", "reascan", "length")

@@ -67,8 +67,9 @@ def committed():
 def test_shipped_models_score_as_their_results_say(name, committed):
     run = open_run(name)
     own = (r for r in committed if r.training and r.training.command == run.command)
+    # Designs that were dropped have the same command. The oldest results record no weights.
+    own = (r for r in own if r.weights in (None, run.weights))
     recorded = next(r for r in own if not r.filter and r.fingerprint == run.fingerprint)
-    assert recorded.weights in (None, run.weights)
     # A small draw by the same recipe saves generating all of ReaSCAN.
     data = gscan_env.load(**run.data | SMALL.get(run.task.benchmark, {}))
     split = next(iter(recorded.splits))

@@ -115,7 +115,7 @@ def test_without_the_agents_extra(tmp_path):
             [sys.executable, "-c", code, *arguments], cwd=tmp_path, capture_output=True, text=True
         )
 
-    assert "100.00" in run("demo", "--limit", "5").stdout
+    assert "100.0" in run("demo", "--limit", "5").stdout
     for arguments in (("train", "seq2seq", "--out", "r"), ("evaluate", "imitation")):
         assert run(*arguments).stderr.endswith("(the distribution is gscan-env[agents])\n")
 

@@ -54,7 +54,7 @@ class Imitator(StepModel):
         logits = self.head(self.features(*self.features.prepare(observations)))
         return logits, logits.new_zeros(len(logits))
 
-    def penalty(self) -> Tensor:
+    def penalty(self, spent: float) -> Tensor:
         """Return the L1 penalty on the pointer."""
         return self._config.sparsity * self.features.pointer.weight.abs().sum()
 

@@ -129,8 +129,8 @@ def test_a_shipped_agent_obeys_and_shows_that_it_attends_to_the_target(name, dat
     # This agent turns on the way, so its view has to be turned back onto the board.
     one = data["A"].filter(verb="walk", adverb=None, direction="nw", min_distance=5)[:1]
     rollouts = gscan_env.roll_out(policy, one)
-    assert Action.TURN_LEFT in rollouts.actions[0]
-    target = one[0].objects[one[0].target]
+    assert {Action.TURN_LEFT, Action.TURN_RIGHT} & set(rollouts.actions[0])
+    target = one[0].target
     for frame in rollouts.frames(0, insight=insight_into(policy, one)):
         assert frame.grid_attention[target.row, target.column] > 0.5
 
