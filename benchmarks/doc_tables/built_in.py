@@ -10,8 +10,10 @@ from pathlib import Path
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 _NOTE = re.compile("Built in: Our design.*")
 
-# Each design has some words that only its note has, a phrase for it, and its place in the manual.
+# Each design has some words of its note, a phrase for it, and its place in the manual. The first
+# design whose words fit is taken.
 _DESIGNS = [
+    ("Its eye has", "the geometry, and a structured encoder", "attention.md#what-is-built-in"),
     ("attribute, route or adverb built", "the grid's geometry", "attention.md#what-is-built-in"),
     ("(pointer, way, route", "a strong prior on word meanings", "composer.md#what-is-built-in"),
     ("the world's rules", "the world's rules", "inducer.md#what-is-built-in"),

@@ -17,7 +17,9 @@ def _on_new_adverbs():
 
 def open_problems():
     """Return a row for each track: its name, its rules, its command and our best general score."""
-    on_g, on_h = (_mean("attention", "demonstrations", s) for s in ("cautiously", "pull_spinning"))
+    on_g, on_h = (
+        _mean("systematicity", "dense reward", s) for s in ("cautiously", "pull_spinning")
+    )
     tracks = [
         (
             "**New direction**",
@@ -28,7 +30,7 @@ def open_problems():
         (
             "**Adverbs alone**",
             "Splits G and H, with no extra adverbs",
-            "gscan train attention --out runs/alone",
+            "gscan train attention-ppo --recipe dense --out runs/alone",
             f"{on_g} and {on_h}",
         ),
         (

@@ -6,7 +6,7 @@ from gscan_env.figures.style import SERIES, new_figure, styled
 from gscan_env.utils.tables import TextTable, noted
 
 ARMS = {
-    "reference": {"demonstrations": "egocentric, demonstrations, symbols"},
+    "reference": {"demonstrations": "none changed"},
     "view": {"world view": "world", "partial view": "partial, 5 by 5"},
     "signal": {
         "dense reward": "dense reward, by PPO",
@@ -63,7 +63,7 @@ def draw_study():
     """Draw a panel for each split, with a row for each arm and a mark for each seed."""
     arms = list(_arms())
     with styled():
-        figure = new_figure(7.5, 3.0)
+        figure = new_figure(7.5, 3.4)
         panels = figure.subplots(1, len(DRAWN_SPLITS), sharey=True)
         for panel, split in zip(panels, DRAWN_SPLITS, strict=True):
             for row, (factor, _, runs) in enumerate(arms):

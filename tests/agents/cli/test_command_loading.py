@@ -121,7 +121,7 @@ def test_scoring_the_oracle_and_a_table_need_no_drawing(here, small_file):
 def test_torch_is_imported_only_to_run_a_network(here, small_file):
     assert {line.split()[0] for line in WITHOUT_TORCH} | NEED_TORCH == set(commands.all_commands())
     shutil.copy(small_file, "data.txt")
-    shutil.copy(ROOT / "benchmarks/results/transformer/transformer-seed0.json", "trained.json")
+    shutil.copy(ROOT / "benchmarks/results/thesis/seq2seq-blind-seed0.json", "trained.json")
     (here / "my_policy.py").write_text(POLICY)
     (here / "sweep.toml").write_text('[[runs]]\nkind = "oracle"')
 

@@ -168,7 +168,7 @@ def test_edited_code_is_a_caveat_and_the_old_code_is_kept(study, gscan, file):
     error = gscan("train", "mine.py:Mine", "--out", "run", "--steps", 4, fails=True)
     assert f"code ({file}" in error
     assert Path("run/run.json").read_bytes() == record
-    kept = error.partition("is kept in ")[2].partition(",")[0] + "/mine.py"
+    kept = error.partition("earlier code is in ")[2].partition(",")[0] + "/mine.py"
     gscan("evaluate", "run", "--split", "A", "--code", kept, "--json", "again.json")
     assert Result.read("again.json").splits == Result.read("before.json").splits
     assert "4 steps" in gscan("train", f"{kept}:Mine", "--out", "run", "--steps", 4)
@@ -311,7 +311,7 @@ def test_a_report_has_no_stale_comparison_no_paths_and_every_count(study, gscan,
         assert here.name[:12].split("_")[-1] + "/" not in text
         assert str(here.parent) not in text
         assert "39 examples have no answer" in text
-        assert "no action, each counted as wrong: 1" in text
+        assert "not an action, each counted as wrong: 1" in text
     assert "oracle less random" in outs[0].read_text("utf-8")
     again = "--dataset", "data.txt", "--split", "A", "--seed", 1, "--json", "random.json", "--force"
     gscan("evaluate", "random", *again)

@@ -81,7 +81,7 @@ def test_a_sweep_derives_its_data_and_tells_its_cost(
     out = gscan("sweep", "t.toml", "--dry-run")
     minutes = 100 * gscan_agents.open_run("composer").progress.cpu_seconds / 60
     assert f"take {minutes:.0f} core-minutes" in out
-    assert "is not counted: 1." in out
+    assert "no estimate for 1 of the runs" in out
 
 
 def test_only_the_words_that_are_scored_must_be_known(data, here, gscan):

@@ -68,7 +68,9 @@ def test_real_answers_by_index(small_file, saved, gscan):
     lines = saved("\n".join(map(json.dumps, [*rows, rows[5]])), "p.jsonl")
     scores = score_predictions(lines, data)["splits"]["random"]
     assert (scores["exact_match"], scores["odd_tokens"], scores["missing"]) == (90, 2, 2)
-    assert "no action, each counted as wrong: 2" in gscan("score", lines, "--dataset", small_file)
+    assert "not an action, each counted as wrong: 2" in gscan(
+        "score", lines, "--dataset", small_file
+    )
     with pytest.raises(GscanError, match="second, different answer"):
         score_predictions(saved([*rows, rows[5] | {"prediction": []}]), data)
     with pytest.raises(GscanError, match="--dataset"):
