@@ -11,7 +11,7 @@ from gscan_env import Action
 
 FOLDER = Path(__file__).resolve().parent.parent / "docs/images/gallery"
 SCALE = 0.55
-COLOURS = 128
+COLOURS = 255
 FRAME_MILLISECONDS, LAST_FRAME_MILLISECONDS = 350, 1800
 CANDIDATES = 300
 
@@ -51,7 +51,7 @@ def save_small_gif(frames, path):
 
     # With one palette for all frames, the GIF stores only the pixels that change.
     first_and_last = Image.fromarray(np.concatenate([images[0], images[-1]]))
-    palette = first_and_last.quantize(COLOURS, Image.Quantize.MAXCOVERAGE)
+    palette = first_and_last.quantize(COLOURS, Image.Quantize.MEDIANCUT)
     first, *rest = (image.quantize(palette=palette, dither=Image.Dither.NONE) for image in images)
     durations = [FRAME_MILLISECONDS] * len(rest) + [LAST_FRAME_MILLISECONDS]
     first.save(path, save_all=True, append_images=rest, duration=durations, loop=0)

@@ -67,7 +67,7 @@ SECTIONS = {
         _level("Walk", "Plain walks."),
         _level("Interact", "All three verbs.", filter={"verb": "pull", "adverb": None}),
         _level("Manner", "Verbs and adverbs.", filter={"adverb": "hesitantly"}),
-        _level("Walls", "Four walls in each scene.", filter={"blocked": True}),
+        _level("Walls", "Four walls in each scene.", filter={"blocked": True, "adverb": None}),
         _level("Spatial", "Another object picks out the target."),
         _level("ReaSCAN", "Relative clauses pick out the target."),
     ],

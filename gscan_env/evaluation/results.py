@@ -348,7 +348,7 @@ class Result(Document):
         if self.own_world is not None:
             data += f" with {worlds.in_words(self.world)}"
         data = ", ".join([data, *self.samples])
-        title = f"{self.label} on {data} (fingerprint {self.fingerprint})"
+        title = f"{self.label or 'The policy'} on {data} (fingerprint {self.fingerprint})"
         notes = self.notes
         if self.usage:
             counts = ", ".join(f"{what}: {count:,}" for what, count in self.usage.items())

@@ -86,7 +86,9 @@ def _canonical(node: Any) -> str:
         fields = []
         for name, value in ast.iter_fields(node):
             # A new version of Python adds fields, which are empty in code that does not use them.
-            if value is not None and value != []:
+            # Python 3.15 marks an ordinary import with a 0 in the same way.
+            is_unused = value is None or value == [] or (name, value) == ("is_lazy", 0)
+            if not is_unused:
                 fields.append(f"{name}={_canonical(value)}")
         return f"{type(node).__name__}({','.join(sorted(fields))})"
     if isinstance(node, list):
