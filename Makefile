@@ -34,7 +34,7 @@ pytest: setup
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 docs: setup
-	$(BIN)/mkdocs build --quiet
+	$(BIN)/mkdocs build
 
 # Installs in new environments outside the checkout. It takes a few minutes.
 check-install: setup

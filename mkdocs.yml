@@ -37,6 +37,7 @@ plugins:
         python:
           paths: [., agents]
           options:
+            extensions: [benchmarks/site_examples.py]
             show_root_heading: true
             show_source: false
             inherited_members: true
