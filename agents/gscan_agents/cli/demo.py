@@ -102,7 +102,7 @@ def _score_table(agents: list[NamedAgent], results: list[Result], notes: list[st
     for split in dict.fromkeys(split for result in results for split in result.splits):
         row = [first.split_label(split)]
         if is_gscan:
-            row[0] += f"  {HELD_OUT_IN_WORDS[split]}"
+            row[0] += f"  {HELD_OUT_IN_WORDS.get(split, '')}"  # A user's own split has no entry.
             row.append(published[BASELINE].get(split, "").partition(" ±")[0])
         rows.append(row + [_score_cell(result, split) for result in results])
 

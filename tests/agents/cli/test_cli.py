@@ -35,6 +35,13 @@ def test_the_demo_has_split_i_only_for_a_model_of_the_length_set(gscan, here, ag
     assert "Caveat" not in out
 
 
+def test_the_demo_takes_a_run_with_a_split_of_its_own(gscan, here):
+    (here / "tugs.toml").write_text('[tugs]\nverb = "pull"\ntarget_color = "green"')
+    training = "--steps", 1, "--set", "dev_examples=2", "--held-out", "tugs.toml"
+    gscan("train", "attention", "--out", "run", *training)
+    assert re.search(r"^tugs +\d", gscan("demo", "run", "--limit", 2, "--save", "a.png"), re.M)
+
+
 def test_help_lists_the_data_options_apart(gscan):
     own, data = gscan("evaluate", "--help").split("Data options:")
     assert "--limit N" in own
