@@ -135,6 +135,10 @@ def _check_is_free(folder: Path) -> None:
 
 
 def _hardware(device: str, threads: int) -> str:
+    import torch
+
+    if torch.device(device).type == "cuda":
+        device = f"{device} ({torch.cuda.get_device_name(device)})"
     count = "1 thread" if threads == 1 else f"{threads} threads"
     return f"{hardware()}; device {device}, {count}"
 

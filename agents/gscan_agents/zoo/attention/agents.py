@@ -94,8 +94,11 @@ _SELF_IMITATION = _SHARED | {
 
 _PIXEL_SELF_IMITATION = _SELF_IMITATION | {
     "observation": "pixels",
+    "steps": 800,
     "weight_decay": 0.1,
     "sparsity": 1e-4,
+    "dropout": 0.1,
+    "history_dropout": 0.0,
 }
 
 FROM_DEMONSTRATIONS = Agent(
