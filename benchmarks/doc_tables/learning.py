@@ -37,12 +37,17 @@ def sparse():
     return TextTable("", header, rows)
 
 
+def scores_on_new_adverbs(solved_examples):
+    """Return the exact match on each new adverb, given so many solved examples of it."""
+    results = group("support", f"support={solved_examples}").results
+    return [split["exact_match"] for result in results for split in result.splits.values()]
+
+
 def support():
     """Show the scores on new adverbs, with and without solved examples of them."""
     rows = []
     for count in (4, 0):
-        results = group("support", f"support={count}").results
-        scores = [split["exact_match"] for result in results for split in result.splits.values()]
+        scores = scores_on_new_adverbs(count)
         rows.append([count, spread(scores, 1), f"{min(scores):.1f} to {max(scores):.1f}"])
     return TextTable("", ["solved examples", "mean over the adverbs", "range"], rows)
 

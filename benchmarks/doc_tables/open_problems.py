@@ -2,17 +2,12 @@
 
 import statistics
 
+from doc_tables.learning import scores_on_new_adverbs
 from doc_tables.sources import group
 
 
 def _mean(folder, label, split, metric="exact_match"):
     return f"{statistics.mean(group(folder, label).scores(split, metric)):.1f}"
-
-
-def _on_new_adverbs():
-    results = group("support", "support=4").results
-    scores = [split["exact_match"] for result in results for split in result.splits.values()]
-    return f"{statistics.mean(scores):.1f}"
 
 
 def open_problems():
@@ -63,7 +58,7 @@ def open_problems():
             "**New words from context**",
             "Ten new adverbs, each from four solved examples, with no update of the weights",
             "python demos/meta_learning.py 4000",
-            _on_new_adverbs(),
+            f"{statistics.mean(scores_on_new_adverbs(4)):.1f}",
         ),
     ]
     lines = ["| track | rules | command | our best general score |", "|---|---|---|---|"]

@@ -2,7 +2,8 @@
 
 import json
 
-from doc_tables.sources import RESULTS
+from doc_tables.sources import RESULTS, groups
+from gscan_agents.lookup.kinds import find_kind
 from gscan_env.utils.tables import TextTable as Table
 
 _HEADER = ["job", "measured", "beside its yardstick"]
@@ -153,3 +154,16 @@ def learning_speed():
         f"{round(on_walks['episodes_to_99'], -3):,} on gSCAN-Walk-v0."
     )
     return Table("", ["", "our PPO", "Stable-Baselines3's", "ratio"], rows, [remark])
+
+
+def paper_recipes_on_a_gpu():
+    """Return the table of how long the `paper` recipes take, projected from one minute of each."""
+    rows = []
+    for runs in groups("paper-timing"):
+        training = runs.first.training
+        step_seconds = training.progress.seconds / training.progress.step
+        steps = find_kind(training.kind).config(training.recipe, {}).steps
+        hours = steps * step_seconds / 3600
+        rows.append([training.kind, f"{1000 * step_seconds:.0f}", f"{steps:,}", f"{hours:.0f}"])
+    header = ["kind", "milliseconds a step", "steps in the recipe", "hours in all, projected"]
+    return Table("", header, rows, [f"{training.hardware}."])
