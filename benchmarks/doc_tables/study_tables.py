@@ -43,9 +43,7 @@ MARKS = {
 def _arms():
     for factor, arms in ARMS.items():
         for label, name in arms.items():
-            runs = group("systematicity", label)
-            if runs.results:
-                yield factor, name, runs
+            yield factor, name, group("systematicity", label)
 
 
 def study():

@@ -60,7 +60,7 @@ HELD_OUT_IN_WORDS = {
     "novel_direction": "a target to the south-west of the agent",
     "relativity": 'a circle of size 2 that the command calls "small"',
     "class_inference": "pushing a square of size 3",
-    "cautiously": 'the adverb "cautiously", except for a few examples (one by default)',
+    "cautiously": 'the adverb "cautiously", except for one or a few examples',
     "pull_spinning": '"pull" together with "while spinning"',
     "length": "answers of more than 15 actions",
 }
