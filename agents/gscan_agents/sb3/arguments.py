@@ -32,6 +32,6 @@ POLICY_KWARGS: dict[str, Any] = _SharedArguments(
 """The `policy_kwargs` with which an SB3 algorithm uses `GscanExtractor`."""
 
 ATTENTION_KWARGS: dict[str, Any] = _SharedArguments(
-    features_extractor_class=AttentionExtractor, net_arch=[]
+    features_extractor_class=AttentionExtractor, net_arch=[], normalize_images=False
 )
-"""The same for `AttentionExtractor`."""
+"""The same for `AttentionExtractor`. It reads pictures as bytes, so SB3 need not scale them."""

@@ -43,8 +43,8 @@ def _as_observed(batch: Tensor, space: spaces.Space[np.ndarray]) -> np.ndarray:
     if isinstance(space, spaces.Discrete):
         return batch.reshape(len(batch), -1).cpu().numpy().argmax(1)
 
-    if space.dtype == np.uint8:  # It has put a picture's channels first, and scaled it to 1.
-        if batch.max() <= 1:
+    if space.dtype == np.uint8:  # It has put a picture's channels first, and may have scaled it.
+        if batch[0].max() <= 1:
             batch = (255 * batch).round_()
         return batch.to(torch.uint8).permute(0, 2, 3, 1).cpu().numpy()
     if batch.ndim == 2 and batch.frac().any():  # These are ids in the form `box`.

@@ -8,10 +8,14 @@ from gscan_agents.sb3 import ATTENTION_KWARGS, GscanVecEnv
 
 
 @pytest.mark.parametrize("view", ["world", "egocentric"])
-@pytest.mark.parametrize("observation", ["grid", "box", "pixels"])
-def test_it_undoes_what_sb3_does_to_an_observation(observation, view):
+@pytest.mark.parametrize(
+    ("observation", "scaled"),
+    [("grid", False), ("box", False), ("pixels", False), ("pixels", True)],
+)
+def test_it_undoes_what_sb3_does_to_an_observation(observation, scaled, view):
     env = GscanVecEnv(3, observation=observation, view=view)
-    policy = PPO("MultiInputPolicy", env, n_steps=64, policy_kwargs=ATTENTION_KWARGS).policy.eval()
+    arguments = ATTENTION_KWARGS | {"normalize_images": scaled}
+    policy = PPO("MultiInputPolicy", env, n_steps=64, policy_kwargs=arguments).policy.eval()
     env.reset()
     batch, *_ = env.step([0, 1, 2])
     through_sb3 = policy.extract_features(policy.obs_to_tensor(batch)[0])
