@@ -14,7 +14,7 @@ WAYS = {
 }
 """What the tables call the runs with each label."""
 DROPPED = {
-    "compass": "demonstrations, with more weight on the compass",
+    "compass": "demonstrations, with more weight on the heading",
     "words": "the exact reward, with no retries, replayed by rare words",
     "pairs": "the exact reward, with no retries",
     "entropy": "the command reward, with a larger entropy bonus",

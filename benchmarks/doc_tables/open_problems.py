@@ -18,7 +18,7 @@ def open_problems():
     tracks = [
         (
             "**New direction**",
-            "Split D. Add no examples, since any turned or mirrored one would show the answer",
+            "Split D, with no data augmentation. A rotated or mirrored scene would show the answer",
             "gscan train attention-sil --out runs/direction",
             _mean("attention", "exact reward", "novel_direction"),
         ),
@@ -30,7 +30,8 @@ def open_problems():
         ),
         (
             "**Five shots**",
-            'Split G, from five examples of "cautiously". Extra adverbs must be `distinct`',
+            'Split G, from five examples of "cautiously". Extra adverbs must come from the '
+            "[sampler](adverbs.md) `distinct`",
             "gscan train attention --recipe adverbs --k 5 --colors 8 --shapes 6 "
             "--extra-adverbs 260 --adverb-sampler distinct --out runs/shots",
             _mean("attention", "larger vocabulary", "cautiously"),
@@ -50,7 +51,7 @@ def open_problems():
         ),
         (
             "**Nested clauses**",
-            "ReaSCAN's split C2, with no parser",
+            "[ReaSCAN](relations.md#reascan)'s split C2. The agent gets the words, and no parse",
             "gscan train seq2seq --dataset reascan --steps 16000 --out runs/nested",
             _mean("reascan", "seq2seq", "C2"),
         ),

@@ -62,7 +62,7 @@ HELD_OUT_IN_WORDS = {
     "class_inference": "pushing a square of size 3",
     "cautiously": 'the adverb "cautiously", except for one or a few examples',
     "pull_spinning": '"pull" together with "while spinning"',
-    "length": "answers of more than 15 actions",
+    "length": "demonstrations of more than 15 actions",
 }
 """What each test split holds out, in words for a newcomer. The demo and the manual show them."""
 COMPOSITIONAL = tuple(split.name for split in _COMPOSITIONAL_SPLITS)
