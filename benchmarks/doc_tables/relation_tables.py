@@ -20,20 +20,21 @@ def relation_classifiers():
     return TextTable("", ["", *classifiers], rows)
 
 
-def _scores(benchmark):
+def _scores(benchmark, attention_label):
     rows = named("composer-relations", {f"composer-{benchmark}": "composer"})
     rows += named(benchmark, {f"transformer-{benchmark}": "our transformer", "seq2seq": "baseline"})
+    rows += named("open-problems", {attention_label: "attention"})
     return score_table("", rows, each_seed=False)
 
 
 def spatial_scores():
     """Show our agents on the spatial-relation splits, beside the published scores."""
-    return _scores("spatial")
+    return _scores("spatial", "spatial relations")
 
 
 def reascan_scores():
     """Show our agents on ReaSCAN, beside the published scores."""
-    return _scores("reascan")
+    return _scores("reascan", "ReaSCAN")
 
 
 def composer_hold_outs():
