@@ -33,8 +33,7 @@ def _row(name, runs, splits=SPLITS_A_TO_H):
 
 def attention():
     """Show every way of learning on the authors' splits."""
-    measured = {runs.label: runs for runs in groups("attention")}
-    rows = [_row(name, measured[label]) for label, name in WAYS.items() if label in measured]
+    rows = [_row(name, group("attention", label)) for label, name in WAYS.items()]
     return _table("learned from", rows)
 
 
