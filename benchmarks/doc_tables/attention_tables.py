@@ -40,11 +40,9 @@ def attention():
 def attention_lengths():
     """Show the runs on the length set."""
     rows = []
-    for runs in groups("attention"):
-        if runs.scores("length"):
-            name = noted(WAYS[runs.label.removesuffix(", length set")], runs.notes)
-            score = mean_and_range(runs.scores("length"))
-            rows.append([name, score, len(runs.results), runs.budget])
+    for label in ("demonstrations", "larger vocabulary"):
+        runs = group("attention", f"{label}, length set")
+        rows.append(_row(WAYS[label], runs, ["length"]))
     return TextTable("", ["learned from", "I", "runs", "budget"], rows)
 
 
