@@ -26,9 +26,17 @@ def _table(first_heading, rows):
     return TextTable("", header, rows)
 
 
-def _row(name, runs, splits=SPLITS_A_TO_H):
-    cells = [noted(mean_and_range(runs.scores(split)), runs.remarks(split)) for split in splits]
+def _row(name, runs, splits=SPLITS_A_TO_H, metric="exact_match"):
+    cells = [
+        noted(mean_and_range(runs.scores(split, metric)), runs.remarks(split)) for split in splits
+    ]
     return [noted(name, runs.notes), *cells, len(runs.results), runs.budget]
+
+
+def _on_exams(label):
+    """Return the runs of one way of learning on all exams, as one group."""
+    labels = [each.label for each in groups("attention-exams") if each.label.startswith(label)]
+    return group("attention-exams", *labels)
 
 
 def attention():
@@ -48,11 +56,7 @@ def attention_lengths():
 
 def attention_exams():
     """Show the same agents on the exams that were drawn after their design was frozen."""
-    rows = []
-    for label, name in WAYS.items():
-        labels = [each.label for each in groups("attention-exams") if each.label.startswith(label)]
-        if labels:
-            rows.append(_row(name, group("attention-exams", *labels), EXAM_SPLITS))
+    rows = [_row(name, _on_exams(label), EXAM_SPLITS) for label, name in WAYS.items()]
     return _table("learned from", rows)
 
 
@@ -79,6 +83,16 @@ def attention_ppo():
     remark = f"{len(on_a)} seeds of {runs.budget}."
     header = [noted("adverb", runs.notes), "command reward", "obeyed", "exact match"]
     return TextTable("", header, rows, [remark])
+
+
+def attention_ppo_splits():
+    """Show the command reward that PPO earns on every split, and on the new exams."""
+    label, metric = "command reward", "command_reward"
+    rows = [
+        _row("the authors'", group("attention", label), SPLITS_A_TO_H, metric),
+        _row("new exams", _on_exams(label), EXAM_SPLITS, metric),
+    ]
+    return _table("splits", rows)
 
 
 def perturbed_pixels():
