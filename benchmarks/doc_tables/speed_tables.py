@@ -138,12 +138,22 @@ def agent_speed():
     return Table("", _HEADER, rows)
 
 
+def _seconds_to_95(job, name):
+    """Return the median time with its range, and say how many seeds never got there."""
+    runs = job["runs"][name]
+    times = [run["passed"]["95"]["seconds"] for run in runs if "95" in run["passed"]]
+    spread = f"{min(times):.0f} to {max(times):.0f}"
+    if len(times) < len(runs):
+        spread += f"; not reached by {len(runs) - len(times)} of {len(runs)}"
+    return f"{job['medians'][name]['seconds_to_95']:.0f} ({spread})"
+
+
 def learning_speed():
     """Return the table of our PPO beside Stable-Baselines3's."""
     job = _jobs()["learning"]
     ours, sb3 = job["medians"]["ours"], job["medians"]["sb3"]
     rates = [f"{round(each['actions_a_second'], -3):,}" for each in (ours, sb3)]
-    seconds = [f"{each['seconds_to_95']:.0f}" for each in (ours, sb3)]
+    seconds = [_seconds_to_95(job, name) for name in ("ours", "sb3")]
     rows = [
         ["actions a second", *rates, f"{job['rate_ratio']} x"],
         ["seconds until 95% are obeyed", *seconds, f"{job['time_ratio']} x"],
