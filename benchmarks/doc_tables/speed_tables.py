@@ -160,8 +160,8 @@ def learning_speed():
     ]
     on_walks = job["medians"]["ours_on_walks"]
     remark = (
-        f"Our PPO obeys 99% after {round(ours['episodes_to_99'], -3):,} episodes, and after "
-        f"{round(on_walks['episodes_to_99'], -3):,} on gSCAN-Walk-v0."
+        f"Our PPO obeys 99% after {round(ours['episodes_to_99'], -3):,} episodes. On the easier "
+        f"gSCAN-Walk-v0, it needs {round(on_walks['episodes_to_99'], -3):,}."
     )
     return Table("", ["", "our PPO", "Stable-Baselines3's", "ratio"], rows, [remark])
 
